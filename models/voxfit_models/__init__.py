@@ -1,0 +1,1 @@
+"""Pure logic on arrays: no files, no network, no clock."""

@@ -1,0 +1,44 @@
+"""The one way that hot loops are compiled."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def compile_on_first_call(function: Function) -> Function:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+    return compile_on_first_call
+
+
+kernel = _compiler()
+"""Compile on first call, cache on disk, and run without the GIL."""
+
+float_kernel = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})
+"""A kernel whose sums may be reordered, so that they vectorise. NaN and infinity keep their meaning."""
+
+inlined = _compiler(forceinline=True, _nrt=False)
+"""A step of a kernel's inner loop. It cannot allocate, which spares it the reference counting of its arrays."""
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause of a first run, once."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("voxfit_"):
+            self.said = True
+            logging.getLogger(__name__).info("Compiling for this machine; later runs skip this step.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

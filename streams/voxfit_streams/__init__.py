@@ -1,0 +1,1 @@
+"""Query events in, vocabularies and out-of-vocabulary rates out."""

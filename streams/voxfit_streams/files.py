@@ -1,0 +1,43 @@
+"""Output that is written whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from voxfit_models.errors import VoxfitError
+
+
+@contextmanager
+def whole_folder(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a staging folder whose files move into `folder` only once all of them are on disk.
+
+    Older files that match a glob in `replaces` and were not written again are removed; all others stay.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".voxfit-partial-") as name:
+            staging = Path(name)
+            yield staging
+            moves = {folder / file.relative_to(staging): file for file in staging.rglob("*") if file.is_file()}
+            for target, file in moves.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+            stale = {old for pattern in replaces for old in folder.glob(pattern)} - moves.keys()
+            for target, file in moves.items():
+                file.replace(target)
+            for old in stale:
+                old.unlink()
+    except OSError as error:
+        raise VoxfitError(
+            f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another --out."
+        ) from error
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a staging path of the same name, which replaces `path` if the block ends without an error."""
+    with whole_folder(path.parent) as staging:
+        yield staging / path.name

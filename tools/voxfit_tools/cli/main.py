@@ -1,0 +1,58 @@
+"""The list of commands, and how errors become exit statuses."""
+
+import logging
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, Parameter
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_tools.cli.terminal import StandardErrorLog
+
+# Command: (where it lives under voxfit_tools.cli, its line in the list). Only the one that runs is imported.
+COMMANDS = {
+    "demo": ("vocabulary:demo", "Make a log and study it."),
+    "replay": ("vocabulary:replay", "Build vocabularies from recorded logs and score later days."),
+    "study": ("vocabulary:study", "Find how big, how fresh and from how much history a vocabulary must be."),
+    "check": ("vocabulary:check", "Score an existing word list or lexicon on recorded logs."),
+    "worker": ("kafka:worker", "Run the study continuously on a Kafka topic."),
+    "publish": ("kafka:publish", "Send recorded logs to a Kafka topic."),
+    "results": ("kafka:results", "Fetch the workers' rates and vocabularies."),
+    "status": ("kafka:status", "Show the workers' lag, open days, and late and rejected events."),
+    "gmm": ("gmm:app", "Choose each senone's mixture size from frame archives."),
+    "speech": ("speech:app", "Align, decode, compare and refine models with PocketSphinx."),
+    "wer": ("wer:wer", "Score hypotheses against references."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="voxfit",
+        help="Size a speech recogniser's vocabulary and acoustic model from your own data.\n\nExample: voxfit demo",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_none",
+    )
+    for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"voxfit_tools.cli.{target}", name=name, help=summary, sort_key=place)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for package in ("voxfit_models", "voxfit_streams", "voxfit_tools"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [StandardErrorLog()], False
+        logger.setLevel(logging.INFO)
+    try:
+        build_app()(arguments)
+    except VoxfitError as error:
+        print(f"voxfit: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"voxfit: {where}{error.strerror or error}.", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("voxfit: out of memory. Give it less input or a larger machine.", file=sys.stderr)
+        return 1
+    return 0
