@@ -1,5 +1,6 @@
 """The list of commands, and how errors become exit statuses."""
 
+import importlib.metadata
 import logging
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ def build_app() -> App:
     app = App(
         name="voxfit",
         help="Size a speech recogniser's vocabulary and acoustic model from your own data.\n\nExample: voxfit demo",
+        version=lambda: importlib.metadata.version("voxfit"),
         help_format="plaintext",
         default_parameter=Parameter(negative=()),
         result_action="return_none",
