@@ -1,0 +1,1 @@
+"""Diagonal Gaussian mixtures, one per senone, and the choice of their sizes."""

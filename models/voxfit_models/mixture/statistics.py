@@ -1,0 +1,86 @@
+"""Scores of frames, and sufficient statistics, under a whole model. The kernels release the GIL."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.mixture import blocks
+from voxfit_models.mixture.archive import rows_by_senone
+from voxfit_models.mixture.model import Mixture, MixtureModel
+from voxfit_models.mixture.sample import Sample, as_frames
+
+UNWEIGHTED = np.empty(0, np.float32)
+
+
+@dataclass
+class Statistics:
+    """For each of a model's Gaussians, the sums of its posterior, of posterior × x and of posterior × x²."""
+
+    counts: np.ndarray
+    sums: np.ndarray
+    squares: np.ndarray
+    log_likelihood: float
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        return Statistics(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+class Scorer:
+    """Scores frames under many senones at once, in float32. Threads may share one."""
+
+    def __init__(self, model: MixtureModel) -> None:
+        self.model = model
+        pooled = Mixture(model.weights, model.means, model.variances)
+        _, (mean,), (variance,) = pooled.collapsed()
+        self._units = Sample.around(np.empty(0, np.float32), np.empty(0), mean, variance)
+        self._gaussians = blocks.coefficients(*pooled.standardised(self._units.centre, self._units.scale))
+
+    def __call__(self, frames: np.ndarray, senones: np.ndarray | None = None) -> np.ndarray:
+        """Log densities, with a row for each frame and a column for each of `senones` (default: the model's)."""
+        model, units = self.model, self._units
+        sample = Sample(_checked(frames, model), np.arange(len(frames), dtype=np.uint32), units.centre, units.scale)
+        places = np.arange(len(model.senones)) if senones is None else model.places(np.asarray(senones))
+        firsts, sizes = model.offsets[places], model.components[places]
+        return blocks.score(sample.for_kernels(), self._gaussians, firsts, sizes, sample.log_jacobian)
+
+
+def accumulate(
+    model: MixtureModel,
+    frames: np.ndarray,
+    senones: np.ndarray,
+    weights: np.ndarray | None = None,
+    rows: np.ndarray | None = None,
+) -> Statistics:
+    """Share frames[rows[i]] among the components of senones[i], with weights[i].
+
+    By default `rows` is every frame once, and `weights` are ones. With them, a frame may count for many senones.
+    """
+    frames, dimensions = _checked(frames, model), model.dimensions
+    total = Statistics(np.zeros(model.gaussians), np.zeros_like(model.means), np.zeros_like(model.means), 0.0)
+    for senone, places in rows_by_senone(senones).items():
+        own = model.rows(senone)
+        mixture = Mixture(model.weights[own], model.means[own], model.variances[own])
+        _, (mean,), (variance,) = mixture.collapsed()
+        sample = Sample.around(frames, places if rows is None else rows[places], mean, variance)
+        centre, scale = sample.centre, sample.scale
+        gathered = np.empty((len(mixture.weights), 2 * dimensions + 1))
+        total.log_likelihood += blocks.accumulate(
+            sample.for_kernels(),
+            UNWEIGHTED if weights is None else weights[places].astype(np.float32, copy=False),
+            blocks.coefficients(*mixture.standardised(centre, scale)),
+            gathered,
+        )
+        counts, sums = gathered[:, -1:], gathered[:, :dimensions] * scale
+        total.counts[own], total.sums[own] = counts[:, 0], sums + counts * centre
+        total.squares[own] = gathered[:, dimensions:-1] * scale**2 + (2 * sums + counts * centre) * centre
+        total.log_likelihood += counts.sum() * sample.log_jacobian
+    return total
+
+
+def _checked(frames: np.ndarray, model: MixtureModel) -> np.ndarray:
+    if frames.ndim != 2 or frames.shape[1] != model.dimensions:
+        raise VoxfitError(f"The model has {model.dimensions} dimensions, but the frames are {frames.shape}.")
+    return as_frames(frames)

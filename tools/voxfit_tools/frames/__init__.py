@@ -1,0 +1,1 @@
+"""Frame archives and mixture models on disk: our `.npz` files, and Kaldi's formats."""
