@@ -1,0 +1,1 @@
+"""Speech corpora, Sphinx models, and what PocketSphinx makes of them."""

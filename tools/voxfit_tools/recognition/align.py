@@ -1,0 +1,81 @@
+"""Forced alignment: the senone of every frame, given what was said."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.mixture.archive import FrameArchive
+from voxfit_models.progress import Progress, silent
+from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
+from voxfit_tools.recognition.features import check_features
+from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS, AlignedUtterance, Session
+from voxfit_tools.recognition.sphinx_model import SphinxModel
+from voxfit_tools.recognition.text import some
+from voxfit_tools.recognition.workers import start_workers
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    aligned: dict[str, AlignedUtterance]
+    failed: dict[str, str]
+    """Each utterance that is left out, with the reason."""
+    missing_words: Counter[str]
+
+    def archive(self, utterances: Iterable[Utterance] | None = None) -> FrameArchive:
+        """The frames of all aligned utterances, or of those among `utterances`."""
+        ids = list(self.aligned) if utterances is None else [each.id for each in utterances if each.id in self.aligned]
+        if not ids:
+            reasons = some((f"{name} ({reason})" for name, reason in self.failed.items()), 3)
+            raise VoxfitError(f"No utterance could be aligned: {reasons}. Check the transcripts, --dict and --model.")
+        parts = [self.aligned[name] for name in ids]
+        frames, senones = np.vstack([part.frames for part in parts]), np.hstack([part.senones for part in parts])
+        return FrameArchive(frames, senones, np.array(ids), np.array([len(part.senones) for part in parts]))
+
+    def warn(self) -> None:
+        log = logging.getLogger(__name__)
+        if self.missing_words:
+            log.warning(f"Not in the dictionary: {some(word for word, _ in self.missing_words.most_common())}.")
+        if self.failed:
+            log.warning(f"Left out, since they could not be aligned: {some(self.failed)}.")
+
+
+def align(
+    utterances: Sequence[Utterance],
+    model: SphinxModel,
+    dictionary: Dictionary,
+    *,
+    raw: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Alignment:
+    """Align each utterance with its words, on all cores. With `raw`, frames skip the model's feature transform."""
+    check_features(model)
+    alignment = Alignment({}, {}, Counter())
+    sayable = []
+    for utterance in utterances:
+        words = tuple(word for word in utterance.words if word not in model.fillers)
+        if missing := [word for word in words if word not in dictionary]:
+            alignment.missing_words.update(missing)
+            alignment.failed[utterance.id] = f"not in the dictionary: {' '.join(dict.fromkeys(missing))}"
+        else:
+            sayable.append(replace(utterance, words=words))
+    with start_workers(sayable, jobs, f"the model {model.folder}") as workers:
+        words_file = workers.scratch / "dictionary"
+        write_dictionary(words_file, {word: dictionary[word] for utterance in sayable for word in utterance.words})
+        settings = SPHINXTRAIN_SETTINGS | model.decoder_settings | {"dict": str(words_file), "lm": None}
+        # The lattice pass can return part of the text, and narrow beams lose hard utterances.
+        settings |= {"bestpath": False, "wbeam": 1e-80}
+        work = partial(Session.align, transform=None if raw else model.transform)
+        results = workers.map(work, sayable, settings, "Aligning", progress)
+        for utterance, result in zip(sayable, results, strict=True):
+            if isinstance(result, str):
+                alignment.failed[utterance.id] = result
+            else:
+                alignment.aligned[utterance.id] = result
+    return alignment

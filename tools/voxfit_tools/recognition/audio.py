@@ -1,0 +1,59 @@
+"""An utterance's audio as the decoder wants it: one channel of 16-bit samples at the model's rate."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import soundfile
+import soxr
+
+from voxfit_models.errors import VoxfitError
+from voxfit_tools.recognition.corpus import Utterance
+
+LONGEST_SECONDS = 180
+"""Alignment needs memory in proportion to the square of an utterance's length: about 1 GB here."""
+LOWEST_RATE = 4000
+
+
+def read_samples(utterance: Utterance, rate: int) -> np.ndarray:
+    with _opened(utterance) as (sound, count):
+        samples = sound.read(count, "float32", always_2d=True).mean(axis=1)
+        if len(samples) < count or not np.isfinite(samples).all():
+            raise VoxfitError(f"{utterance.audio} is cut short or damaged. Replace it, or take it out of the corpus.")
+        if sound.samplerate != rate:
+            samples = soxr.resample(samples, sound.samplerate, rate)
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+
+
+def seconds(utterance: Utterance) -> float:
+    """The utterance's length. This reads only the header, so it finds most bad files ahead of a long job."""
+    with _opened(utterance) as (sound, count):
+        return count / sound.samplerate
+
+
+@contextmanager
+def _opened(utterance: Utterance) -> Iterator[tuple[soundfile.SoundFile, int]]:
+    """The file at the utterance's start, and the number of samples to read."""
+    try:
+        with soundfile.SoundFile(utterance.audio) as sound:
+            rate, length = sound.samplerate, sound.frames / sound.samplerate
+            start, end = utterance.span or (0, length)
+            end = length if end == -1 else min(end, length)  # Kaldi writes -1 for the end of the recording.
+            if not 0 <= start < end or rate < LOWEST_RATE:
+                raise VoxfitError(
+                    f"{utterance.audio} ({length:.2f} s at {rate} Hz) has no speech audio for {utterance.id}. "
+                    "Replace it, or take it out of the corpus."
+                )
+            if end - start > LONGEST_SECONDS:
+                raise VoxfitError(
+                    f"{utterance.audio}: {utterance.id} lasts {end - start:,.0f} s, over the limit of "
+                    f"{LONGEST_SECONDS} s. Cut it into sentences, for example with a Kaldi segments file."
+                )
+            if start:
+                sound.seek(round(start * rate))
+            yield sound, round(end * rate) - round(start * rate)
+    except soundfile.LibsndfileError as error:
+        raise VoxfitError(
+            f"Cannot read {utterance.audio} as audio ({error.error_string.rstrip('.')}). "
+            "Replace it with a whole WAV, FLAC or uncompressed SPHERE file."
+        ) from error

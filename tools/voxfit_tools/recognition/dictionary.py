@@ -1,0 +1,49 @@
+"""Pronouncing dictionaries, in Sphinx's form or as a Kaldi lexicon."""
+
+import logging
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from voxfit_models.errors import VoxfitError
+from voxfit_tools.recognition.text import fold, read_lines, some
+
+Dictionary = dict[str, list[tuple[str, ...]]]
+"""Each word, case-folded, with its pronunciations."""
+
+VARIANT = re.compile(r"(?<=\S)\(\d+\)(?!\S)")
+"""The mark of a second or later pronunciation, as in READ(2)."""
+
+
+def read_dictionary(path: Path, phones: Collection[str]) -> Dictionary:
+    """The pronunciations that a model with `phones` can say. Letter case and stress marks need not match."""
+    known = {phone.upper() + stress: phone for phone in phones for stress in "012"}
+    known |= {phone.upper(): phone for phone in phones}
+    known = {spelling.lower(): phone for spelling, phone in known.items()} | known | {phone: phone for phone in phones}
+    dictionary: Dictionary = {}
+    unusable: dict[int, list[str]] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        if not line or line.startswith((";;", "##")):
+            continue
+        word, *sounds = line.partition(" #")[0].split()
+        pronunciation = tuple(known.get(sound, "") for sound in sounds)
+        if not pronunciation or not all(pronunciation):
+            unusable[number] = [sound for sound in sounds if sound not in known]
+        elif pronunciation not in (listed := dictionary.setdefault(fold(VARIANT.sub("", word)), [])):
+            listed.append(pronunciation)
+    if unusable or not dictionary:
+        strangers = some(sorted({sound for sounds in unusable.values() for sound in sounds}))
+        cause = f"phones that the model lacks ({strangers})" if strangers else "no phones after a space or tab"
+        if len(unusable) >= len(dictionary):
+            raise VoxfitError(f"{path}: most entries have {cause}. Give a --dict made for this model.")
+        logging.getLogger(__name__).warning(f"{path}: left out line {some(map(str, unusable))}, with {cause}.")
+    return dictionary
+
+
+def write_dictionary(path: Path, dictionary: Mapping[str, Sequence[Sequence[str]]]) -> None:
+    lines = (
+        f"{word}{f'({variant})' if variant > 1 else ''} {' '.join(phones)}\n"
+        for word, pronunciations in dictionary.items()
+        for variant, phones in enumerate(pronunciations, 1)
+    )
+    path.write_text("".join(lines), encoding="utf-8")

@@ -1,0 +1,28 @@
+"""The lines of transcripts, dictionaries and lists."""
+
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from voxfit_models.errors import VoxfitError
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            return [line.strip() for line in lines]
+    except UnicodeDecodeError as error:
+        raise VoxfitError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except OSError as error:
+        raise VoxfitError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def fold(text: str) -> str:
+    """The form in which words are compared: no letter case, and one way to write an accent."""
+    return unicodedata.normalize("NFC", text.casefold())
+
+
+def some(names: Iterable[str], shown: int = 5) -> str:
+    """The start of a list, for a message."""
+    listed = list(names)
+    return ", ".join(listed[:shown]) + (f" and {len(listed) - shown:,} more" if len(listed) > shown else "")

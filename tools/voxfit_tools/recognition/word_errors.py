@@ -1,0 +1,94 @@
+"""Word error rate and accuracy. One alignment gives every count, the confusions and the view."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_tools.recognition.edit_path import DELETION, HIT, INSERTION, edit_paths
+
+MOST_WORDS_IN_A_LINE = 100_000
+"""About ten hours of speech."""
+
+Pair = tuple[str | None, str | None]
+"""A reference word and the word heard in its place. None stands for an insertion's or a deletion's gap."""
+
+
+@dataclass(frozen=True, eq=False)
+class WordErrors:
+    references: Mapping[str, Sequence[str]]
+    hypotheses: Mapping[str, Sequence[str]]
+    steps: np.ndarray
+    bounds: np.ndarray
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Hits, substitutions, deletions and insertions for each utterance, in the order of `references`."""
+        owners = np.repeat(np.arange(len(self.references)), np.diff(self.bounds))
+        return np.bincount(4 * owners + self.steps, minlength=4 * len(self.references)).reshape(-1, 4)
+
+    @property
+    def utterance_words(self) -> np.ndarray:
+        return self.counts[:, :INSERTION].sum(axis=1)
+
+    @property
+    def utterance_errors(self) -> np.ndarray:
+        return self.counts[:, HIT + 1 :].sum(axis=1)
+
+    @property
+    def words(self) -> int:
+        return int(self.utterance_words.sum())
+
+    @property
+    def errors(self) -> int:
+        return int(self.utterance_errors.sum())
+
+    @property
+    def wer(self) -> float | None:
+        return self.errors / self.words if self.words else None
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of reference words that were recognised; insertions cost nothing."""
+        return int(self.counts[:, HIT].sum()) / self.words if self.words else None
+
+    def summary(self) -> dict[str, int | float | None]:
+        totals = zip(("hits", "substitutions", "deletions", "insertions"), self.counts.sum(0).tolist(), strict=True)
+        return {"words": self.words, **dict(totals), "wer": self.wer, "accuracy": self.accuracy}
+
+    def mistakes(self) -> Iterator[tuple[str, list[Pair]]]:
+        """Each utterance that has an error, with its aligned words."""
+        names = list(self.references)
+        for place in np.flatnonzero(self.utterance_errors):
+            name, steps = names[place], self.steps[self.bounds[place] : self.bounds[place + 1]].tolist()
+            said, heard = iter(self.references[name]), iter(self.hypotheses.get(name, ()))
+            yield (
+                name,
+                [(None if s == INSERTION else next(said), None if s == DELETION else next(heard)) for s in steps],
+            )
+
+    def confusions(self) -> Counter[Pair]:
+        return Counter(pair for _, pairs in self.mistakes() for pair in pairs if pair[0] != pair[1])
+
+
+def word_errors(references: Mapping[str, Sequence[str]], hypotheses: Mapping[str, Sequence[str]]) -> WordErrors:
+    """Compare words exactly, utterance by utterance. A missing hypothesis counts as an empty one."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+
+    def numbered(lines: list[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.array([0, *map(len, lines)])
+        if lengths.max() > MOST_WORDS_IN_A_LINE:
+            raise VoxfitError(
+                f"{list(references)[lengths.argmax() - 1]} has {lengths.max():,} words, over the limit of "
+                f"{MOST_WORDS_IN_A_LINE:,} for one utterance. Split it into several lines."
+            )
+        return np.fromiter(map(numbers.__getitem__, chain.from_iterable(lines)), np.int32), lengths.cumsum()
+
+    steps, bounds = edit_paths(
+        *numbered(list(references.values())), *numbered([hypotheses.get(name, ()) for name in references])
+    )
+    return WordErrors(references, hypotheses, steps[bounds[0] :], bounds - bounds[0])

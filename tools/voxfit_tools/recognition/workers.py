@@ -1,0 +1,107 @@
+"""PocketSphinx on every core, in processes of its own: on bad input it exits or crashes rather than raise."""
+
+import os
+import signal
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.progress import Progress
+from voxfit_tools.recognition.audio import seconds
+from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.session import Session
+
+Result = TypeVar("Result")
+
+UTTERANCES_PER_TASK = 8
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Workers:
+    pool: ProcessPoolExecutor
+    scratch: Path
+
+    def map(
+        self,
+        work: Callable[[Session, Utterance], Result],
+        utterances: Sequence[Utterance],
+        settings: dict[str, Any],
+        stage: str,
+        progress: Progress,
+    ) -> Iterator[Result]:
+        """The result of `work` on each utterance, in order. Each worker makes one decoder, with `settings`."""
+        tasks = [
+            self.pool.submit(_run, work, utterances[start : start + UTTERANCES_PER_TASK], self.scratch, settings)
+            for start in range(0, len(utterances), UTTERANCES_PER_TASK)
+        ][::-1]
+        for done in range(0, len(utterances), UTTERANCES_PER_TASK):
+            progress(stage, done, len(utterances))
+            yield from tasks.pop().result()
+
+
+@contextmanager
+def start_workers(utterances: Sequence[Utterance], jobs: int | None, inputs: str) -> Iterator[Workers]:
+    """Check the audio and start workers. `inputs` names the files to blame if PocketSphinx gives up."""
+    if jobs is not None and jobs < 1:
+        raise UsageError("--jobs must be at least 1.")
+    for utterance in utterances:
+        seconds(utterance)
+    count = max(1, min(jobs or cpu_count(), -(-len(utterances) // UTTERANCES_PER_TASK)))
+    with tempfile.TemporaryDirectory(prefix="voxfit-") as name:
+        log = Path(name) / "log"
+        pool = ProcessPoolExecutor(count, initializer=_prepare, initargs=(log,), env=ONE_THREAD)
+        finished = False
+        try:
+            yield Workers(pool, Path(name))
+            finished = True
+        except (BrokenProcessPool, _DecoderError) as error:
+            raise VoxfitError(
+                f"PocketSphinx cannot work with {inputs}: {_complaint(log)}. Check those files."
+            ) from error
+        finally:
+            pool.shutdown(kill_workers=not finished)
+
+
+class _DecoderError(Exception):
+    pass
+
+
+_session: Session | None = None
+
+
+def _prepare(log: Path) -> None:
+    """Leave Ctrl-C to the parent, and keep what the C library prints off the terminal."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    file = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    os.dup2(file, 1)
+    os.dup2(file, 2)
+
+
+def _run(
+    work: Callable[[Session, Utterance], Result],
+    utterances: Sequence[Utterance],
+    scratch: Path,
+    settings: dict[str, Any],
+) -> list[Result]:
+    global _session
+    try:
+        _session = _session or Session(scratch, settings)
+        return [work(_session, utterance) for utterance in utterances]
+    except RuntimeError as error:
+        raise _DecoderError from error
+
+
+def _complaint(log: Path) -> str:
+    """The last thing that the library logged as fatal, else its first error, without the place in its source."""
+    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+    said = [line for line in lines if line.startswith("FATAL")][-1:] + [line for line in lines if "ERROR" in line]
+    return said[0].split(": ", 2)[-1].strip(" .")[:200] if said else "it crashed, or ran out of memory"
