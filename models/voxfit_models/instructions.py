@@ -1,0 +1,116 @@
+"""Processor instructions that numba has no name for. They are portable LLVM, and callable only from kernels."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 64
+"""Bytes that `bytes_equal` and `bytes_below` read at once. Buffers end with this much padding."""
+
+_I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
+_VECTOR = ir.VectorType(_I8, LANES)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: ir.Type) -> Any:
+    """A pointer to `array.flat[index]`, from the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), kind.as_pointer())
+
+
+def _lane_comparison(operator: str) -> Any:
+    @intrinsic
+    def compare(typing: Any, data: Any, at: Any, byte: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            lanes = builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
+            first = builder.insert_element(_VECTOR(None), builder.trunc(arguments[2], _I8), _I32(0))
+            everywhere = builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+            return builder.bitcast(builder.icmp_unsigned(operator, lanes, everywhere), _I64)
+
+        return types.uint64(data, types.int64, types.int64), generate
+
+    return compare
+
+
+bytes_equal = _lane_comparison("==")
+"""`bytes_equal(data, at, byte)`: a mask whose bit i says that `data[at + i] == byte`."""
+
+bytes_below = _lane_comparison("<")
+
+
+@intrinsic
+def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
+    """`data[at:at + 8]` as a little-endian number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, _I64), align=1)
+
+    return types.uint64(data, types.int64), generate
+
+
+@intrinsic
+def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
+    """`target[to:to + LANES] = source[at:at + LANES]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        reading = types.void(*signature.args[2:])
+        lanes = builder.load(_address(context, builder, reading, arguments[2:], _VECTOR), align=1)
+        builder.store(lanes, _address(context, builder, signature, arguments, _VECTOR), align=1)
+
+    return types.void(target, types.int64, source, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading `array.flat[index]` into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _address(context, builder, signature, arguments, _I8)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, mask: Any) -> Any:
+    """The place of the lowest set bit, or 64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def without_lowest_bit(typing: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(arguments[0], _I64(1)))
+
+    return types.uint64(types.uint64), generate
+
+
+@intrinsic
+def low_bits(typing: Any, count: Any) -> Any:
+    """A mask of the lowest `count` bits, with `count` clipped to 0..64."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        count = builder.select(builder.icmp_signed("<", arguments[0], _I64(0)), _I64(0), arguments[0])
+        partial = builder.not_(builder.shl(_I64(-1), count))
+        return builder.select(builder.icmp_signed(">", count, _I64(63)), _I64(-1), partial)
+
+    return types.uint64(types.int64), generate
+
+
+@intrinsic
+def folded_product(typing: Any, left: Any, right: Any) -> Any:
+    """The two halves of the 128-bit product, exclusive-ored."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.mul(*(builder.zext(argument, _I128) for argument in arguments))
+        return builder.trunc(builder.xor(product, builder.lshr(product, _I128(64))), _I64)
+
+    return types.uint64(types.uint64, types.uint64), generate

@@ -1,0 +1,110 @@
+"""The first fold: each word's count, and evidence of how many cookies typed it."""
+
+import numpy as np
+
+from voxfit_models.compiled import inlined, kernel
+from voxfit_models.instructions import prefetch
+from voxfit_models.vocabulary.hashing import NO_COOKIE
+from voxfit_models.vocabulary.index import LOOKAHEAD, grown
+from voxfit_models.vocabulary.lexicon import Words
+
+
+class Counter:
+    """Counts by word number.
+
+    `cookies` is capped at `min_cookies`. Below that, a word's row of `marks` starts with one 32-bit mark per cookie.
+    """
+
+    def __init__(self, min_cookies: int, size: int = 0) -> None:
+        self.min_cookies = min_cookies
+        self.counts = np.zeros(size, np.int64)
+        self.cookies = np.zeros(size, np.uint8)
+        self.marks = np.zeros((size, min_cookies - 1), np.uint32)
+
+    def add(self, words: Words, lexicon_size: int) -> None:
+        self._make_room(lexicon_size)
+        doubtful = np.empty(len(words.numbers) + 1, np.int32)
+        _count(*words, self.counts, self.cookies, self.marks, doubtful)
+
+    def absorb(self, other: "Counter", numbers: np.ndarray) -> None:
+        """Merge in another counter, whose word i is our word `numbers[i]`."""
+        self._make_room(int(numbers.max(initial=-1)) + 1)
+        _absorb(numbers, other.counts, other.cookies, other.marks, self.counts, self.cookies, self.marks)
+
+    def strengths(self, size: int) -> np.ndarray:
+        """The highest threshold that each word passes: its count, or 0 if too few cookies typed it."""
+        self._make_room(size)
+        counts = self.counts[:size]
+        return counts if self.min_cookies == 1 else counts * (self.cookies[:size] == self.min_cookies)
+
+    def take(self, numbers: np.ndarray) -> "Counter":
+        taken = Counter(self.min_cookies)
+        taken.counts, taken.cookies, taken.marks = self.counts[numbers], self.cookies[numbers], self.marks[numbers]
+        return taken
+
+    def marks_in_use(self) -> np.ndarray:
+        cookies = self.cookies[:, None]
+        return (np.arange(self.min_cookies - 1) < cookies) & (cookies < self.min_cookies)
+
+    def _make_room(self, size: int) -> None:
+        self.counts, self.cookies, self.marks = (grown(part, size) for part in (self.counts, self.cookies, self.marks))
+
+
+@inlined
+def _witness(cookies: np.ndarray, marks: np.ndarray, word: np.uint32, mark: np.uint32) -> None:
+    seen, room = cookies[word], marks.shape[1]
+    if seen > room:
+        return
+    for i in range(seen):
+        if marks[word, i] == mark:
+            return
+    if seen < room:
+        marks[word, seen] = mark
+    cookies[word] = seen + 1
+
+
+@kernel
+def _count(
+    numbers: np.ndarray,
+    rows: np.ndarray,
+    event_cookies: np.ndarray,
+    counts: np.ndarray,
+    cookies: np.ndarray,
+    marks: np.ndarray,
+    doubtful: np.ndarray,
+) -> None:
+    # Few words still lack cookies. Listing them first keeps the main loop free of branches.
+    room, listed = marks.shape[1], 0
+    for i in range(len(numbers)):
+        ahead = numbers[np.uint64(min(i + LOOKAHEAD, len(numbers) - 1))]
+        prefetch(counts, ahead)
+        prefetch(cookies, ahead)
+        word = np.uint32(numbers[i])
+        counts[word] += 1
+        doubtful[np.uint64(listed)] = i
+        listed += cookies[word] <= room
+    for place in range(listed if room else 0):
+        prefetch(marks, numbers[doubtful[min(place + LOOKAHEAD, listed - 1)]] * room)
+        cookie = event_cookies[rows[doubtful[place]]]
+        if cookie != NO_COOKIE:
+            _witness(cookies, marks, np.uint32(numbers[doubtful[place]]), np.uint32(cookie))
+
+
+@kernel
+def _absorb(
+    numbers: np.ndarray,
+    their_counts: np.ndarray,
+    their_cookies: np.ndarray,
+    their_marks: np.ndarray,
+    counts: np.ndarray,
+    cookies: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    for i in range(len(numbers)):
+        word = np.uint32(numbers[i])
+        counts[word] += their_counts[i]
+        if their_cookies[i] > marks.shape[1]:
+            cookies[word] = their_cookies[i]
+            continue
+        for place in range(their_cookies[i]):
+            _witness(cookies, marks, word, their_marks[i, place])

@@ -1,0 +1,68 @@
+"""Every threshold at once, to find the smallest vocabulary that is good enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxfit_models.compiled import kernel
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.scoring import HeldOutDay
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One point for each distinct vocabulary of a window, the smallest first."""
+
+    thresholds: np.ndarray
+    sizes: np.ndarray
+    oov_words: np.ndarray
+    cookies_within_target: np.ndarray
+    words: int
+    cookies: int
+
+    def threshold_for_words(self, rules: Rules) -> int | None:
+        """The highest threshold whose overall rate is within target."""
+        return self._first(self.oov_words <= rules.allowed_misses(np.array([self.words]))[0])
+
+    def threshold_for_cookies(self, percent: int) -> int | None:
+        """The highest threshold at which this many cookies in a hundred are within target."""
+        return self._first(100 * self.cookies_within_target >= percent * self.cookies)
+
+    def _first(self, good: np.ndarray) -> int | None:
+        return int(self.thresholds[good.argmax()]) if good.any() else None
+
+
+def trace(day: HeldOutDay, strengths: np.ndarray, cookie_words: np.ndarray, rules: Rules) -> Curve:
+    """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word."""
+    members = np.flatnonzero(strengths)
+    negated, words_at = np.unique(-strengths[members], return_counts=True)
+    # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
+    steps = np.full(len(strengths), len(negated), np.int32)
+    steps[members] = negated.searchsorted(-strengths[members])
+    bounds = np.concatenate([[0], (rules.allowed_misses(cookie_words[1:]) + 1).cumsum()])
+    heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(len(negated) + 1, np.int64)
+    _keep_weakest(day.words, day.owners, steps, bounds, heaps, hits)
+    within = np.bincount(heaps[bounds[:-1]], minlength=len(hits))
+    words, cookies = len(day.words), len(cookie_words) - 1
+    return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
+
+
+@kernel
+def _keep_weakest(
+    words: np.ndarray, owners: np.ndarray, steps: np.ndarray, bounds: np.ndarray, heaps: np.ndarray, hits: np.ndarray
+) -> None:
+    """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c - 1]:bounds[c]]`."""
+    for i in range(len(words)):
+        step, cookie = steps[words[i]], owners[i]
+        hits[step] += 1
+        if not cookie or step <= heaps[bounds[cookie - 1]]:
+            continue
+        root, end = bounds[cookie - 1], bounds[cookie]
+        hole, child = root, root + 1
+        while child < end:
+            child += child + 1 < end and heaps[child + 1] < heaps[child]
+            if heaps[child] >= step:
+                break
+            heaps[hole] = heaps[child]
+            hole, child = child, 2 * child - root + 1
+        heaps[hole] = step

@@ -1,0 +1,93 @@
+"""Batches of query events, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from voxfit_models.compiled import kernel
+from voxfit_models.instructions import LANES, copy_lanes
+
+EPOCH = date(1970, 1, 1)
+
+
+def day_number(day: date) -> int:
+    return (day - EPOCH).days
+
+
+def day_date(number: int) -> date:
+    return EPOCH + timedelta(int(number))
+
+
+def padded(content: bytes | memoryview) -> np.ndarray:
+    """A copy of the bytes that kernels may read past the end of."""
+    data = np.empty(len(content) + LANES, np.uint8)
+    data[: len(content)] = np.frombuffer(content, np.uint8)
+    data[len(content) :] = 0
+    return data
+
+
+class Texts(NamedTuple):
+    """Strings as spans of one padded UTF-8 buffer."""
+
+    data: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Texts":
+        return cls.of_bytes([string.encode() for string in strings])
+
+    @classmethod
+    def of_bytes(cls, strings: Sequence[bytes]) -> "Texts":
+        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        ends = lengths.cumsum()
+        return cls(padded(b"".join(strings)), ends - lengths, ends)
+
+    def take(self, rows: np.ndarray | slice) -> "Texts":
+        return Texts(self.data, self.starts[rows], self.ends[rows])
+
+    def joined(self, terminator: bytes) -> np.ndarray:
+        """The bytes of every string, each followed by a one-byte terminator, or by none."""
+        size = int((self.ends - self.starts).sum()) + len(self.starts) * len(terminator)
+        out = np.empty(size + LANES, np.uint8)
+        _join(*self, ord(terminator or b"\0"), len(terminator), out)
+        return out[:size]
+
+    def strings(self) -> list[str]:
+        data = self.data.data
+        return [str(data[a:b], "utf-8") for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+
+@kernel
+def _join(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, terminator: int, gap: int, out: np.ndarray) -> None:
+    size = 0
+    for i in range(len(starts)):
+        length = ends[i] - starts[i]
+        for done in range(0, length, LANES):
+            copy_lanes(out, size + done, data, starts[i] + done)
+        out[size + length] = terminator
+        size += length + gap
+
+
+@dataclass(frozen=True, repr=False)
+class Events:
+    """One row per query. `days` count from 1970, and an empty cookie is no cookie."""
+
+    days: np.ndarray
+    cookies: Texts
+    queries: Texts
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[date, str | None, str]]) -> Self:
+        """From (day, cookie, query) rows."""
+        days = np.array([day_number(row[0]) for row in rows], np.int32)
+        return cls(days, Texts.of([row[1] or "" for row in rows]), Texts.of([row[2] for row in rows]))
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def take(self, rows: np.ndarray | slice) -> "Events":
+        return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows))

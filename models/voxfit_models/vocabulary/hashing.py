@@ -1,0 +1,97 @@
+"""Two keyed hashes: a quick one that never leaves memory, and SipHash-1-3 for all that does.
+
+Published vocabularies are known plaintext, so a stored key must come from a pseudo-random function.
+"""
+
+import hashlib
+import secrets
+
+import numpy as np
+
+from voxfit_models.compiled import inlined, kernel
+from voxfit_models.instructions import eight_bytes, folded_product, low_bits, prefetch
+from voxfit_models.vocabulary.events import Texts
+
+U = np.uint64
+NO_COOKIE = U(0)
+
+
+class Secret:
+    """The keys of every hash, derived from one secret. Without one, it is random and dies with the process."""
+
+    def __init__(self, secret: bytes | None = None) -> None:
+        material = secrets.token_bytes(32) if secret is None else secret
+
+        def derive(purpose: bytes) -> np.ndarray:
+            return np.frombuffer(hashlib.blake2b(material, digest_size=32, person=purpose).digest(), "<u8").copy()
+
+        self.quick, self._word, self._pair = derive(b"quick"), derive(b"word"), derive(b"pair")
+        self.fingerprint = derive(b"fingerprint")[:2].tobytes().hex()
+        """Tells two secrets apart, and is safe to publish."""
+
+    def word_keys(self, words: Texts) -> np.ndarray:
+        return siphash_each(*words, self._word)
+
+    def pair_keys(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """A key for each pair of numbers, which links no two pairs."""
+        pairs = np.zeros((len(left) + 1, 2), "<u8")
+        pairs[:-1, 0], pairs[:-1, 1] = left, right
+        starts = np.arange(len(left), dtype=np.int64) * 16
+        return siphash_each(pairs.view(np.uint8).ravel(), starts, starts + 16, self._pair)
+
+    def quick_hashes(self, texts: Texts) -> np.ndarray:
+        """For use in memory only. The empty string, and only it, gives `NO_COOKIE`."""
+        return _quick_hash_each(*texts, self.quick)
+
+
+@inlined
+def quick_hash(data: np.ndarray, start: int, end: int, seeds: np.ndarray) -> np.uint64:
+    state = seeds[0]
+    at = start
+    while end - at > 16:
+        state = folded_product(eight_bytes(data, at) ^ seeds[1], eight_bytes(data, at + 8) ^ state)
+        at += 16
+    first = eight_bytes(data, at) & low_bits(8 * (end - at))
+    second = eight_bytes(data, at + 8) & low_bits(8 * (end - at - 8))
+    return folded_product(folded_product(first ^ seeds[1], second ^ state) ^ seeds[2], seeds[3] ^ U(end - start))
+
+
+@kernel
+def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(starts), U)
+    for i in range(len(starts)):
+        prefetch(data, starts[i] + 1024)
+        hashes[i] = max(quick_hash(data, starts[i], ends[i], seeds), U(1)) if ends[i] > starts[i] else NO_COOKIE
+    return hashes
+
+
+@inlined
+def _rotated(x: np.uint64, bits: int) -> np.uint64:
+    return (x << U(bits)) | (x >> U(64 - bits))
+
+
+@inlined
+def _sip_round(a: np.uint64, b: np.uint64, c: np.uint64, d: np.uint64) -> tuple[np.uint64, ...]:
+    a, c = a + b, c + d
+    b, d = _rotated(b, 13) ^ a, _rotated(d, 16) ^ c
+    c, a = c + b, _rotated(a, 32) + d
+    return a, _rotated(b, 17) ^ c, _rotated(c, 32), _rotated(d, 21) ^ a
+
+
+@kernel
+def siphash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, key: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(starts), U)
+    for i in range(len(starts)):
+        a, b = key[0] ^ U(0x736F6D6570736575), key[1] ^ U(0x646F72616E646F6D)
+        c, d = key[0] ^ U(0x6C7967656E657261), key[1] ^ U(0x7465646279746573)
+        for at in range(starts[i], ends[i] + 1, 8):
+            block = eight_bytes(data, at)
+            if ends[i] - at < 8:
+                block = block & low_bits(8 * (ends[i] - at)) | U(ends[i] - starts[i]) << U(56)
+            a, b, c, d = _sip_round(a, b, c, d ^ block)
+            a ^= block
+        c ^= U(0xFF)
+        for _ in range(3):
+            a, b, c, d = _sip_round(a, b, c, d)
+        hashes[i] = a ^ b ^ c ^ d
+    return hashes

@@ -1,0 +1,81 @@
+"""The engine's one hash table: it numbers 64-bit hashes 0, 1, 2... in order of arrival."""
+
+import numpy as np
+
+from voxfit_models.compiled import kernel
+from voxfit_models.instructions import prefetch
+
+LOOKAHEAD = 32
+"""How many items ahead a loop asks for the memory that it will need."""
+
+
+def grown(array: np.ndarray, rows: int) -> np.ndarray:
+    """The array itself if it has that many rows, or else a longer copy that ends in zeros."""
+    if rows <= len(array):
+        return array
+    longer = np.zeros((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+class KeyIndex:
+    def __init__(self, expected: int = 0) -> None:
+        self._size = 0
+        self._keys = np.zeros(0, np.uint64)
+        self._make_room(expected)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def keys(self) -> np.ndarray:
+        """The keys, by number."""
+        return self._keys[: self._size]
+
+    def add(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each key's number, and the places in `keys` where new ones first stand."""
+        numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+        before, done = self._size, 0
+        while True:
+            done, self._size = _add(self._slots, self._keys, self._size, keys, done, numbers, firsts, before)
+            if done == len(keys):
+                return numbers, firsts[: self._size - before]
+            self._make_room(self._size * (4 if self._size < 1 << 20 else 2))
+
+    def _make_room(self, keys: int) -> None:
+        room = 1 << max(10, (keys - 1).bit_length())
+        held, self._size = self.keys, 0
+        self._slots = np.zeros(4 * room, np.uint64)  # (key, number + 1) pairs, at most half of them in use
+        self._keys = np.empty(room, np.uint64)
+        # In order of arrival, so that frequent keys, which come early, are found at the first probe.
+        self.add(held)
+
+
+@kernel
+def _add(
+    slots: np.ndarray,
+    held: np.ndarray,
+    size: int,
+    keys: np.ndarray,
+    done: int,
+    numbers: np.ndarray,
+    firsts: np.ndarray,
+    before: int,
+) -> tuple[int, int]:
+    """Number `keys[done:]` until `held` is full. Returns how far it came, and the new size."""
+    one, mask = np.uint64(1), np.uint64(len(slots) - 2)
+    for i in range(np.uint64(done), np.uint64(len(keys))):
+        prefetch(slots, keys[min(i + np.uint64(LOOKAHEAD), np.uint64(len(keys) - 1))] & mask)
+        key = keys[i]
+        slot = key & mask
+        while slots[slot] != key or not slots[slot + one]:
+            if not slots[slot + one]:
+                if size == len(held):
+                    return np.int64(i), size  # type: ignore[return-value]
+                held[size], firsts[size - before] = key, i
+                size += 1
+                slots[slot], slots[slot + one] = key, size
+                break
+            slot = (slot + one + one) & mask
+        numbers[i] = slots[slot + one] - one
+    return len(keys), size

@@ -1,0 +1,138 @@
+"""Numbering words, so that everything after this step works on small integers. Spellings stay in memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxfit_models.compiled import kernel
+from voxfit_models.instructions import LANES, prefetch
+from voxfit_models.vocabulary.events import Texts
+from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
+from voxfit_models.vocabulary.normalise import normalise
+from voxfit_models.vocabulary.rules import Normalizer
+from voxfit_models.vocabulary.tokens import Tokens
+
+SPARE_TOKENS = 1 << 20
+"""Tokens remembered beyond three a word. Identifiers and addresses never repeat, and must not fill the memory."""
+
+_NO_WORD = -1
+
+
+class Words(NamedTuple):
+    """Every occurrence of a word in some events."""
+
+    numbers: np.ndarray
+    rows: np.ndarray
+    cookies: np.ndarray
+    """A quick hash for each event; `rows` point into it."""
+
+    def of_events(self, wanted: np.ndarray) -> "Words":
+        if wanted.all():
+            return self
+        kept = np.flatnonzero(wanted.take(self.rows))
+        return Words(self.numbers.take(kept), self.rows.take(kept), self.cookies)
+
+
+class Lexicon:
+    def __init__(self, normalizer: Normalizer, secret: Secret) -> None:
+        self._normalizer, self._secret = normalizer, secret
+        self._words = KeyIndex()
+        self._letters = np.zeros(LANES, np.uint8)
+        self._bounds = np.zeros(1, np.int64)
+        self._forget_tokens()
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    @property
+    def keys(self) -> np.ndarray:
+        """Each word's SipHash key, by number."""
+        return self._words.keys
+
+    def spellings(self, numbers: np.ndarray) -> Texts:
+        return Texts(self._letters, self._bounds[numbers], self._bounds[numbers + 1])
+
+    def read(self, tokens: Tokens) -> Words:
+        if len(self._tokens) > 3 * len(self) + SPARE_TOKENS:
+            self._forget_tokens()
+        known = len(self._tokens)
+        token_numbers, firsts = self._tokens.add(tokens.hashes)
+        if len(firsts):
+            starts, ends = tokens.spans[firsts, :2].T.astype(np.int64, order="C")
+            self._learn(Texts(tokens.data, starts, ends), known)
+        room = len(token_numbers)
+        while True:
+            numbers, rows = np.empty((2, room + 1), np.int32)
+            found = _translate(token_numbers, tokens.spans, self._meanings, self._phrases, numbers, rows)
+            if found <= room:
+                return Words(numbers[:found], rows[:found], tokens.cookies)
+            room = found
+
+    def _forget_tokens(self) -> None:
+        self._tokens = KeyIndex()
+        # A token means one word (its number), none (-1), or several (-2 - p: at `_phrases[p]`, how many and which).
+        self._meanings = np.zeros(0, np.int32)
+        self._phrases, self._phrases_size = np.zeros(0, np.int32), 0
+
+    def _learn(self, tokens: Texts, first_number: int) -> None:
+        words, owners = normalise(tokens, self._normalizer)
+        known = len(self)
+        numbers, firsts = self._words.add(self._secret.word_keys(words))
+        self._keep_spellings(words.take(firsts), known)
+        self._meanings = grown(self._meanings, len(self._tokens))
+        self._phrases = grown(self._phrases, self._phrases_size + 2 * len(numbers))
+        meanings = self._meanings[first_number : len(self._tokens)]
+        self._phrases_size = _define(numbers, owners, meanings, self._phrases, self._phrases_size)
+
+    def _keep_spellings(self, words: Texts, first_number: int) -> None:
+        letters, used = words.joined(b""), int(self._bounds[first_number])
+        self._letters = grown(self._letters, used + len(letters) + LANES)
+        self._letters[used : used + len(letters)] = letters
+        self._bounds = grown(self._bounds, len(self) + 1)
+        self._bounds[first_number + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()
+
+
+@kernel
+def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, phrases: np.ndarray, size: int) -> int:
+    end = 0
+    for token in range(len(meanings)):
+        start = end
+        while end < len(owners) and owners[end] == token:
+            end += 1
+        if end - start <= 1:
+            meanings[token] = numbers[start] if end > start else _NO_WORD
+            continue
+        meanings[token], phrases[size] = -2 - size, end - start
+        for i in range(start, end):
+            size += 1
+            phrases[size] = numbers[i]
+        size += 1
+    return size
+
+
+@kernel
+def _translate(
+    tokens: np.ndarray,
+    spans: np.ndarray,
+    meanings: np.ndarray,
+    phrases: np.ndarray,
+    numbers: np.ndarray,
+    rows: np.ndarray,
+) -> int:
+    """Returns how many words there are, even if `numbers` and `rows` were too short for them."""
+    found, spare = 0, np.uint64(len(numbers) - 1)
+    for i in range(len(tokens)):
+        prefetch(meanings, tokens[np.uint64(min(i + LOOKAHEAD, len(tokens) - 1))])
+        meaning = meanings[np.uint32(tokens[i])]
+        if meaning >= _NO_WORD:
+            to = min(np.uint64(found), spare)
+            numbers[to], rows[to] = meaning, spans[i, 2]
+            found += meaning != _NO_WORD
+            continue
+        phrase = -2 - meaning
+        for place in range(phrase + 1, phrase + 1 + phrases[phrase]):
+            to = min(np.uint64(found), spare)
+            numbers[to], rows[to] = phrases[place], spans[i, 2]
+            found += 1
+    return found

@@ -1,0 +1,190 @@
+"""Partial results that may leave memory. They hold keyed hashes and numbers, never text.
+
+Each is a set of rows in key order, so equal contents give equal bytes, however they were batched and merged.
+"""
+
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.events import Texts
+from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
+from voxfit_models.vocabulary.index import KeyIndex, grown
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.scoring import Score, summarise
+
+FORMAT_VERSION = 1
+_HEADER = struct.Struct("<4sHHQ")  # kind, version, a width that depends on the kind, rows
+
+
+class _Rows:
+    keys: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def take(self, rows: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    def split(self, shards: int) -> list[Self]:
+        """Part i holds the keys in the i-th of `shards` equal ranges, so parts of different days line up."""
+        shard = (self.keys >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)
+        bounds = shard.searchsorted(np.arange(shards + 1, dtype=np.uint64))
+        return [self.take(np.arange(bounds[i], bounds[i + 1])) for i in range(shards)]
+
+    def in_key_order(self) -> Self:
+        return self.take(self.keys.argsort())
+
+    def _pack(self, kind: bytes, width: int, *columns: np.ndarray) -> bytes:
+        # Most counts are tiny, so each column is stored in the narrowest type that holds it.
+        narrow = [column.astype(np.min_scalar_type(column.max(initial=0))) for column in (self.keys, *columns)]
+        return _HEADER.pack(kind, FORMAT_VERSION, width, len(self)) + b"".join(
+            struct.pack("<BQ", column.itemsize, column.size) + column.tobytes() for column in narrow
+        )
+
+
+def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndarray]]:
+    try:
+        found, version, width, _ = _HEADER.unpack_from(stored)
+        if found == kind and version > FORMAT_VERSION:
+            raise VoxfitError(f"Stored counts have format {version}, from a newer voxfit. Upgrade voxfit.")
+        at, columns = _HEADER.size, []
+        for wanted in (np.uint64, *types):
+            itemsize, size = struct.unpack_from("<BQ", stored, at)
+            columns.append(np.frombuffer(stored, f"<u{itemsize}", size, at + 9).astype(wanted))
+            at += 9 + itemsize * size
+        if found == kind and at == len(stored):
+            return width, columns
+    except (struct.error, ValueError, TypeError, OverflowError):
+        pass
+    raise VoxfitError("Stored counts are damaged, or were not written by voxfit.")
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary(_Rows):
+    """The words that pass the cookie rule and a lowest threshold, each with its count."""
+
+    keys: np.ndarray
+    strengths: np.ndarray
+
+    @classmethod
+    def of_words(cls, words: Sequence[str], secret: Secret) -> Self:
+        """A fixed list of normalised words, to be scored at threshold 1."""
+        keys = np.unique(secret.word_keys(Texts.of(words)))
+        return cls(keys, np.ones(len(keys), np.int64))
+
+    @classmethod
+    def merge(cls, parts: Iterable[Self]) -> Self:
+        """Join parts that share no word."""
+        parts = [cls(np.zeros(0, np.uint64), np.zeros(0, np.int64)), *parts]
+        keys, strengths = np.concatenate([p.keys for p in parts]), np.concatenate([p.strengths for p in parts])
+        return cls(keys, strengths).in_key_order()
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.keys[rows], self.strengths[rows])
+
+    def size(self, threshold: int) -> int:
+        return int((self.strengths >= threshold).sum())
+
+    def strengths_of(self, keys: np.ndarray) -> np.ndarray:
+        """0 for a word that is not here."""
+        strengths = np.zeros(len(keys), np.int64)
+        if len(self):
+            order = keys.argsort()  # a search in key order stays in the cache
+            rows = self.keys.searchsorted(keys[order]).clip(max=len(self) - 1)
+            strengths[order] = self.strengths[rows] * (self.keys[rows] == keys[order])
+        return strengths
+
+    def to_bytes(self) -> bytes:
+        return self._pack(b"VXVO", 0, self.strengths)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        return cls(*_unpack(b"VXVO", stored, np.int64)[1])
+
+
+@dataclass(frozen=True, eq=False)
+class WordCounts(_Rows):
+    """Counts with evidence of cookies. Here a mark stands for the pair (word, cookie), so it links no two words."""
+
+    keys: np.ndarray
+    counter: Counter
+
+    @classmethod
+    def of_counter(cls, counter: Counter, keys: np.ndarray, secret: Secret) -> Self:
+        counted = np.flatnonzero(counter.counts)
+        keys, counter = keys[counted], counter.take(counted)
+        rows, places = np.nonzero(counter.marks_in_use())
+        pairs = secret.pair_keys(keys[rows], counter.marks[rows, places])
+        counter.marks[:] = 0
+        counter.marks[rows, places] = pairs
+        return cls(keys, counter).in_key_order()
+
+    @classmethod
+    def merge(cls, parts: Iterable[Self], min_cookies: int) -> Self:
+        """Parts are read one at a time, so a generator keeps memory to the size of the result."""
+        index, total = KeyIndex(), Counter(min_cookies)
+        for part in parts:
+            if part.counter.min_cookies != min_cookies:
+                raise VoxfitError(f"Stored counts were made with --min-cookies {part.counter.min_cookies}.")
+            total.absorb(part.counter, index.add(part.keys)[0])
+        return cls(index.keys, total).in_key_order()
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.keys[rows], self.counter.take(rows))
+
+    def vocabulary(self, threshold: int) -> Vocabulary:
+        strengths = self.counter.strengths(len(self))
+        return Vocabulary(self.keys, strengths).take(np.flatnonzero(strengths >= threshold))
+
+    def to_bytes(self) -> bytes:
+        counter, in_use = self.counter, self.counter.marks_in_use()
+        marks = np.where(in_use, counter.marks, np.uint32(0xFFFFFFFF))
+        marks.sort(axis=1)
+        cookies = counter.cookies * (counter.min_cookies > 1)
+        return self._pack(b"VXWC", counter.min_cookies, counter.counts, cookies, marks[in_use])
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        min_cookies, (keys, counts, cookies, marks) = _unpack(b"VXWC", stored, np.int64, np.uint8, np.uint32)
+        counter = Counter(min_cookies, len(keys))
+        counter.counts[:], counter.cookies[:] = counts, cookies
+        counter.marks[counter.marks_in_use()] = marks
+        return cls(keys, counter)
+
+
+@dataclass(frozen=True, eq=False)
+class CookieTallies(_Rows):
+    """Each cookie's words by rank. A key stands for the pair (day, cookie); key 0 holds words without a cookie."""
+
+    keys: np.ndarray
+    tallies: np.ndarray
+
+    @classmethod
+    def merge(cls, parts: Iterable[Self], thresholds: int) -> Self:
+        index, total = KeyIndex(), np.zeros((0, thresholds + 1), np.int64)
+        for part in parts:
+            rows = index.add(part.keys)[0]
+            total = grown(total, len(index))
+            total[rows] += part.tallies
+        return cls(index.keys, total).in_key_order()
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.keys[rows], self.tallies[rows])
+
+    def scores(self, rules: Rules) -> list[Score]:
+        """One for each threshold, highest first."""
+        return summarise(self.tallies, self.keys != NO_COOKIE, rules)
+
+    def to_bytes(self) -> bytes:
+        return self._pack(b"VXCT", self.tallies.shape[1], self.tallies)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        width, (keys, tallies) = _unpack(b"VXCT", stored, np.int64)
+        return cls(keys, tallies.reshape(len(keys), width))

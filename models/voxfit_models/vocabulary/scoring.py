@@ -1,0 +1,158 @@
+"""The second fold: each cookie's words and misses, and the figures that follow from them.
+
+Vocabularies are nested, so one number per word scores them all: its rank, the number of thresholds that it misses.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxfit_models.compiled import kernel
+from voxfit_models.instructions import prefetch
+from voxfit_models.vocabulary.hashing import NO_COOKIE
+from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
+from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.rules import Rules
+
+SPREAD_PERCENTS = (0, 1, 2, 5, 10, 20, 50, 100)
+"""Upper ends, included, of the bands that per-cookie rates are counted in."""
+
+_BAND_OF_PERCENT = np.searchsorted(SPREAD_PERCENTS, np.arange(101))
+_Z_95 = 1.959963984540054
+
+
+class HeldOutDay:
+    """The words of one test day, by number, each with the number of its cookie. Cookie 0 stands for none."""
+
+    def __init__(self) -> None:
+        self._cookies = KeyIndex()
+        self._cookies.add(np.array([NO_COOKIE]))
+        self._words, self._owners = np.zeros((2, 0), np.int32)
+        self._size = 0
+
+    def add(self, words: Words) -> None:
+        start, self._size = self._size, self._size + len(words.numbers)
+        self._words, self._owners = grown(self._words, self._size), grown(self._owners, self._size)
+        self._words[start : self._size] = words.numbers
+        self._owners[start : self._size] = self._cookies.add(words.cookies.take(words.rows))[0]
+
+    @property
+    def words(self) -> np.ndarray:
+        return self._words[: self._size]
+
+    @property
+    def owners(self) -> np.ndarray:
+        return self._owners[: self._size]
+
+    @property
+    def cookies(self) -> np.ndarray:
+        return self._cookies.keys
+
+    def tally(self, strengths: np.ndarray, thresholds: Sequence[int]) -> np.ndarray:
+        """How many words of each rank (columns) each cookie (rows) typed. Thresholds come highest first."""
+        ranks = np.zeros(len(strengths), np.uint8)
+        for threshold in thresholds:
+            ranks += strengths < threshold
+        tallies = np.zeros((len(self._cookies), len(thresholds) + 1), np.int64)
+        _tally(self.words, self.owners, ranks, tallies)
+        return tallies
+
+
+@kernel
+def _tally(words: np.ndarray, owners: np.ndarray, ranks: np.ndarray, tallies: np.ndarray) -> None:
+    for i in range(len(words)):
+        prefetch(tallies, owners[min(i + LOOKAHEAD, len(words) - 1)] * tallies.shape[1])
+        tallies[np.uint32(owners[i]), ranks[np.uint32(words[i])]] += 1
+
+
+@dataclass(frozen=True)
+class Score:
+    """One vocabulary on one day. Scores of separate sets of cookies add up."""
+
+    words: int
+    oov_words: int
+    cookies: int
+    cookies_within_target: int
+    spread: tuple[int, ...]
+    """Cookies in each band of `SPREAD_PERCENTS`."""
+    moments: tuple[int, ...]
+    """Sums over cookies of misses², misses·words and words². Words without a cookie act as one more cookie."""
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(
+            self.words + other.words,
+            self.oov_words + other.oov_words,
+            self.cookies + other.cookies,
+            self.cookies_within_target + other.cookies_within_target,
+            tuple(map(sum, zip(self.spread, other.spread, strict=True))),
+            tuple(map(sum, zip(self.moments, other.moments, strict=True))),
+        )
+
+    @property
+    def oov_rate(self) -> float | None:
+        return self.oov_words / self.words if self.words else None
+
+    @property
+    def share_within_target(self) -> float | None:
+        return self.cookies_within_target / self.cookies if self.cookies else None
+
+    @property
+    def oov_interval(self) -> tuple[float, float] | None:
+        """Wilson's 95% interval at the sample size that the variance between cookies implies."""
+        if self.cookies < 2:
+            return None
+        misses, words = self.oov_words, self.words
+        mm, mw, ww = self.moments
+        scatter = (mm * words**2 - 2 * mw * misses * words + ww * misses**2) / words**2
+        if not scatter:
+            return _wilson(misses / words, self.cookies)
+        variance = scatter / words**2 * self.cookies / (self.cookies - 1)
+        return _wilson(misses / words, min(words, misses * (words - misses) / words**2 / variance))
+
+    @property
+    def share_interval(self) -> tuple[float, float] | None:
+        return _wilson(self.cookies_within_target / self.cookies, self.cookies) if self.cookies else None
+
+
+def _wilson(rate: float, size: float) -> tuple[float, float]:
+    pull = _Z_95**2 / size
+    half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = ((rate + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    return max(0.0, min(low, rate)), min(1.0, max(high, rate))
+
+
+def summarise(tallies: np.ndarray, is_cookie: np.ndarray, rules: Rules) -> list[Score]:
+    """One score for each threshold of the tallies."""
+    words = tallies @ np.ones(tallies.shape[1], np.int64)
+    sums = np.zeros((tallies.shape[1] - 1, 4 + len(SPREAD_PERCENTS)), np.int64)
+    counted = is_cookie & (words > 0)
+    _sum_cookies(tallies, words, rules.allowed_misses(words), counted, sums)
+    # The row without a cookie can be large enough for its squares to overflow.
+    loose = tallies[~is_cookie].sum(axis=0).tolist()
+    total, squares, cookies = int(words.sum()), int(words @ (words * counted)), int(counted.sum())
+    scores = []
+    for place, (misses, within, mm, mw, *spread) in enumerate(sums.tolist()):
+        m, w = sum(loose[place + 1 :]), sum(loose)
+        scores.append(
+            Score(total, misses + m, cookies, within, tuple(spread), (mm + m * m, mw + m * w, squares + w * w))
+        )
+    return scores
+
+
+@kernel
+def _sum_cookies(
+    tallies: np.ndarray, words: np.ndarray, allowed: np.ndarray, counted: np.ndarray, sums: np.ndarray
+) -> None:
+    for cookie in range(len(tallies)):
+        if not counted[cookie]:
+            continue
+        total = misses = words[cookie]
+        for place in range(len(sums)):
+            misses -= tallies[cookie, place]
+            sums[place, 0] += misses
+            sums[place, 1] += misses <= allowed[cookie]
+            sums[place, 2] += misses * misses
+            sums[place, 3] += misses * total
+            sums[place, 4 + _BAND_OF_PERCENT[np.uint64(100 * misses + total - 1) // np.uint64(total)]] += 1
