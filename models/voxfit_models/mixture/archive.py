@@ -1,6 +1,7 @@
 """Frames, each labelled with its senone."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class FrameArchive:
             )
         if senones.dtype.kind not in "iu" or senones.shape != (len(frames),):
             raise self._error(
-                f"its {len(frames):,} frames need as many integer labels, but `senones` is {senones.dtype} {senones.shape}"
+                f"its {len(frames):,} frames need an integer label each; `senones` is {senones.dtype} {senones.shape}"
             )
         self.frames = as_frames(frames)
         self._check_utterances()
@@ -43,7 +44,8 @@ class FrameArchive:
             row = int(np.argmax((senones < 0) | (senones > MAX_SENONE)))
             raise self._error(f"{self._place(row)} has senone {senones[row]}; senones run from 0 to {MAX_SENONE:,}")
         self.senones = np.ascontiguousarray(senones, np.int32)
-        self._check_values()
+        if bad := describe_bad_value(self.frames):
+            raise self._error(f"{self._place(bad[0])} {bad[1]}")
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -53,8 +55,12 @@ class FrameArchive:
         return self.frames.shape[1]
 
     def utterance_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._utterance_ends, rows, side="right")
+
+    @cached_property
+    def _utterance_ends(self) -> np.ndarray:
         assert self.utterance_lengths is not None
-        return np.searchsorted(np.cumsum(self.utterance_lengths), rows, side="right")
+        return np.cumsum(self.utterance_lengths, dtype=np.int64)
 
     def _check_utterances(self) -> None:
         if self.utterance_lengths is None:
@@ -69,19 +75,6 @@ class FrameArchive:
             raise self._error(f"it has {ids.size:,} `utterance_ids` but {len(lengths):,} `utterance_lengths`")
         self.utterance_ids = np.char.decode(ids, errors="replace") if ids.dtype.kind == "S" else ids.astype(str)
 
-    def _check_values(self) -> None:
-        # Without its sign, a float's bits are ordered like its magnitude, NaN last; integers compare much faster.
-        kind, bits = self.frames.dtype, f"u{self.frames.itemsize}"
-        limit = np.array(min(MAX_MAGNITUDE, float(np.finfo(kind).max)), kind).view(bits)
-        for start in range(0, len(self), ROWS_AT_A_TIME):
-            magnitudes = np.abs(self.frames[start : start + ROWS_AT_A_TIME]).view(bits)
-            if magnitudes.max() > limit:
-                row, dimension = np.argwhere(magnitudes > limit)[0] + (start, 0)
-                raise self._error(
-                    f"{self._place(row)} holds {self.frames[row, dimension]} in dimension {dimension}; values must be "
-                    f"finite and within ±{MAX_MAGNITUDE:.0e}. Extract its features again, or leave it out"
-                )
-
     def _place(self, row: int) -> str:
         if self.utterance_ids is None or self.utterance_lengths is None:
             return f"frame {row}"
@@ -90,6 +83,23 @@ class FrameArchive:
 
     def _error(self, problem: str) -> VoxfitError:
         return VoxfitError(f"{self.name}: {problem}.")
+
+
+def describe_bad_value(frames: np.ndarray) -> tuple[int, str] | None:
+    """The first row with NaN, infinity or an absurd value, and what to tell the user about it."""
+    # Without its sign, a float's bits are ordered like its magnitude, NaN last; integers compare much faster.
+    bits = f"u{frames.itemsize}"
+    limit = np.array(min(MAX_MAGNITUDE, float(np.finfo(frames.dtype).max)), frames.dtype).view(bits)
+    for start in range(0, len(frames), ROWS_AT_A_TIME):
+        magnitudes = np.abs(frames[start : start + ROWS_AT_A_TIME]).view(bits)
+        if magnitudes.max() > limit:
+            row, dimension = np.argwhere(magnitudes > limit)[0].tolist()
+            value = frames[start + row, dimension]
+            return start + row, (
+                f"holds {'NaN' if np.isnan(value) else value} in dimension {dimension}; values must be finite and "
+                f"at most {MAX_MAGNITUDE:.0e} in size. Extract its features again, or leave it out"
+            )
+    return None
 
 
 def rows_by_senone(senones: np.ndarray) -> dict[int, np.ndarray]:

@@ -55,7 +55,3 @@ class Selection:
                 error_rate = (self.errors or {}).get(senone, 0) / n
                 scores = deviance + k * math.log(n) * (1 - min(1, error_rate))
         return scores[: np.argmin(scores) + 1]
-
-    def size(self, senone: int, path: SenonePath) -> int:
-        """The criterion's choice, were there no budget."""
-        return len(self.scores(senone, path))

@@ -4,26 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from voxfit_models.mixture import blocks
 from voxfit_models.mixture.lanes import LANES
+from voxfit_models.mixture.model import Mixture
 
 ROWS_AT_A_TIME = 8192
+UNWEIGHTED = np.empty(0, np.float32)
+SMALLEST_VARIANCE = 1e-30
 
 
 def as_frames(frames: np.ndarray) -> np.ndarray:
     """The frames in a layout that the kernels read, copied only if they are in another."""
     readable = frames.dtype in (np.float16, np.float32, np.float64)
     return np.ascontiguousarray(frames, dtype=None if readable else np.float64)
-
-
-def moments(frames: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of frames[rows], in float64."""
-    origin = frames[rows[0]].astype(np.float64)
-    sums = squares = np.zeros_like(origin)
-    for start in range(0, len(rows), ROWS_AT_A_TIME):
-        chunk = frames[rows[start : start + ROWS_AT_A_TIME]] - origin
-        sums, squares = sums + np.einsum("td->d", chunk), squares + np.einsum("td,td->d", chunk, chunk)
-    shift = sums / len(rows)
-    return origin + shift, np.maximum(squares / len(rows) - shift**2, 0)
 
 
 @dataclass(frozen=True)
@@ -47,6 +40,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __reduce__(self) -> tuple:
+        """Another process is sent the sample's own frames only."""
+        return Sample, (self.frames[self.rows], np.arange(len(self), dtype=np.uint32), self.centre, self.scale)
+
     def take(self, places: np.ndarray | slice) -> "Sample":
         return replace(self, rows=self.rows[places])
 
@@ -65,3 +62,20 @@ class Sample:
         inverse_scale = np.zeros(centre.shape, np.float32)
         centre[0, :-LANES], inverse_scale[0, :-LANES] = self.centre, 1 / self.scale
         return frames, np.require(self.rows, requirements="CW"), centre, inverse_scale
+
+    def statistics(self, mixture: Mixture, weights: np.ndarray = UNWEIGHTED) -> tuple[np.ndarray, float]:
+        """One E step, all in standard units: each component's [Σx, Σx², count], and the log-likelihood."""
+        gathered = np.empty((len(mixture.weights), 2 * len(self.centre) + 1))
+        return gathered, blocks.accumulate(self.for_kernels(), weights, blocks.coefficients(*mixture), gathered)
+
+
+def pooled(frames: np.ndarray, rows: np.ndarray) -> Mixture:
+    """The one Gaussian of frames[rows]. A constant dimension's variance is exactly 0."""
+    ones = np.ones((1, frames.shape[1]))
+    mean = frames[rows[0]].astype(np.float64)
+    for _ in range(2):  # The second pass is centred well, wherever the first frame lies.
+        sample = Sample.around(frames, rows, mean, ones[0])
+        (sums,), _ = sample.statistics(Mixture(np.ones(1), 0 * ones, 1e30 * ones))
+        shift, square = np.split(sums[:-1] / sums[-1], 2)
+        mean, variance = sample.centre + shift, square - shift**2
+    return Mixture(np.ones(1), mean[None], np.where(variance > SMALLEST_VARIANCE, variance, 0)[None])

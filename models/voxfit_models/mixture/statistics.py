@@ -8,9 +8,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture import blocks
 from voxfit_models.mixture.archive import rows_by_senone
 from voxfit_models.mixture.model import Mixture, MixtureModel
-from voxfit_models.mixture.sample import Sample, as_frames
-
-UNWEIGHTED = np.empty(0, np.float32)
+from voxfit_models.mixture.sample import UNWEIGHTED, Sample, as_frames
 
 
 @dataclass
@@ -43,6 +41,8 @@ class Scorer:
         model, units = self.model, self._units
         sample = Sample(_checked(frames, model), np.arange(len(frames), dtype=np.uint32), units.centre, units.scale)
         places = np.arange(len(model.senones)) if senones is None else model.places(np.asarray(senones))
+        if not len(places):
+            return np.empty((len(frames), 0), np.float32)
         firsts, sizes = model.offsets[places], model.components[places]
         return blocks.score(sample.for_kernels(), self._gaussians, firsts, sizes, sample.log_jacobian)
 
@@ -59,6 +59,9 @@ def accumulate(
     By default `rows` is every frame once, and `weights` are ones. With them, a frame may count for many senones.
     """
     frames, dimensions = _checked(frames, model), model.dimensions
+    reach = np.array([0, len(senones) - 1]) if rows is None else rows
+    if len(senones) and (reach.min() < 0 or reach.max() >= len(frames)):
+        raise VoxfitError(f"The labels point outside the {len(frames):,} frames.")
     total = Statistics(np.zeros(model.gaussians), np.zeros_like(model.means), np.zeros_like(model.means), 0.0)
     for senone, places in rows_by_senone(senones).items():
         own = model.rows(senone)
@@ -66,17 +69,12 @@ def accumulate(
         _, (mean,), (variance,) = mixture.collapsed()
         sample = Sample.around(frames, places if rows is None else rows[places], mean, variance)
         centre, scale = sample.centre, sample.scale
-        gathered = np.empty((len(mixture.weights), 2 * dimensions + 1))
-        total.log_likelihood += blocks.accumulate(
-            sample.for_kernels(),
-            UNWEIGHTED if weights is None else weights[places].astype(np.float32, copy=False),
-            blocks.coefficients(*mixture.standardised(centre, scale)),
-            gathered,
-        )
+        shares = UNWEIGHTED if weights is None else weights[places].astype(np.float32, copy=False)
+        gathered, log_likelihood = sample.statistics(mixture.standardised(centre, scale), shares)
         counts, sums = gathered[:, -1:], gathered[:, :dimensions] * scale
         total.counts[own], total.sums[own] = counts[:, 0], sums + counts * centre
         total.squares[own] = gathered[:, dimensions:-1] * scale**2 + (2 * sums + counts * centre) * centre
-        total.log_likelihood += counts.sum() * sample.log_jacobian
+        total.log_likelihood += log_likelihood + counts.sum() * sample.log_jacobian
     return total
 
 
