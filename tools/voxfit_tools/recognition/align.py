@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,10 +14,13 @@ from voxfit_models.progress import Progress, silent
 from voxfit_tools.recognition.corpus import Utterance
 from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
 from voxfit_tools.recognition.features import check_features
-from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS, AlignedUtterance, Session
+from voxfit_tools.recognition.session import AlignedUtterance, Session
 from voxfit_tools.recognition.sphinx_model import SphinxModel
 from voxfit_tools.recognition.text import some
 from voxfit_tools.recognition.workers import start_workers
+
+ALIGNMENT_SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-80, "pbeam": 1e-80, "wbeam": 1e-80}
+"""The lattice pass can return part of the text, and the default beams lose hard utterances."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +34,26 @@ class Alignment:
         """The frames of all aligned utterances, or of those among `utterances`."""
         ids = list(self.aligned) if utterances is None else [each.id for each in utterances if each.id in self.aligned]
         if not ids:
-            reasons = some((f"{name} ({reason})" for name, reason in self.failed.items()), 3)
-            raise VoxfitError(f"No utterance could be aligned: {reasons}. Check the transcripts, --dict and --model.")
+            raise nothing_aligned(self.failed)
         parts = [self.aligned[name] for name in ids]
         frames, senones = np.vstack([part.frames for part in parts]), np.hstack([part.senones for part in parts])
         return FrameArchive(frames, senones, np.array(ids), np.array([len(part.senones) for part in parts]))
 
     def warn(self) -> None:
-        log = logging.getLogger(__name__)
-        if self.missing_words:
-            log.warning(f"Not in the dictionary: {some(word for word, _ in self.missing_words.most_common())}.")
-        if self.failed:
-            log.warning(f"Left out, since they could not be aligned: {some(self.failed)}.")
+        warn_of_failures(self.failed)
+
+
+def warn_of_failures(failed: Mapping[str, str]) -> None:
+    if failed:
+        logging.getLogger(__name__).warning(f"Could not align {_reasons(failed)}.")
+
+
+def nothing_aligned(failed: Mapping[str, str]) -> VoxfitError:
+    return VoxfitError(f"No utterance could be aligned: {_reasons(failed)}. Check the transcripts, --dict and --model.")
+
+
+def _reasons(failed: Mapping[str, str]) -> str:
+    return some((f"{name} ({reason})" for name, reason in failed.items()), 3)
 
 
 def align(
@@ -68,9 +79,7 @@ def align(
     with start_workers(sayable, jobs, f"the model {model.folder}") as workers:
         words_file = workers.scratch / "dictionary"
         write_dictionary(words_file, {word: dictionary[word] for utterance in sayable for word in utterance.words})
-        settings = SPHINXTRAIN_SETTINGS | model.decoder_settings | {"dict": str(words_file), "lm": None}
-        # The lattice pass can return part of the text, and narrow beams lose hard utterances.
-        settings |= {"bestpath": False, "wbeam": 1e-80}
+        settings = ALIGNMENT_SETTINGS | model.decoder_settings | {"dict": str(words_file)}
         work = partial(Session.align, transform=None if raw else model.transform)
         results = workers.map(work, sayable, settings, "Aligning", progress)
         for utterance, result in zip(sayable, results, strict=True):

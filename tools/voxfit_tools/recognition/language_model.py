@@ -37,7 +37,7 @@ def _last_strings(content: bytes) -> list[bytes]:
     """Both binary formats end with a count of bytes, and then that many bytes of words."""
     for order in "<>":
         counts = np.ndarray(len(content) - 4, f"{order}u4", content, strides=(1,))
-        places = np.flatnonzero(counts == np.arange(len(counts), 0, -1, np.uint32))
+        places = np.flatnonzero(counts == np.arange(len(counts), 0, -1, dtype=np.uint32))
         if len(places) and content.endswith(b"\0"):
             return content[places[-1] + 4 : -1].split(b"\0")
     return []

@@ -102,10 +102,8 @@ def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format,
             return "kaldi", "kaldi"
         return "kaldi", "plain"
     # First words that never repeat and all recur in the other file are ids, unless so few agree by chance.
-    could_be_ids = (
-        len(named) == len(references) and len(set(hypotheses)) == len(hypotheses) and named >= set(hypotheses)
-    )
-    if not could_be_ids or not hypotheses or firsts[0] == filled[0]:
+    unique = len(named) == len(references) and len(set(hypotheses)) == len(hypotheses)
+    if not (hypotheses and unique and named >= set(hypotheses)) or references == filled[0]:
         return "plain", "plain"
     if len(references) > 1 and all(first.isdigit() for first in references):
         if not _most(word.isdigit() for line in filled[0] for word in line.split()[1:]):
@@ -131,7 +129,7 @@ def _paired_in_order(
         heard.pop()
     if len(named) != len(heard):
         raise VoxfitError(
-            f"{paths[0]} has {len(named):,} lines and {paths[1]} has {len(heard):,}, empty ones included. Lines without "
-            "ids are paired in order: keep one line for each utterance, or end each line with its (id)."
+            f"{paths[0]} has {len(named):,} lines and {paths[1]} has {len(heard):,}, empty ones included. "
+            "Lines without ids are paired in order: keep one line for each utterance, or end each with its (id)."
         )
     return dict(named), {name: words for (name, _), words in zip(named, heard, strict=True)}

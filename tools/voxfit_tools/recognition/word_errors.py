@@ -1,6 +1,6 @@
 """Word error rate and accuracy. One alignment gives every count, the confusions and the view."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +23,12 @@ class WordErrors:
     references: Mapping[str, Sequence[str]]
     hypotheses: Mapping[str, Sequence[str]]
     steps: np.ndarray
+    """The hits and errors of all utterances, one after another."""
     bounds: np.ndarray
+    """Where each utterance's steps start, and where the last one's end."""
+    pairs: np.ndarray
+    """For each step, the places in `spellings` of the word said and the word heard."""
+    spellings: list[str | None]
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -64,20 +69,20 @@ class WordErrors:
         """Each utterance that has an error, with its aligned words."""
         names = list(self.references)
         for place in np.flatnonzero(self.utterance_errors):
-            name, steps = names[place], self.steps[self.bounds[place] : self.bounds[place + 1]].tolist()
-            said, heard = iter(self.references[name]), iter(self.hypotheses.get(name, ()))
-            yield (
-                name,
-                [(None if s == INSERTION else next(said), None if s == DELETION else next(heard)) for s in steps],
-            )
+            pairs = self.pairs[self.bounds[place] : self.bounds[place + 1]].tolist()
+            yield names[place], [(self.spellings[said], self.spellings[heard]) for said, heard in pairs]
 
-    def confusions(self) -> Counter[Pair]:
-        return Counter(pair for _, pairs in self.mistakes() for pair in pairs if pair[0] != pair[1])
+    def confusions(self, most: int) -> list[tuple[str | None, str | None, int]]:
+        """The commonest errors: the word said, the word heard, and how often."""
+        kinds, times = np.unique(self.pairs[self.steps != HIT].view(np.int64), return_counts=True)
+        order = np.argsort(-times, kind="stable")[:most]
+        commonest = zip(kinds[order].view(np.int32).reshape(-1, 2).tolist(), times[order].tolist(), strict=True)
+        return [(self.spellings[said], self.spellings[heard], often) for (said, heard), often in commonest]
 
 
 def word_errors(references: Mapping[str, Sequence[str]], hypotheses: Mapping[str, Sequence[str]]) -> WordErrors:
     """Compare words exactly, utterance by utterance. A missing hypothesis counts as an empty one."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
 
     def numbered(lines: list[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array([0, *map(len, lines)])
@@ -88,7 +93,10 @@ def word_errors(references: Mapping[str, Sequence[str]], hypotheses: Mapping[str
             )
         return np.fromiter(map(numbers.__getitem__, chain.from_iterable(lines)), np.int32), lengths.cumsum()
 
-    steps, bounds = edit_paths(
-        *numbered(list(references.values())), *numbered([hypotheses.get(name, ()) for name in references])
-    )
-    return WordErrors(references, hypotheses, steps[bounds[0] :], bounds - bounds[0])
+    said, said_bounds = numbered(list(references.values()))
+    heard, heard_bounds = numbered([hypotheses.get(name, ()) for name in references])
+    steps, bounds = edit_paths(said, said_bounds, heard, heard_bounds)
+    steps, bounds = steps[bounds[0] :], bounds - bounds[0]
+    pairs = np.zeros((len(steps), 2), np.int32)
+    pairs[steps != INSERTION, 0], pairs[steps != DELETION, 1] = said, heard
+    return WordErrors(references, hypotheses, steps, bounds, pairs, [None, *numbers])

@@ -51,11 +51,12 @@ class Workers:
 @contextmanager
 def start_workers(utterances: Sequence[Utterance], jobs: int | None, inputs: str) -> Iterator[Workers]:
     """Check the audio and start workers. `inputs` names the files to blame if PocketSphinx gives up."""
-    if jobs is not None and jobs < 1:
-        raise UsageError("--jobs must be at least 1.")
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise UsageError("--jobs must be at least 1, or -1 for every core.")
     for utterance in utterances:
         seconds(utterance)
-    count = max(1, min(jobs or cpu_count(), -(-len(utterances) // UTTERANCES_PER_TASK)))
+    cores = jobs if jobs and jobs > 0 else cpu_count()
+    count = max(1, min(cores, -(-len(utterances) // UTTERANCES_PER_TASK)))
     with tempfile.TemporaryDirectory(prefix="voxfit-") as name:
         log = Path(name) / "log"
         pool = ProcessPoolExecutor(count, initializer=_prepare, initargs=(log,), env=ONE_THREAD)
@@ -64,9 +65,7 @@ def start_workers(utterances: Sequence[Utterance], jobs: int | None, inputs: str
             yield Workers(pool, Path(name))
             finished = True
         except (BrokenProcessPool, _DecoderError) as error:
-            raise VoxfitError(
-                f"PocketSphinx cannot work with {inputs}: {_complaint(log)}. Check those files."
-            ) from error
+            raise VoxfitError(f"PocketSphinx cannot work with {inputs}: {_complaint(log)}.") from error
         finally:
             pool.shutdown(kill_workers=not finished)
 

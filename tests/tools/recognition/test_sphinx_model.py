@@ -1,0 +1,162 @@
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pocketsphinx import Decoder
+
+from tests.tools.recognition.toy_corpus import SENONES
+from voxfit_models.errors import VoxfitError
+from voxfit_models.mixture.model import Mixture, MixtureModel
+from voxfit_tools.recognition.align import align
+from voxfit_tools.recognition.corpus import Corpus
+from voxfit_tools.recognition.decode import decode
+from voxfit_tools.recognition.language_model import read_vocabulary
+from voxfit_tools.recognition.model_definition import read_model_definition
+from voxfit_tools.recognition.sphinx_arrays import read_array, write_array
+from voxfit_tools.recognition.sphinx_model import EN_US, export_model, read_model
+
+FILES = ["mdef", "means", "variances", "mixture_weights", "transition_matrices", "feat.params"]
+
+
+@pytest.fixture(scope="module")
+def en_us():
+    return read_model()
+
+
+def hypotheses(toy, folder):
+    corpus, model = Corpus(toy.corpus), read_model(folder)
+    return decode(corpus.utterances("test"), model, corpus.dictionary(model), corpus.language_model()).hypotheses
+
+
+def test_an_uneven_model_loads_in_stock_pocketsphinx_and_padding_changes_nothing(toy, tmp_path):
+    base = read_model(toy.model)
+    mixtures = base.mixtures().mixtures()
+    unused = base.definition.senones[-1, 0]
+    _, mean, variance = mixtures[unused]
+    # Eight components that no frame is near make every other senone carry eight of padding.
+    far = mean + 1000 * np.arange(9)[:, None]
+    mixtures[unused] = Mixture(np.array([1.0] + [0.0] * 8), far, variance.repeat(9, axis=0))
+    uneven = MixtureModel.from_mixtures(mixtures)
+    export_model(uneven, base, tmp_path)
+    assert Decoder(hmm=str(tmp_path), dict=str(toy.corpus / "etc/toy.dic"), lm=None).lookup_word("MA") == "M AA"
+    again = read_model(tmp_path)
+    assert again.gaussians(np.arange(SENONES)) == SENONES + 8
+    np.testing.assert_allclose(again.mixtures().means, uneven.means, rtol=1e-6)
+    assert hypotheses(toy, tmp_path) == hypotheses(toy, toy.model)
+
+
+def test_senones_without_a_mixture_take_the_bases_collapsed(toy, tmp_path):
+    two = Mixture(np.array([0.25, 0.75]), np.array([[0.0], [4.0]]).repeat(39, 1), np.ones((2, 39)))
+    export_model(MixtureModel.from_mixtures({1: two}), read_model(toy.model), tmp_path / "a")
+    export_model(MixtureModel.from_mixtures({0: two}), read_model(tmp_path / "a"), tmp_path / "b")
+    _, means, variances = read_model(tmp_path / "b").mixtures().mixture(1)
+    assert (means.tolist(), variances.tolist()) == ([[3.0] * 39], [[4.0] * 39])
+
+
+def test_a_transform_reaches_the_decoder_the_frames_and_later_exports(toy, tmp_path):
+    base, corpus = read_model(toy.model), Corpus(toy.corpus)
+    transform = np.eye(39)[::-1][3:]
+    export_model(base.collapsed(transform), base, tmp_path / "a", transform)
+    turned = read_model(tmp_path / "a")
+    export_model(turned.mixtures(), turned, tmp_path / "b")
+    np.testing.assert_array_equal(read_model(tmp_path / "b").transform, transform)
+    some = corpus.utterances("test")[:4]
+    plain, scored = (align(some, model, corpus.dictionary(base)).archive() for model in (base, turned))
+    np.testing.assert_allclose(scored.frames, plain.frames @ transform.T, atol=1e-5)
+    assert (scored.senones == plain.senones).mean() > 0.8
+    export_model(base.mixtures(), base, tmp_path / "b")
+    assert read_model(tmp_path / "b").transform is None
+
+
+def test_an_export_refuses_other_mixtures_and_its_own_base(own, tmp_path):
+    base = read_model(own.model)
+    with pytest.raises(VoxfitError, match="no senone"):
+        export_model(replace(base.mixtures(), senones=np.arange(SENONES) + 1), base, tmp_path / "out")
+    with pytest.raises(VoxfitError, match="is the base model"):
+        export_model(base.mixtures(), base, own.model)
+
+
+def test_en_us_is_read_and_its_triphones_are_the_decoders(toy, en_us, tmp_path):
+    assert (en_us.definition.senone_count, en_us.dimensions, en_us.continuous) == (5126, 39, False)
+    corpus = Corpus(toy.corpus)
+    dictionary = corpus.dictionary(en_us)
+    checked = 0
+    for aligned in align(corpus.utterances("test")[:3], en_us, dictionary).aligned.values():
+        words = [(en_us.fillers | dictionary)[word][0] for word in ("<s>", *aligned.words, "</s>")]
+        triples = zip(words, words[1:], words[2:], strict=False)
+        rows = [
+            row for before, word, after in triples for row in en_us.definition.word_rows(word, before[-1], after[0])
+        ]
+        changes = np.flatnonzero(np.diff(aligned.senones, prepend=-1))
+        assert aligned.senones[changes].tolist() == en_us.definition.senones[rows].ravel().tolist()
+        checked += 1
+    assert checked
+    export_model(en_us.collapsed(), en_us, tmp_path)
+    assert read_model(tmp_path).continuous and len(hypotheses(toy, tmp_path)) == 24
+
+
+def test_the_words_of_a_binary_language_model(tmp_path):
+    words = read_vocabulary(EN_US.parent / "en-us-phone.lm.bin")
+    assert {"<s>", "AA", "ZH"} <= set(words) and len(words) == 43
+    (tmp_path / "cut").write_bytes((EN_US.parent / "en-us-phone.lm.bin").read_bytes()[:-9])
+    with pytest.raises(VoxfitError, match="not a whole"):
+        read_vocabulary(tmp_path / "cut")
+
+
+def test_big_endian_arrays_and_checksums(tmp_path):
+    def stored(checksum):
+        words = np.array([0x11223344, 1, 1, 1, 1, 0x3F800000, checksum], ">u4")
+        (tmp_path / "a").write_bytes(b"s3\nchksum0 yes\nendhdr\n" + words.tobytes())
+        return read_array(tmp_path / "a")
+
+    assert stored(0x4F910110).item() == 1
+    with pytest.raises(VoxfitError, match="checksum"):
+        stored(0x4F910111)
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("harm", ["missing", "cut", "garbage"])
+def test_a_broken_file_is_named(own, name, harm):
+    content = (own.model / name).read_bytes()
+    (own.model / name).unlink()
+    if harm != "missing":
+        (own.model / name).write_bytes(
+            content[: -7 if name == "feat.params" else -50] if harm == "cut" else b"\xff" * 99
+        )
+    with pytest.raises(VoxfitError, match=name):
+        read_model(own.model)
+
+
+def test_damaged_files_are_read_or_refused(own, tmp_path):
+    chance, refused = random.Random(0), 0
+    shutil.copy(EN_US / "mdef", tmp_path)
+    for path, read, reach, times in [(own.model / name, lambda: read_model(own.model), 200, 60) for name in FILES] + [
+        (tmp_path / "mdef", lambda: read_model_definition(tmp_path / "mdef").phone_states, 1300, 0)
+    ]:
+        whole = path.read_bytes()
+        places = [chance.randrange(min(reach, len(whole))) for _ in range(times)] or range(1064, 1104)
+        for place in places:
+            path.write_bytes(whole[:place] + bytes([chance.choice(b"\x00\x7f\xff 9\n-")]) + whole[place + 1 :])
+            try:
+                read()
+            except VoxfitError:
+                refused += 1
+        path.write_bytes(whole)
+    assert refused > 100
+
+
+@pytest.mark.parametrize("harm", ["setting", "transitions", "transform", "language model"])
+def test_what_only_pocketsphinx_finds_is_our_error_too(voxfit, own, tmp_path, harm):
+    if harm == "setting":
+        (own.model / "feat.params").write_text("-feat unheard-of\n")
+    elif harm == "transitions":
+        write_array(own.model / "transition_matrices", np.ones((6, 3, 4)))
+    elif harm == "transform":
+        write_array(own.model / "feature_transform", np.eye(39, 45)[None], version="0.1")
+    else:
+        (own.corpus / "etc/toy.lm").write_text("\\data\\\nngram 1=9\n\n\\1-grams:\n-1 MA\n")
+    outcome = voxfit("speech", "decode", own.corpus, "--model", own.model, "--out", tmp_path / "hyp")
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (1, "", 1)
+    assert str(own.model) in outcome.err and not (tmp_path / "hyp").exists()

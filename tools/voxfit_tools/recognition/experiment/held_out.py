@@ -1,0 +1,74 @@
+"""The choice of a model, on training speakers that the candidates have not heard."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
+from voxfit_models.mixture.sample import pooled
+from voxfit_tools.recognition.bootstrap import Estimate, estimates
+from voxfit_tools.recognition.corpus import hold_out_speakers
+from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.experiment.steps import frames_of, utterance_ids
+from voxfit_tools.recognition.experiment.trainer import Trainer
+from voxfit_tools.recognition.sphinx_model import SphinxModel
+from voxfit_tools.recognition.word_errors import word_errors
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    speakers: int
+    words: int
+    base_handicap: float | None
+    """What was added to the base's rate because it was trained on these speakers; None if it was not."""
+    rates: dict[str, Estimate]
+
+    def best(self, gaussians: Mapping[str, int], budget: int | None) -> str:
+        """The row with the fewest errors that fits the budget. Ties go to the base, then to the smaller model."""
+        fitting = [name for name in self.rates if budget is None or gaussians[name] <= budget] or list(self.rates)
+        return min(fitting, key=lambda name: (self.rates[name].wer, name != "base", gaussians[name]))
+
+
+def judge_on_held_out(full: Trainer, base_hypotheses: Mapping[str, Sequence[str]]) -> HeldOut:
+    """Train every row again without some speakers, and decode those."""
+    steps, aligned = full.steps, set(utterance_ids(full.raw))
+    usable = [utterance for utterance in full.utterances if utterance.id in aligned and utterance.words]
+    kept, held = hold_out_speakers(usable, seed=full.plan.fit.seed)
+    raw = frames_of(full.raw, [utterance.id for utterance in kept])
+    partial = replace(full, utterances=kept, raw=raw, speakers="all but the held-out speakers")
+    said = references(held, steps.base)
+
+    def errors_of(model: Path, name: str) -> np.ndarray:
+        heard = steps.decoded(held, model, f"Decoding held-out speakers with {name}").hypotheses
+        return word_errors(said, heard).utterance_errors
+
+    base = word_errors(said, base_hypotheses)
+    errors, handicap = {"base": base.utterance_errors}, None
+    if was_trained_on(steps.base, partial.archive, frames_of(full.archive, list(said))):
+        # Charge the base what a model of its size gains by having heard these speakers.
+        gain = errors_of(partial.like_base(), "a stand-in") - errors_of(full.like_base(), "a second stand-in")
+        gain *= gain.sum() > 0
+        errors["base"], handicap = errors["base"] + gain, int(gain.sum()) / base.words
+    errors |= {name: errors_of(partial.model(name), name) for name in full.plan.names}
+    rates = estimates(base.utterance_words, np.array(list(errors.values())))
+    return HeldOut(len({each.speaker for each in held}), base.words, handicap, dict(zip(errors, rates, strict=True)))
+
+
+def was_trained_on(model: SphinxModel, some: FrameArchive, others: FrameArchive) -> bool:
+    """Whether the model's senone means lie closer to the means of these frames than sampling error allows.
+
+    The gap between two groups of speakers measures that error. A model of other speech is at least that far off.
+    """
+    if not model.continuous:
+        return False
+    centres, close = model.collapsed(), []
+    groups = rows_by_senone(some.senones), rows_by_senone(others.senones)
+    for senone in groups[0].keys() & groups[1].keys():
+        first, second = pooled(some.frames, groups[0][senone]).means, pooled(others.frames, groups[1][senone]).means
+        share = len(groups[1][senone]) / (len(groups[0][senone]) + len(groups[1][senone]))
+        offset = ((centres.means[senone] - first - share * (second - first)) ** 2 / centres.variances[senone]).sum()
+        chance = share * (1 - share) * ((second - first) ** 2 / centres.variances[senone]).sum()
+        close.append(offset < chance / 2)
+    return 2 * sum(close) > len(close)

@@ -1,0 +1,126 @@
+"""Align, fit, export, decode, score and report."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.mixture.archive import FrameArchive
+from voxfit_models.mixture.likelihood import frame_log_likelihoods
+from voxfit_models.progress import Progress, silent
+from voxfit_streams.files import whole_folder
+from voxfit_tools.frames.error_counts import COLUMNS
+from voxfit_tools.recognition.align import nothing_aligned, warn_of_failures
+from voxfit_tools.recognition.bootstrap import estimates
+from voxfit_tools.recognition.corpus import Corpus, Utterance
+from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.experiment.held_out import judge_on_held_out
+from voxfit_tools.recognition.experiment.results import Experiment, Row, Score
+from voxfit_tools.recognition.experiment.steps import Steps
+from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
+from voxfit_tools.recognition.sphinx_model import SphinxModel, read_model
+from voxfit_tools.recognition.transcripts import write_transcripts
+from voxfit_tools.recognition.word_errors import word_errors
+from voxfit_tools.report.recognition import experiment_report
+
+EVERYTHING = Plan()
+
+
+def run_experiment(
+    corpus: Corpus, base: SphinxModel, out: Path, plan: Plan = EVERYTHING, jobs: int = -1, progress: Progress = silent
+) -> Experiment:
+    """Write models, hypotheses, `results.json` and `report.html` to `out`. A second run reuses `out/work`."""
+    out = out.absolute()
+    if base.folder.resolve() in [(out / "models" / name).resolve() for name in EVERYTHING.names]:
+        raise UsageError(f"The experiment would overwrite its base model, {base.folder}. Choose another --out.")
+    train, test = corpus.utterances("train"), corpus.utterances("test")
+    for part, utterances in (("train", train), ("test", test)):
+        if not any(references(utterances, base).values()):
+            raise VoxfitError(f"The transcripts of the {part} part of {corpus.folder} hold no words.")
+    with whole_folder(out / "work"):
+        steps = Steps(out / "work", corpus, base, jobs, progress)
+    # The short steps that meet every input come first, so that bad input is found early.
+    test_frames, failed = steps.aligned(test, "Aligning the test set")
+    steps.decoded(test, base.folder, "Decoding the test set with base")
+    frames, failed_in_train = steps.aligned(train, "Aligning the training set")
+    if frames is None:
+        raise nothing_aligned(failed_in_train)
+    failed = failed_in_train | failed
+    warn_of_failures(failed)
+    trainer = Trainer(steps, plan, train, frames, "the training set")
+    senones = trainer.senones
+    if plan.budget is not None and plan.budget < len(senones):
+        raise UsageError(f"--budget must be at least {len(senones)}: one Gaussian for each senone that has frames.")
+
+    folders = {"base": base.folder} | {name: trainer.model(name) for name in plan.names}
+    on_train = _scores(steps, folders, train, "the training set")
+    held_out = judge_on_held_out(trainer, on_train["base"].errors.hypotheses)
+    on_test = _scores(steps, folders, test, "the test set")
+    likelihoods = {} if test_frames is None else _normalised_likelihoods(trainer, folders, steps.scored(test_frames))
+    rows = {}
+    for name, folder in folders.items():
+        model = read_model(folder)
+        rows[name] = Row(
+            name,
+            base.folder if name == "base" else out / "models" / name,
+            model.gaussians(senones),
+            float(model.components[senones].mean()),
+            on_train[name],
+            on_test[name],
+            held_out.rates[name],
+            likelihoods.get(name),
+        )
+    best = rows[held_out.best({name: row.gaussians for name, row in rows.items()}, plan.budget)]
+    misclassified = trainer.misclassified if "mbic" in plan.criteria else None
+    experiment = Experiment(
+        corpus.folder.absolute(),
+        base.folder,
+        plan.budget,
+        [*rows.values()],
+        best,
+        held_out,
+        senones,
+        misclassified,
+        failed,
+    )
+    _publish(experiment, folders, out)
+    return experiment
+
+
+def _scores(steps: Steps, folders: Mapping[str, Path], utterances: Sequence[Utterance], part: str) -> dict[str, Score]:
+    decodings = [
+        steps.decoded(utterances, folder, f"Decoding {part} with {name} ({place} of {len(folders)})")
+        for place, (name, folder) in enumerate(folders.items(), 1)
+    ]
+    said = references(utterances, steps.base)
+    errors = [word_errors(said, decoding.hypotheses) for decoding in decodings]
+    rates = estimates(errors[0].utterance_words, np.array([each.utterance_errors for each in errors]))
+    return dict(zip(folders, map(Score, errors, rates, (decoding.cpu_seconds for decoding in decodings)), strict=True))
+
+
+def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test: FrameArchive) -> dict[str, float]:
+    def log_likelihood(folder: Path) -> float:
+        return float(frame_log_likelihoods(read_model(folder).mixtures(), test.frames, test.senones).sum())
+
+    unselected = log_likelihood(trainer.model("none"))
+    # A refined model scores other features, and a tied one mixes each stream apart.
+    apart = {"refined"} if trainer.steps.base.continuous else {"refined", "base"}
+    return {name: unselected / log_likelihood(folder) for name, folder in folders.items() if name not in apart}
+
+
+def _publish(experiment: Experiment, folders: Mapping[str, Path], out: Path) -> None:
+    earlier = [pattern for name in EVERYTHING.names for pattern in (f"models/{name}/*", f"hypotheses/{name}.*.trn")]
+    with whole_folder(out, replaces=[*earlier, "senone_errors.csv"]) as staging:
+        for row in experiment.rows:
+            if row.name != "base":
+                shutil.copytree(folders[row.name], staging / "models" / row.name)
+            for part, score in (("train", row.train), ("test", row.test)):
+                write_transcripts(staging / "hypotheses" / f"{row.name}.{part}.trn", score.errors.hypotheses)
+        if experiment.misclassified is not None:
+            table = np.column_stack([experiment.senones, experiment.misclassified[experiment.senones]])
+            np.savetxt(staging / "senone_errors.csv", table, "%d", ",", header=",".join(COLUMNS), comments="")
+        (staging / "results.json").write_text(json.dumps(experiment.summary(), indent=2))
+        (staging / "report.html").write_text(experiment_report(experiment), encoding="utf-8")

@@ -1,0 +1,142 @@
+"""The experiment's models, trained on one set of utterances."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from voxfit_models.errors import UsageError
+from voxfit_models.mixture.archive import FrameArchive
+from voxfit_models.mixture.criteria import CRITERIA, Criterion, Selection
+from voxfit_models.mixture.model import MixtureModel
+from voxfit_models.mixture.path import FitOptions
+from voxfit_models.mixture.training import Paths, fit_paths
+from voxfit_tools.recognition.backoff import backoff_gaussians
+from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.experiment.steps import Steps, frames_of, identities, utterance_ids
+from voxfit_tools.recognition.misclassified import misclassified_frames
+from voxfit_tools.recognition.sphinx_model import export_model, read_model
+
+FIXED_COMPONENTS = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which models to make, and how."""
+
+    criteria: Collection[str] = CRITERIA
+    refine: bool = True
+    budget: int | None = None
+    """The most Gaussians of any new model, on the senones that have frames."""
+    fit: FitOptions = FitOptions()  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(set(self.criteria) - set(CRITERIA)):
+            raise UsageError(f"There is no criterion {unknown[0]!r}; choose from {', '.join(CRITERIA)}.")
+        if self.budget is not None and self.budget < 1:
+            raise UsageError("--budget must be at least 1.")
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in CRITERIA if name in self.criteria] + (["refined"] if self.refine else [])
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    steps: Steps
+    plan: Plan
+    utterances: Sequence[Utterance]
+    raw: FrameArchive
+    """The frames of those `utterances` that aligned, before any feature transform."""
+    speakers: str
+    """How progress lines name this set."""
+
+    @cached_property
+    def archive(self) -> FrameArchive:
+        return self.steps.scored(self.raw)
+
+    @cached_property
+    def senones(self) -> np.ndarray:
+        """Those that have frames."""
+        return np.flatnonzero(np.bincount(self.raw.senones))
+
+    def model(self, name: str) -> Path:
+        """The model folder of a row."""
+        if name == "refined":
+            return self._refined()
+        return self._selected(cast(Criterion, name), self.plan.budget)
+
+    def like_base(self) -> Path:
+        """A model with the base's size for each senone, as far as the frames allow."""
+
+        def mixtures() -> MixtureModel:
+            paths, sizes = self._paths.by_senone, self.steps.base.components
+            common = {senone: path for senone, path in paths.items() if path.frames >= self.archive.dimensions}
+            own = {s: path.mixture(min(sizes[s], len(path.log_likelihoods))) for s, path in common.items()}
+            return MixtureModel.from_mixtures(self._backoff.mixtures() | own)
+
+        return self._exported("like-base", None, mixtures)
+
+    @cached_property
+    def misclassified(self) -> np.ndarray:
+        """False negatives and false positives for each senone, when the unselected model decodes these utterances."""
+        unselected = self._selected("none", None)
+        heard = self.steps.decoded(self.utterances, unselected, f"Decoding {self.speakers} for mbic").hypotheses
+        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
+        wrong = [
+            replace(utterance, words=heard[utterance.id])
+            for utterance in self.utterances
+            if utterance.id in aligned and heard[utterance.id] != said[utterance.id]
+        ]
+        # Aligned by the same model and method as the references, or the two would differ for no reason.
+        astray, _ = self.steps.aligned(wrong, "Aligning wrong hypotheses")
+        if astray is None:
+            return np.zeros((self.steps.base.definition.senone_count, 2), np.int64)
+        right = frames_of(self.archive, utterance_ids(astray))
+        return misclassified_frames(right, astray.senones, read_model(unselected).mixtures())
+
+    def _selected(self, criterion: Criterion, budget: int | None) -> Path:
+        def mixtures() -> MixtureModel:
+            selection = Selection(
+                criterion,
+                FIXED_COMPONENTS if criterion == "fixed" else None,
+                dict(enumerate(self.misclassified.sum(axis=1).tolist())) if criterion == "mbic" else None,
+                budget and budget + len(self._backoff.senones) - len(self.senones),
+            )
+            paths = self._fit(criterion) if criterion in ("cv", "dp") else self._paths
+            return paths.select(selection, self._backoff)
+
+        return self._exported(criterion, (budget, criterion == "mbic" and self.steps.language_model_digest), mixtures)
+
+    def _exported(self, name: str, inputs: object, mixtures: Callable[[], MixtureModel]) -> Path:
+        inputs = inputs, self.plan.fit, identities(self.utterances)
+        return self.steps.stored(name, inputs, lambda folder: export_model(mixtures(), self.steps.base, folder))
+
+    def _refined(self) -> Path:
+        from voxfit_tools.recognition.refine import refine_aligned
+
+        steps, budget, seed = self.steps, self.plan.budget, self.plan.fit.seed
+        progress = steps.named(f"Refining on {self.speakers}")
+        return steps.stored(
+            "refined",
+            (budget, seed, steps.language_model_digest, identities(self.utterances)),
+            lambda folder: refine_aligned(
+                self.raw, steps.corpus, steps.base, folder, budget=budget, seed=seed, jobs=steps.jobs, progress=progress
+            ),
+        )
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return self._fit("mixtures")
+
+    def _fit(self, what: str) -> Paths:
+        progress = self.steps.named(f"Fitting {what} on {self.speakers}")
+        return fit_paths(self.archive, self.plan.fit, [what], self.steps.jobs, progress)
+
+    @cached_property
+    def _backoff(self) -> MixtureModel:
+        return backoff_gaussians(self.steps.base, self.archive)

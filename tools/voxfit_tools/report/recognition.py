@@ -1,0 +1,127 @@
+"""The page and the table of a recognition experiment."""
+
+import numpy as np
+
+from voxfit_tools.recognition.bootstrap import RESAMPLES, Estimate
+from voxfit_tools.recognition.experiment.results import Experiment, Row
+from voxfit_tools.report.charts import Axis, Series, line_chart
+from voxfit_tools.report.page import number, percent, render
+
+CONFUSIONS_SHOWN = 10
+MEANINGS = {
+    "base": "the model that you started from",
+    "none": "no selection: as many components as the frames and --max-components allow",
+    "fixed": "four components for each senone",
+    "aic": "Akaike's information criterion",
+    "aicc": "AIC, corrected for small samples",
+    "bic": "the Bayesian information criterion",
+    "cv": "five-fold cross-validation",
+    "mbic": "BIC, with less penalty for senones that the decoder confuses",
+    "dp": "a Dirichlet process",
+    "refined": "a learned feature transform, then training for the margin between right and wrong sentences",
+}
+
+
+def interval(rate: Estimate) -> str:
+    return f"{rate.interval[0]:.1%} to {rate.interval[1]:.1%}"
+
+
+def difference(rate: Estimate) -> str:
+    """In percentage points, with a star if the interval leaves out zero."""
+    low, high = rate.difference_interval
+    return f"{100 * rate.difference:+.2f} ({100 * low:+.1f} to {100 * high:+.1f}){'*' if rate.differs else ''}"
+
+
+def summary_table(experiment: Experiment) -> tuple[list[str], list[list[str]]]:
+    header = ["model", "Gaussians", "held-out WER", "test WER", "points from base", "decoding CPU-s"]
+    return header, [
+        [
+            row.name,
+            number(row.gaussians),
+            percent(row.held_out.wer),
+            percent(row.test.rate.wer),
+            "" if row.name == "base" else difference(row.test.rate),
+            number(row.test.cpu_seconds, 1),
+        ]
+        for row in experiment.rows
+    ]
+
+
+def verdict(experiment: Experiment) -> list[str]:
+    """Which model to take, and how sure that is."""
+    base, best = experiment.rows[0], experiment.recommended
+    within = f" within {experiment.budget:,} Gaussians" if experiment.budget else ""
+    if best is base:
+        sentences = [f"Keep the base model: no model{within} makes fewer errors on held-out training speakers."]
+    else:
+        change = "gain" if best.test.rate.difference < 0 else "loss"
+        sentences = [
+            f"Take {best.name}: of the models{within}, it makes the fewest errors on held-out training speakers.",
+            f"Its test WER is {percent(best.test.rate.wer)} with {best.gaussians:,} Gaussians, against the base "
+            f"model's {percent(base.test.rate.wer)} with {base.gaussians:,}."
+            + (f" That {change} is more than chance explains." if best.test.rate.differs else ""),
+        ]
+    if alike := [row.name for row in experiment.rows[1:] if not row.test.rate.differs]:
+        sentences.append(
+            f"The test set, of {base.test.errors.words:,} words, cannot tell these from the base model: "
+            f"{', '.join(alike)}."
+        )
+    return sentences
+
+
+def experiment_report(experiment: Experiment) -> str:
+    rows = experiment.rows
+    confusions = experiment.recommended.test.errors.confusions(CONFUSIONS_SHOWN)
+    points = [Series(row.name, [row.gaussians], [row.test.rate.wer], [row.test.rate.interval], False) for row in rows]
+    return render(
+        "recognition.html",
+        experiment=experiment,
+        verdict=verdict(experiment),
+        meanings=MEANINGS,
+        resamples=RESAMPLES,
+        test=[[*_rates(row, row.test.rate), number(row.test.cpu_seconds, 1)] for row in rows],
+        held_out=[_rates(row, row.held_out) for row in rows],
+        train=[_rates(row, row.train.rate) for row in rows],
+        overview=[
+            [
+                row.name,
+                number(row.average_components, 2),
+                *(percent(rate) for part in (row.train, row.test) for rate in (part.errors.accuracy, part.rate.wer)),
+                number(row.normalised_likelihood, 3),
+            ]
+            for row in rows
+        ],
+        size_chart=line_chart(
+            points,
+            Axis("Gaussians", zero=True),
+            Axis("Test WER", percent=True),
+            rules=[(rows[0].test.rate.wer, "base")],
+        ),
+        concentration=_concentration(experiment),
+        confusions=[[said or "(inserted)", heard or "(deleted)", number(times)] for said, heard, times in confusions],
+    )
+
+
+def _rates(row: Row, rate: Estimate) -> list[str]:
+    against_base = "" if row.name == "base" else difference(rate)
+    return [row.name, number(row.gaussians), percent(rate.wer), interval(rate), against_base]
+
+
+def _concentration(experiment: Experiment) -> dict[str, object] | None:
+    """How much of the misclassification falls on the worst senones."""
+    if experiment.misclassified is None or not experiment.misclassified.any():
+        return None
+    totals = experiment.misclassified.sum(axis=1)
+    worst_first = np.sort(totals[np.union1d(experiment.senones, np.flatnonzero(totals))])[::-1]
+    shares = np.concatenate([[0], worst_first.cumsum() / totals.sum()])
+    senones = np.linspace(0, 1, len(shares))
+    curves = [
+        Series("misclassified", senones.tolist(), shares.tolist(), dots=False),
+        Series("if spread evenly", [0, 1], [0, 1], dots=False),
+    ]
+    axes = Axis("Senones, worst first", percent=True), Axis("Share of all misclassifications", percent=True)
+    return {
+        "frames": int(totals.sum()) // 2,
+        "worst_tenth": float(np.interp(0.1, senones, shares)),
+        "chart": line_chart(curves, *axes),
+    }
