@@ -24,7 +24,7 @@ from voxfit_models.mixture.lanes import (
     transpose_square,
 )
 
-BLOCK = 4 * LANES
+BLOCK = 2 * LANES
 TILE_ROWS, TILE_COLUMNS = 4, 2 * LANES
 FRAMES_SUMMED_IN_FLOAT32 = 1024
 LOWEST_LOG_POSTERIOR = -40.0  # Anything lower would bring slow subnormal numbers into the sums.
@@ -37,9 +37,9 @@ def padded(size: int, multiple: int) -> int:
 
 @kernel
 def _buffer(rows: int, columns: int) -> np.ndarray:
-    """Zeros that start on a cache line, with room for whole tiles and for a store that runs past the last row."""
+    """Zeros that start on a cache line, rounded up to whole tiles."""
     rows, columns = padded(rows, TILE_ROWS), padded(columns, TILE_COLUMNS)
-    flat = np.zeros(rows * columns + 2 * LANES, np.float32)
+    flat = np.zeros(rows * columns + LANES, np.float32)
     start = -np.intp(flat.ctypes.data) % (4 * LANES) // 4
     return flat[start : start + rows * columns].reshape(rows, columns)
 
@@ -98,17 +98,17 @@ def _multiply(a: np.ndarray, first: int, rows: int, depth: int, b: np.ndarray, o
 
 @inlined
 def _expand(sample: tuple, start: int, count: int, z: np.ndarray, transposed: np.ndarray) -> None:
-    """Fill both layouts of z. A store may run past its part of a row, so the parts are written left to right."""
+    """Fill both layouts of z. The last lanes of x spill into x², so they are written first."""
     frames, rows, centre, inverse_scale = sample
     dimensions = frames.shape[1]
-    for t in range(count):
-        row = rows[np.uintp(start + t)]
-        for d in range(0, dimensions, LANES):
-            store(z, t, d, load_centred(frames, row, d, centre) * load(inverse_scale, 0, d))
-        for d in range(0, dimensions, LANES):
-            x = load_centred(frames, row, d, centre) * load(inverse_scale, 0, d)
+    for d in range(padded(dimensions, LANES) - LANES, -1, -LANES):
+        factor = load(inverse_scale, 0, d)
+        for t in range(count):
+            x = load_centred(frames, rows[np.uintp(start + t)], d, centre) * factor
+            store(z, t, d, x)
             store(z, t, dimensions + d, x * x)
-        z[t, 2 * dimensions] = 1
+    for t in range(count):
+        z[t, np.uintp(2 * dimensions)] = 1
     for t in range(0, BLOCK, LANES):
         for f in range(0, 2 * dimensions + 1, LANES):
             transpose_square(z, t, f, transposed)

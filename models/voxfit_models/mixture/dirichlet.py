@@ -10,15 +10,14 @@ from voxfit_models.mixture.em import VARIANCE_FLOOR
 from voxfit_models.mixture.sample import Sample
 
 MAX_FRAMES = 50_000
+TOLERANCE_PER_FRAME = 1e-4
 
 
-def dirichlet_size(sample: Sample, largest: int, tolerance: float, random: np.random.Generator) -> int:
+def dirichlet_size(sample: Sample, largest: int, random: np.random.Generator) -> int:
     """How many of `largest` components end up with a frame for each dimension."""
     if largest == 1:
         return 1
-    if len(sample) > MAX_FRAMES:
-        sample = sample.take(random.choice(len(sample), MAX_FRAMES, replace=False))
-    frames = sample.values()
+    frames = sample.at_most(MAX_FRAMES, random).values()
     mixture = BayesianGaussianMixture(
         n_components=largest,
         covariance_type="diag",
@@ -26,7 +25,8 @@ def dirichlet_size(sample: Sample, largest: int, tolerance: float, random: np.ra
         covariance_prior=np.ones(frames.shape[1]),
         reg_covar=VARIANCE_FLOOR,
         init_params="k-means++",
-        tol=tolerance * len(frames),
+        tol=TOLERANCE_PER_FRAME * len(frames),
+        max_iter=300,
         random_state=random.integers(2**32),
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

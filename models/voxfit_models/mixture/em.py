@@ -63,6 +63,26 @@ def cheapest_merge(statistics: np.ndarray) -> tuple[int, int]:
     return pair
 
 
+@float_kernel
+def spread_seeds(candidates: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """k-means++: for each uniform draw, pick a candidate with odds of its squared distance from those picked."""
+    picks, nearest = np.zeros(len(draws), np.intp), np.zeros(len(candidates))
+    for k in range(1, len(draws)):
+        total, last = 0.0, candidates[picks[k - 1]]
+        for t in range(len(candidates)):
+            distance = 0.0
+            for d in range(len(last)):
+                distance += (candidates[t, d] - last[d]) ** 2
+            nearest[t] = distance if k == 1 else min(nearest[t], distance)
+            total += nearest[t]
+        left = draws[k] * total
+        for t in range(len(candidates)):
+            picks[k], left = t, left - nearest[t]
+            if left < 0:
+                break
+    return picks
+
+
 @kernel
 def first_row(size: int) -> int:
     """Where the mixture of this size starts, when those of sizes 1, 2, 3... are stacked."""
@@ -81,12 +101,14 @@ def descend(sample: tuple, start: np.ndarray, smoothing: float, tolerance: float
     unweighted = np.zeros(0, np.float32)
     for size in range(largest, 0, -1):
         statistics, previous = start[:size], -math.inf
+        # Small mixtures are cheap and often chosen, and the first has no fit to inherit, so these converge further.
+        least_gain = tolerance * frames * min((size / 32) ** 2, 0.1 if size == largest else 1.0)
         for _ in range(MAX_PASSES):
             weights, means, variances = maximise(statistics, smoothing)
             likelihood = blocks.accumulate(
                 sample, unweighted, blocks.coefficients(weights, means, variances), statistics
             )
-            if likelihood - previous < tolerance * frames:
+            if likelihood - previous <= least_gain:
                 break
             previous = likelihood
         log_likelihoods[size - 1] = likelihood

@@ -10,6 +10,8 @@ from voxfit_models.mixture.model import Mixture
 from voxfit_models.mixture.sample import Sample
 
 FOLDS = 5
+CANDIDATES_PER_SEED = 16
+STARTING_VARIANCE = 0.01  # So narrow that the first pass gives each frame to its nearest seed.
 MAX_COMPONENTS = 1024
 
 
@@ -21,8 +23,8 @@ class FitOptions:
     seed: int = 0
     smoothing: float = 0.0
     """τ: how many frames' worth of the senone's own variance go into each component's."""
-    tolerance: float = 0.01
-    """EM stops when a pass gains less log-likelihood per frame."""
+    tolerance: float = 0.06
+    """EM stops when a pass gains less log-likelihood per frame; less still for the first and the small sizes."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_components <= MAX_COMPONENTS:
@@ -60,8 +62,9 @@ def fit_path(sample: Sample, options: FitOptions, random: np.random.Generator) -
     largest = options.largest_size(sample)
     parameters, best = {}, np.full(largest, -np.inf)
     for _ in range(options.restarts):
-        means = sample.take(random.choice(len(sample), largest, replace=False)).values()
-        start = np.hstack([means, means**2 + 1, np.ones((largest, 1))])
+        candidates = sample.at_most(CANDIDATES_PER_SEED * largest, random).values()
+        means = candidates[em.spread_seeds(candidates, random.random(largest))]
+        start = np.hstack([means, means**2 + STARTING_VARIANCE, np.ones((largest, 1))])
         stacked, found = em.descend(sample.for_kernels(), start, float(options.smoothing), float(options.tolerance))
         for size in (np.flatnonzero(found > best) + 1).tolist():
             parameters[size] = stacked[size * (size - 1) // 2 :][:size].copy()

@@ -47,6 +47,10 @@ class Sample:
     def take(self, places: np.ndarray | slice) -> "Sample":
         return replace(self, rows=self.rows[places])
 
+    def at_most(self, count: int, random: np.random.Generator) -> "Sample":
+        """So many of the frames, drawn at random and in random order."""
+        return self.take(random.choice(len(self), min(len(self), count), replace=False))
+
     def values(self) -> np.ndarray:
         return (self.frames[self.rows] - self.centre) / self.scale
 

@@ -148,7 +148,7 @@ def _fit_senone(
     if dirichlet:
         from voxfit_models.mixture.dirichlet import dirichlet_size
 
-        path.dirichlet_size = dirichlet_size(sample, len(path.parameters), options.tolerance, for_dirichlet)
+        path.dirichlet_size = dirichlet_size(sample, len(path.parameters), for_dirichlet)
     if only_for:
         largest = len(only_for.scores(senone, path))
         path.parameters = {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = App(
     name="gmm",
-    help="Choose each senone's mixture size from frame archives.\n\nExample: voxfit gmm train train.npz --out model.npz",
+    help="Choose each senone's mixture size from frame archives.\n\nExample: voxfit gmm train frames.npz --out m.npz",
 )
 
 Criterion = Literal["none", "fixed", "aic", "aicc", "bic", "cv", "mbic", "dp"]

@@ -83,12 +83,13 @@ def _read_ark(path: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _read_scp(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    for file, entries in groupby(_entries(path), key=lambda entry: entry.file):
+    for file, group in groupby(_entries(path), key=lambda entry: entry.file):
+        entries = list(group)
         # Kaldi takes a relative path from the working folder; a copied data folder has it beside the list.
         found = next((place for place in (file, path.parent / file) if place.is_file()), None)
         if not found:
             raise VoxfitError(
-                f"{path}, utterance {next(entries).utterance}: there is no file {file}. "
+                f"{path}, utterance {entries[0].utterance}: there is no file {file}. "
                 "Run from the folder that the paths start from."
             )
         with open_kaldi(found) as stream:

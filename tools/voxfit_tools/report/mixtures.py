@@ -50,15 +50,14 @@ def _likelihood_chart(comparison: Comparison, jobs: int) -> str:
         "one size for all": [Selection("fixed", size) for size in sizes],
         "none with --budget": [Selection("none", budget=budget) for budget in budgets],
     }
-    series = []
-    for name, selections in curves.items():
-        gaussians, likelihoods = zip(*comparison.curve(selections, jobs), strict=True)
-        series.append(Series(name, gaussians, likelihoods, dots=False))
     results: list[Any] = comparison.results
-    series += [
+    series = [
         Series(one["criterion"], [one["gaussians"]], [one["test_log_likelihood"] / one["test_frames"]], line=False)
         for one in results
     ]
+    for name, selections in curves.items():
+        gaussians, likelihoods = zip(*comparison.curve(selections, jobs), strict=True)
+        series.append(Series(name, gaussians, likelihoods, dots=False))
     return line_chart(series, Axis("Gaussians", log=True), Axis("held-out log-likelihood per frame"))
 
 
