@@ -1,0 +1,19 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t voxfit .
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY models models
+COPY streams streams
+COPY tools tools
+RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.11-slim
+COPY --from=build /opt/voxfit /opt/voxfit
+RUN useradd --uid 10001 --no-create-home voxfit && install -d -o voxfit /var/lib/voxfit /var/lib/voxfit-secret
+ENV PATH=/opt/voxfit/bin:$PATH \
+    NUMBA_CACHE_DIR=/var/lib/voxfit/compiled \
+    VOXFIT_STATE=/var/lib/voxfit/state \
+    VOXFIT_SECRET_FILE=/var/lib/voxfit-secret/secret
+USER 10001
+ENTRYPOINT ["voxfit"]
+CMD ["worker"]
