@@ -111,7 +111,7 @@ def test_big_endian_arrays_and_checksums(tmp_path):
         (tmp_path / "a").write_bytes(b"s3\nchksum0 yes\nendhdr\n" + words.tobytes())
         return read_array(tmp_path / "a")
 
-    assert stored(0x4F910110).item() == 1
+    assert stored(0x4F910100).item() == 1
     with pytest.raises(VoxfitError, match="checksum"):
         stored(0x4F910111)
 

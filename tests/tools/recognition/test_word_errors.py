@@ -43,13 +43,13 @@ def garbled(words, rate, chance):
     ],
 )
 def test_the_papers_examples(reference, hypothesis, wer, accuracy):
-    errors = one(reference.split(), hypothesis.split())
+    errors = one(reference, hypothesis)
     assert (errors.wer, errors.accuracy) == (wer, accuracy)
 
 
 @given(st.lists(st.tuples(st.text("abc", max_size=50), st.text("abcd", max_size=50)), max_size=4))
 def test_counts_equal_a_plain_search(pairs):
-    errors = word_errors(*({str(at): pair[side] for at, pair in enumerate(pairs)} for side in (0, 1)))
+    errors = word_errors(*({str(at): list(pair[side]) for at, pair in enumerate(pairs)} for side in (0, 1)))
     found = list(zip(errors.utterance_errors.tolist(), errors.counts[:, 0].tolist(), strict=True))
     assert found == [fewest_errors_then_most_hits(*pair) for pair in pairs]
     for name, aligned in errors.mistakes():

@@ -1,7 +1,9 @@
 """An utterance's audio as the decoder wants it: one channel of 16-bit samples at the model's rate."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -13,13 +15,15 @@ from voxfit_tools.recognition.corpus import Utterance
 LONGEST_SECONDS = 180
 """Alignment needs memory in proportion to the square of an utterance's length: about 1 GB here."""
 LOWEST_RATE = 4000
+UNKNOWN_LENGTH = 0x7FFF0000
+"""A WAV file that was written to a pipe declares at least this many bytes."""
 
 
 def read_samples(utterance: Utterance, rate: int) -> np.ndarray:
     with _opened(utterance) as (sound, count):
         samples = sound.read(count, "float32", always_2d=True).mean(axis=1)
         if len(samples) < count or not np.isfinite(samples).all():
-            raise VoxfitError(f"{utterance.audio} is cut short or damaged. Replace it, or take it out of the corpus.")
+            raise _damaged(utterance)
         if sound.samplerate != rate:
             samples = soxr.resample(samples, sound.samplerate, rate)
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
@@ -36,6 +40,8 @@ def _opened(utterance: Utterance) -> Iterator[tuple[soundfile.SoundFile, int]]:
     """The file at the utterance's start, and the number of samples to read."""
     try:
         with soundfile.SoundFile(utterance.audio) as sound:
+            if _is_cut_short(sound):
+                raise _damaged(utterance)
             rate, length = sound.samplerate, sound.frames / sound.samplerate
             start, end = utterance.span or (0, length)
             end = length if end == -1 else min(end, length)  # Kaldi writes -1 for the end of the recording.
@@ -57,3 +63,17 @@ def _opened(utterance: Utterance) -> Iterator[tuple[soundfile.SoundFile, int]]:
             f"Cannot read {utterance.audio} as audio ({error.error_string.rstrip('.')}). "
             "Replace it with a whole WAV, FLAC or uncompressed SPHERE file."
         ) from error
+
+
+def _is_cut_short(sound: soundfile.SoundFile) -> bool:
+    """libsndfile reads what is left of a WAV or SPHERE file without complaint."""
+    if sound.format == "NIST":
+        with Path(sound.name).open("rb") as file:
+            declared = re.search(rb"sample_count -i (\d+)", file.read(1024))
+        return declared is not None and int(declared[1]) > sound.frames
+    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
+    return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < UNKNOWN_LENGTH
+
+
+def _damaged(utterance: Utterance) -> VoxfitError:
+    return VoxfitError(f"{utterance.audio} is cut short or damaged. Replace it, or take it out of the corpus.")

@@ -13,7 +13,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_tools.recognition.audio import read_samples
 from voxfit_tools.recognition.corpus import Utterance
 from voxfit_tools.recognition.features import scored_frames
-from voxfit_tools.recognition.transcripts import spoken_words
+from voxfit_tools.recognition.transcripts import spoken
 
 SPHINXTRAIN_SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("lw", "fwdflatlw", "bestpathlw"), 10.0),
@@ -71,7 +71,7 @@ class Session:
 
     def _words(self) -> tuple[str, ...]:
         found = self._decoder.hyp()
-        return spoken_words(found.hypstr if found else "")
+        return tuple(spoken(found.hypstr).split()) if found else ()
 
     def _hear(self, utterance: Utterance) -> np.ndarray | None:
         """Search the utterance. Returns its cepstra, or None if it has no sound at all."""

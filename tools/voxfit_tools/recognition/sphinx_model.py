@@ -80,10 +80,7 @@ class SphinxModel:
         means, variances = [], []
         for stream, (centres, spreads) in enumerate(zip(self.means, self.variances, strict=True)):
             moments = np.concatenate([centres, centres.astype(float) ** 2 + spreads], axis=2)
-            mixed = np.empty((len(self.weights), moments.shape[2]))
-            for codebook, table in enumerate(moments):
-                users = self.codebooks == codebook
-                mixed[users] = self.weights[users, stream] @ table
+            mixed = np.array([self.weights[senone, stream] @ moments[row] for senone, row in enumerate(self.codebooks)])
             mean, square = np.hsplit(mixed, 2)
             means.append(mean)
             variances.append(np.maximum(square - mean**2, VARIANCE_FLOOR))

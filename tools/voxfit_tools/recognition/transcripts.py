@@ -14,6 +14,8 @@ from voxfit_tools.recognition.text import fold, read_lines, some
 Format = Literal["plain", "trn", "kaldi"]
 Transcripts = dict[str, tuple[str, ...]]
 """Each utterance's id, with its words."""
+Lines = dict[str, str]
+"""The same with the words not yet split, which takes a fraction of the memory and time."""
 
 TRAILING_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?\d+)?\s*\)$")
 """Sphinx decoders put a score after the id."""
@@ -22,16 +24,14 @@ LOOKS_LIKE_ID = re.compile(r"[\d_]")
 MOST_LINES_ALIKE_BY_CHANCE = 9
 
 
-def spoken_words(text: str) -> tuple[str, ...]:
-    """Case-folded words, less Sphinx's marks for sentence ends, silence, noise and pronunciations."""
+def spoken(text: str) -> str:
+    """Case-folded, less Sphinx's marks for sentence ends, silence, noise and pronunciations."""
     text = fold(text)
-    if "<" in text or "+" in text or "(" in text:
-        text = NOT_A_WORD.sub("", VARIANT.sub("", text))
-    return tuple(text.split())
+    return NOT_A_WORD.sub("", VARIANT.sub("", text)) if "<" in text or "+" in text or "(" in text else text
 
 
 def read_transcripts(path: Path, format: Format) -> Transcripts:
-    return _parse(path, read_lines(path), format)
+    return {name: tuple(text.split()) for name, text in _parse(path, read_lines(path), format).items()}
 
 
 def write_transcripts(path: Path, transcripts: Mapping[str, Sequence[str]]) -> None:
@@ -41,7 +41,7 @@ def write_transcripts(path: Path, transcripts: Mapping[str, Sequence[str]]) -> N
         staging.write_text("".join(lines), encoding="utf-8")
 
 
-def read_pair(reference: Path, hypothesis: Path, format: Format | None = None) -> tuple[Transcripts, Transcripts]:
+def read_pair(reference: Path, hypothesis: Path, format: Format | None = None) -> tuple[Lines, Lines]:
     """References and hypotheses under the same ids. Plain lines are paired in order."""
     paths, lines = (reference, hypothesis), (read_lines(reference), read_lines(hypothesis))
     formats = (format, format) if format else _formats(paths, lines)
@@ -55,10 +55,10 @@ def read_pair(reference: Path, hypothesis: Path, format: Format | None = None) -
     return references, hypotheses
 
 
-def _parse(path: Path, lines: list[str], format: Format) -> Transcripts:
+def _parse(path: Path, lines: list[str], format: Format) -> Lines:
     if format == "plain":
-        return {f"line {number}": spoken_words(line) for number, line in enumerate(lines, 1)}
-    transcripts: Transcripts = {}
+        return {f"line {number}": line for number, line in enumerate(map(spoken, lines), 1)}
+    transcripts: Lines = {}
     for number, line in enumerate(lines, 1):
         if not line or line.startswith(";;"):
             continue
@@ -73,18 +73,18 @@ def _parse(path: Path, lines: list[str], format: Format) -> Transcripts:
             raise VoxfitError(f"{path}, line {number}: no (id) ends this line. Add one, or remove the line.")
         if name in transcripts:
             raise VoxfitError(f"{path}, line {number}: the id {name} occurs twice. Give each utterance its own.")
-        transcripts[name] = spoken_words(text)
+        transcripts[name] = spoken(text)
     return transcripts
 
 
 def _most(findings: Iterable[object]) -> bool:
-    found = [bool(finding) for finding in findings]
+    found = list(map(bool, findings))
     return 2 * sum(found) > len(found)
 
 
 def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format, Format]:
     filled = [[line for line in side if line and not line.startswith(";;")] for side in lines]
-    trailing = [[TRAILING_ID.search(line) for line in side] for side in filled]
+    trailing = [[line[-1] == ")" and TRAILING_ID.search(line) for line in side] for side in filled]
     firsts = [[line.split(maxsplit=1)[0] for line in side] for side in filled]
     is_trn = [_most(side) for side in trailing]
     if all(is_trn):
@@ -97,7 +97,7 @@ def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format,
         return (other, "trn") if trn else ("trn", other)
     references, hypotheses = firsts
     named = set(references)
-    if _most(LOOKS_LIKE_ID.search(first) and not first.isdigit() for first in references):
+    if _most(not first.isalpha() and LOOKS_LIKE_ID.search(first) and not first.isdigit() for first in references):
         if not hypotheses or _most(first in named or LOOKS_LIKE_ID.search(first) for first in hypotheses):
             return "kaldi", "kaldi"
         return "kaldi", "plain"
@@ -119,8 +119,10 @@ def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format,
 
 
 def _paired_in_order(
-    paths: Sequence[Path], references: Transcripts, hypotheses: Transcripts, formats: Sequence[Format]
-) -> tuple[Transcripts, Transcripts]:
+    paths: Sequence[Path], references: Lines, hypotheses: Lines, formats: Sequence[Format]
+) -> tuple[Lines, Lines]:
+    if references.keys() == hypotheses.keys():
+        return references, hypotheses
     named, heard = list(references.items()), list(hypotheses.values())
     # Empty lines at the end of the longer file pair with nothing.
     while len(named) > len(heard) and formats[0] == "plain" and not named[-1][1]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import count
 
 import numpy as np
 
@@ -81,17 +81,26 @@ class WordErrors:
 
 
 def word_errors(references: Mapping[str, Sequence[str]], hypotheses: Mapping[str, Sequence[str]]) -> WordErrors:
-    """Compare words exactly, utterance by utterance. A missing hypothesis counts as an empty one."""
+    """Compare words exactly, utterance by utterance. A missing hypothesis counts as an empty one.
+
+    An utterance is a sequence of words, or one string with white space between them.
+    """
     numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
+    number = numbers.__getitem__
 
     def numbered(lines: list[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.array([0, *map(len, lines)])
+        words: list[int] = []
+        bounds = [0]
+        for line in lines:
+            words += map(number, line.split() if isinstance(line, str) else line)
+            bounds.append(len(words))
+        lengths = np.diff(bounds, prepend=0)
         if lengths.max() > MOST_WORDS_IN_A_LINE:
             raise VoxfitError(
                 f"{list(references)[lengths.argmax() - 1]} has {lengths.max():,} words, over the limit of "
                 f"{MOST_WORDS_IN_A_LINE:,} for one utterance. Split it into several lines."
             )
-        return np.fromiter(map(numbers.__getitem__, chain.from_iterable(lines)), np.int32), lengths.cumsum()
+        return np.fromiter(words, np.int32, len(words)), lengths.cumsum()
 
     said, said_bounds = numbered(list(references.values()))
     heard, heard_bounds = numbered([hypotheses.get(name, ()) for name in references])

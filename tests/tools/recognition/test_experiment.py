@@ -1,0 +1,138 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from voxfit_models.mixture.archive import FrameArchive
+from voxfit_models.mixture.criteria import CRITERIA
+from voxfit_models.mixture.model import MixtureModel
+from voxfit_models.mixture.path import FitOptions
+from voxfit_tools.frames.error_counts import read_error_counts
+from voxfit_tools.recognition.align import align
+from voxfit_tools.recognition.backoff import backoff_gaussians
+from voxfit_tools.recognition.bootstrap import Estimate
+from voxfit_tools.recognition.corpus import Corpus, hold_out_speakers
+from voxfit_tools.recognition.experiment import steps
+from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
+from voxfit_tools.recognition.experiment.run import run_experiment
+from voxfit_tools.recognition.experiment.trainer import Plan
+from voxfit_tools.recognition.misclassified import misclassified_frames
+from voxfit_tools.recognition.sphinx_model import export_model, read_model
+
+SMALL = Plan(["bic"], refine=False, fit=FitOptions(max_components=4))
+
+
+def test_every_row_from_a_transformed_base(voxfit, own, tmp_path):
+    base, transform = read_model(own.model), np.eye(39)[::-1][2:]
+    export_model(base.collapsed(transform), base, tmp_path / "turned", transform)
+    transcription = own.corpus / "etc/toy_train.transcription"
+    transcription.write_text(transcription.read_text().replace("<s>", "<b>odd</b>", 1).replace(" ME ", " KNEE ", 9))
+    out = tmp_path / "out"
+    given = [own.corpus, "--model", tmp_path / "turned", "--out", out, "--max-components", 5]
+    found = voxfit("speech", "experiment", *given, "--json").json
+    rows = {row["name"]: row for row in found["results"]}
+    assert list(rows) == ["base", *CRITERIA, "refined"]
+    assert found == json.loads((out / "results.json").read_text())
+    assert rows[found["recommended"]]["held_out_wer"] == min(row["held_out_wer"] for row in rows.values())
+    assert rows["none"]["normalised_test_likelihood"] == 1 and rows["refined"]["normalised_test_likelihood"] is None
+    assert rows["bic"]["gaussians"] <= rows["mbic"]["gaussians"] <= rows["none"]["gaussians"]
+    assert rows["base"]["average_components"] == 1 < rows["fixed"]["average_components"] <= 4
+    for name, row in rows.items():
+        assert row["test_wer_interval"][0] <= row["test_wer"] <= row["test_wer_interval"][1]
+        assert row["test_wer"] < 0.3 and read_model(row["model"]).continuous
+        scored = voxfit("wer", transcription, out / f"hypotheses/{name}.train.trn", "--json").json
+        assert (scored["wer"], scored["accuracy"]) == (row["train_wer"], row["train_accuracy"])
+    assert sum(read_error_counts(out / "senone_errors.csv").values()) > 0
+    page = (out / "report.html").read_text()
+    assert page.count("<svg") == 2 and "cannot tell these from the base" in page
+    assert "&lt;b&gt;odd" in page and "<b>odd" not in page and "src=" not in page
+    shown = voxfit("speech", "experiment", *given).out
+    assert "refined" in shown and str(out / "report.html") in shown
+
+
+def test_an_interrupted_run_picks_up_and_changed_input_is_not_mistaken_for_old(own, tmp_path, monkeypatch):
+    decoded, real_decode, stop_after = [], steps.decode, 3
+
+    def counted(utterances, model, *arguments, **options):
+        if len(decoded) == stop_after:
+            raise KeyboardInterrupt
+        decoded.append((len(utterances), model.folder))
+        return real_decode(utterances, model, *arguments, **options)
+
+    def run():
+        return run_experiment(Corpus(own.corpus), read_model(own.model), tmp_path / "out", SMALL)
+
+    monkeypatch.setattr(steps, "decode", counted)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["work"]
+    stop_after = None
+    first = run()
+    assert len(set(decoded)) == len(decoded) > 3
+    decoded.clear()
+    assert run().summary() == first.summary() and not decoded
+
+    # Other test audio changes the test figures, and nothing that the choice rests on.
+    for number in range(8):
+        shutil.copy(own.corpus / "wav/test0/test0-0.wav", own.corpus / f"wav/test1/test1-{number}.wav")
+    second = run()
+    assert [count for count, _ in decoded] == [24, 24]
+    assert second.rows[0].test.rate.wer > first.rows[0].test.rate.wer and second.held_out == first.held_out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--budget", 5], "at least 2"), (["--criteria", "bic,hic"], "no criterion 'hic'"), (["--jobs", 0], "--jobs")],
+)
+def test_bad_options(voxfit, toy, tmp_path, options, message):
+    outcome = voxfit("speech", "experiment", toy.corpus, "--model", toy.model, "--out", tmp_path, *options)
+    assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_base_among_the_outputs_is_refused(voxfit, toy, tmp_path):
+    model = shutil.copytree(toy.model, tmp_path / "models/refined")
+    assert "overwrite its base" in voxfit("speech", "experiment", toy.corpus, "--model", model, "--out", tmp_path).err
+
+
+def test_the_choice_keeps_the_base_unless_beaten_or_over_budget():
+    def best(rates, budget=None):
+        named = {
+            name: Estimate(rate, (0, 1), 0, (0, 0)) for name, rate in zip(["base", "aic", "bic"], rates, strict=True)
+        }
+        return HeldOut(2, 100, None, named).best({"base": 30, "aic": 20, "bic": 10}, budget)
+
+    assert [best([0.1, 0.1, 0.2]), best([0.2, 0.1, 0.15]), best([0.2, 0.1, 0.1])] == ["base", "aic", "bic"]
+    assert best([0.1, 0.2, 0.3], budget=25) == "aic"
+
+
+def test_a_model_that_heard_the_held_out_speakers_is_told_from_one_that_did_not(toy, tmp_path):
+    corpus, base = Corpus(toy.corpus), read_model(toy.model)
+    train, test = corpus.utterances("train"), corpus.utterances("test")
+    alignment = align(train + test, base, corpus.dictionary(base))
+    sides = [alignment.archive(side) for side in hold_out_speakers(train)]
+    for utterances, heard in ((train, True), (test, False)):
+        archive = alignment.archive(utterances)
+        senones = np.unique(archive.senones)
+        means = np.array([archive.frames[archive.senones == senone].mean(axis=0) for senone in senones])
+        ones = np.ones(len(senones))
+        export_model(MixtureModel(senones, ones, ones, means, np.ones_like(means)), base, tmp_path)
+        assert was_trained_on(read_model(tmp_path), *sides) == heard
+
+
+def test_only_frames_that_are_likelier_under_the_wrong_senone_count():
+    mixtures = MixtureModel(np.arange(3), np.ones(3), np.ones(3), np.array([[0], [10], [20]]), np.ones((3, 1)))
+    right = FrameArchive(np.array([[0.0], [1], [9], [8], [19]]), np.array([0, 0, 0, 0, 1]))
+    counts = misclassified_frames(right, np.array([0, 1, 1, 1, 2]), mixtures)
+    assert counts.tolist() == [[2, 0], [1, 2], [0, 1]]
+    assert not misclassified_frames(right, right.senones, mixtures).any()
+
+
+def test_a_tied_models_senones_back_off_to_their_phone_state():
+    en_us = read_model()
+    states = en_us.definition.phone_states
+    seen, unseen = np.flatnonzero(states == states[3000])[1:3]
+    frames = np.random.default_rng(0).normal(size=(50, 39))
+    backoff = backoff_gaussians(en_us, FrameArchive(frames, np.full(50, seen)))
+    np.testing.assert_allclose(backoff.means[unseen], frames.mean(axis=0), atol=1e-6)
+    np.testing.assert_array_equal(backoff.means[0], en_us.collapsed().means[0])
