@@ -106,6 +106,8 @@ def rows_by_senone(senones: np.ndarray) -> dict[int, np.ndarray]:
     """For each senone that occurs, in rising order, the places where it does."""
     if not len(senones):
         return {}
+    if senones.min() < 0:
+        raise VoxfitError("A senone cannot be negative.")
     order, ends = _counting_sort(np.require(senones, np.int32, "CW"), int(senones.max()) + 1)
     counts = np.diff(ends, prepend=0)
     return {int(senone): order[ends[senone] - counts[senone] : ends[senone]] for senone in np.flatnonzero(counts)}

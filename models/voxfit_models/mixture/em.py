@@ -102,7 +102,7 @@ def descend(sample: tuple, start: np.ndarray, smoothing: float, tolerance: float
     for size in range(largest, 0, -1):
         statistics, previous = start[:size], -math.inf
         # Small mixtures are cheap and often chosen, and the first has no fit to inherit, so these converge further.
-        least_gain = tolerance * frames * min((size / 32) ** 2, 0.1 if size == largest else 1.0)
+        least_gain = tolerance * frames * min((size / 32) ** 2, 0.15 if size == largest else 1.0)
         for _ in range(MAX_PASSES):
             weights, means, variances = maximise(statistics, smoothing)
             likelihood = blocks.accumulate(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voxfit_models.mixture import blocks
-from voxfit_models.mixture.lanes import LANES
+from voxfit_models.mixture.lanes import LANES, READS_FLOAT16
 from voxfit_models.mixture.model import Mixture
 
 ROWS_AT_A_TIME = 8192
@@ -15,6 +15,8 @@ SMALLEST_VARIANCE = 1e-30
 
 def as_frames(frames: np.ndarray) -> np.ndarray:
     """The frames in a layout that the kernels read, copied only if they are in another."""
+    if frames.dtype == np.float16 and not READS_FLOAT16:
+        frames = frames.astype(np.float32)
     readable = frames.dtype in (np.float16, np.float32, np.float64)
     return np.ascontiguousarray(frames, dtype=None if readable else np.float64)
 

@@ -22,22 +22,24 @@ def read_error_counts(path: Path) -> dict[int, int]:
                     for cell in next(csv.reader([line], delimiter=separator))
                 ]
                 if set(COLUMNS) <= set(header):
-                    return _read_rows(path, lines, place + 1, separator, [header.index(name) for name in COLUMNS])
+                    return _read_rows(path, lines, place + 1, separator, header)
     except (UnicodeDecodeError, csv.Error) as error:
         raise VoxfitError(f"{path} is not CSV in UTF-8. Save it as 'CSV UTF-8'.") from error
     raise VoxfitError(f"{path} needs the header line {','.join(COLUMNS)}.")
 
 
-def _read_rows(path: Path, lines: list[str], start: int, separator: str, columns: list[int]) -> dict[int, int]:
+def _read_rows(path: Path, lines: list[str], start: int, separator: str, header: list[str]) -> dict[int, int]:
     errors: dict[int, int] = {}
     rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     for row in rows:
         if not "".join(row).strip():
             continue
         where = f"{path}, line {start + rows.line_num}"
-        counts = []
-        for name, column in zip(COLUMNS, columns, strict=True):
-            cell = row[column].strip() if column < len(row) else ""
+        if "".join(row[len(header) :]).strip():
+            raise VoxfitError(f"{where}: it has more cells than the header. Write numbers with digits only.")
+        cells, counts = dict(zip(header, row, strict=False)), []
+        for name in COLUMNS:
+            cell = cells.get(name, "").strip()
             if not (count := _COUNT.fullmatch(cell)):
                 raise VoxfitError(f"{where}: {name} is {cell[:40]!r}. Write a whole number, with digits only.")
             counts.append(int(count[1]))

@@ -43,7 +43,7 @@ def read_model(path: Path) -> KaldiModel:
         count = stream.integer()
         if count != pdfs.max() + 1 or pdfs.min() < 0:
             raise ValueError(f"it has {count} pdfs, and transitions for {pdfs.max() + 1}")
-        mixtures = MixtureModel.from_mixtures({pdf: _read_mixture(stream) for pdf in range(count)})
+        mixtures = MixtureModel.from_mixtures({pdf: read_mixture(stream) for pdf in range(count)})
         if fault := mixtures.fault():
             raise ValueError(fault)
         stream.file.seek(0)
@@ -117,7 +117,7 @@ def _read_transitions(stream: KaldiStream, topology: Topology) -> tuple[np.ndarr
     return np.array(pdfs, np.int32), np.array(self_loops)
 
 
-def _read_mixture(stream: KaldiStream) -> Mixture:
+def read_mixture(stream: KaldiStream) -> Mixture:
     stream.expect("<DiagGMM>")
     if stream.expect("<GCONSTS>", "<WEIGHTS>") == "<GCONSTS>":
         stream.floats()
