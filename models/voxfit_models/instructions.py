@@ -86,6 +86,14 @@ def lowest_bit(typing: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def bit_count(typing: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
 def without_lowest_bit(typing: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.and_(arguments[0], builder.sub(arguments[0], _I64(1)))

@@ -1,5 +1,6 @@
 """Output that is written whole or not at all."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -31,9 +32,21 @@ def whole_folder(folder: Path, replaces: Iterable[str] = ()) -> Iterator[Path]:
             for old in stale:
                 old.unlink()
     except OSError as error:
-        raise VoxfitError(
-            f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another --out."
-        ) from error
+        raise _cannot_write(folder, error) from error
+
+
+def check_writable(folder: Path) -> None:
+    """Fail now, and not after a long job. Nothing is created."""
+    try:
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+
+
+def _cannot_write(folder: Path, error: OSError) -> VoxfitError:
+    advice = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else "Choose another --out"
+    return VoxfitError(f"Cannot write to {folder}: {error.strerror or error}. {advice} and run it again.")
 
 
 @contextmanager

@@ -32,8 +32,10 @@ class Curve:
         return int(self.thresholds[good.argmax()]) if good.any() else None
 
 
-def trace(day: HeldOutDay, strengths: np.ndarray, cookie_words: np.ndarray, rules: Rules) -> Curve:
+def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word."""
+    cookie_words = np.zeros(len(day.cookies), np.int64)
+    _count_owners(day.owners, cookie_words)
     members = np.flatnonzero(strengths)
     negated, words_at = np.unique(-strengths[members], return_counts=True)
     # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
@@ -45,6 +47,12 @@ def trace(day: HeldOutDay, strengths: np.ndarray, cookie_words: np.ndarray, rule
     within = np.bincount(heaps[bounds[:-1]], minlength=len(hits))
     words, cookies = len(day.words), len(cookie_words) - 1
     return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
+
+
+@kernel
+def _count_owners(owners: np.ndarray, counts: np.ndarray) -> None:
+    for owner in owners:
+        counts[np.uint32(owner)] += 1
 
 
 @kernel

@@ -21,11 +21,11 @@ def day_date(number: int) -> date:
     return EPOCH + timedelta(int(number))
 
 
-def padded(content: bytes | memoryview) -> np.ndarray:
-    """A copy of the bytes that kernels may read past the end of."""
-    data = np.empty(len(content) + LANES, np.uint8)
-    data[: len(content)] = np.frombuffer(content, np.uint8)
-    data[len(content) :] = 0
+def padded(content: bytes | memoryview, lead: int = 0) -> np.ndarray:
+    """A copy of the bytes, `lead` places in, that kernels may read past the end of."""
+    data = np.empty(lead + len(content) + LANES, np.uint8)
+    data[lead:-LANES] = np.frombuffer(content, np.uint8)
+    data[-LANES:] = 0
     return data
 
 
@@ -88,6 +88,11 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.days)
+
+    def distinct_days(self) -> list[int]:
+        if len(self) and self.days.min() == self.days.max():
+            return [int(self.days[0])]
+        return np.unique_values(self.days).tolist()
 
     def take(self, rows: np.ndarray | slice) -> "Events":
         return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows))

@@ -59,6 +59,9 @@ class HeldOutDay:
         _tally(self.words, self.owners, ranks, tallies)
         return tallies
 
+    def scores(self, strengths: np.ndarray, thresholds: Sequence[int], rules: Rules) -> "list[Score]":
+        return summarise(self.tally(strengths, thresholds), self.cookies != NO_COOKIE, rules)
+
 
 @kernel
 def _tally(words: np.ndarray, owners: np.ndarray, ranks: np.ndarray, tallies: np.ndarray) -> None:

@@ -1,0 +1,109 @@
+"""From records to events: the same filter, clock and accounting for every format."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxfit_models.vocabulary.events import Events, Texts
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.records import (
+    BAD_TIME,
+    COOKIE,
+    EMPTY,
+    FILTERED,
+    GOOD,
+    QUERY,
+    REASONS,
+    TIME,
+    Records,
+    Times,
+)
+from voxfit_streams.logs.times import DAY, parse_standard
+
+# From the year 1000, so that no window before a day leaves the calendar. Earlier times are placeholders.
+_FIRST_MICROS, _LAST_MICROS = -354_285 * DAY, 2_932_000 * DAY
+
+
+@dataclass(frozen=True, repr=False)
+class Batch:
+    events: Events
+    micros: np.ndarray
+    """Each event's time since 1970, in UTC."""
+    rows: np.ndarray
+    """Each event's place among the rows or messages."""
+    status: np.ndarray
+    """What became of each row."""
+
+    def count(self, status: int) -> int:
+        return int(np.count_nonzero(self.status == status))
+
+    @property
+    def rejected(self) -> dict[str, int]:
+        return {reason: count for status, reason in REASONS.items() if (count := self.count(status))}
+
+
+class Interpreter:
+    def __init__(self, options: LogOptions) -> None:
+        self.options = options
+        self._where = None
+        if options.where:
+            from voxfit_streams.logs.where import Where
+
+            self._where = Where(options.where)
+
+    @property
+    def filtered_fields(self) -> list[str]:
+        return self._where.names if self._where else []
+
+    def batch(self, records: Records, time_format: str | None) -> Batch:
+        status, queries = records.status, records.fields[QUERY]
+        status[(status == GOOD) & (queries.ends == queries.starts)] = EMPTY
+        if self._where:
+            rows = np.flatnonzero(status == GOOD)
+            status[rows[~self._where.holds([field.take(rows) for field in records.fields[3:]], len(rows))]] = FILTERED
+        rows, kept = _select(status == GOOD)
+        if records.times:
+            times = Times(*(part[kept] for part in records.times))
+        else:
+            times = _parse(records.fields[TIME].take(kept), time_format)
+        valid = times.valid & (times.micros >= _FIRST_MICROS) & (times.micros <= _LAST_MICROS)
+        if not valid.all():
+            status[rows[~valid]] = BAD_TIME
+            times, (rows, kept) = Times(*(part[valid] for part in times)), _select(status == GOOD)
+        utc = wall = times.micros
+        if self.options.timezone != "UTC":
+            from voxfit_streams.logs.local_times import localise
+
+            utc, wall = localise(times, self.options.timezone)
+        events = Events((wall // DAY).astype(np.int32), records.fields[COOKIE].take(kept), queries.take(kept))
+        return Batch(events, utc, rows, status)
+
+    def time_format(self, sample: Records) -> str | None:
+        """The format given, or one that a sample of the log plainly has. None means ISO 8601 and epochs."""
+        if self.options.time_format or sample.times:
+            return self.options.time_format
+        texts = sample.fields[TIME]
+        texts = texts.take((sample.status == GOOD) & (texts.ends > texts.starts))
+        if 2 * parse_standard(texts).valid.sum() >= len(texts.ends):
+            return None
+        from voxfit_streams.logs.columns import series_of
+        from voxfit_streams.logs.local_times import guess_format
+
+        return guess_format(series_of(texts))
+
+
+def _select(wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+    """The wanted rows, and the cheapest index that takes them."""
+    if wanted.all():
+        return np.arange(len(wanted)), slice(None)
+    rows = np.flatnonzero(wanted)
+    return rows, rows
+
+
+def _parse(texts: Texts, time_format: str | None) -> Times:
+    if time_format is None:
+        return parse_standard(texts)
+    from voxfit_streams.logs.columns import series_of
+    from voxfit_streams.logs.local_times import parse_with
+
+    return parse_with(series_of(texts), time_format)

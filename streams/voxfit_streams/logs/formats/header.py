@@ -1,0 +1,90 @@
+"""Finding a delimited file's separator and header, under any title.
+
+A line that may be data is never quoted in a message: in a file without a header it holds a cookie and a query.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs import fields
+from voxfit_streams.logs.formats.delimited import Delimited
+from voxfit_streams.logs.options import LogOptions
+
+SEPARATORS = "\t,;|"
+MAX_COLUMNS = 10_000
+
+
+def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[str]) -> tuple[Delimited, int]:
+    """The layout, and how many of the file's first lines come before its rows."""
+    if options.columns:
+        names = [name.strip() for name in options.columns.split(",")]
+        separator, skipped = _separator(lines, len(names)), 0
+        quoted = separator != "\t"
+    else:
+        skipped, separator = _header(lines, options)
+        names = _cells(lines[skipped], separator)
+        quoted = separator != "\t" or lines[skipped].startswith('"')
+        skipped += 1
+    while not names[-1] and len(names) > 1:
+        names.pop()
+    chosen = [*fields.choose_all(names, options), *fields.choose_filtered(names, filtered)]
+    wanted = [None if name is None else names.index(name) for name in chosen]
+    return Delimited(separator, quoted, len(names), wanted, (chosen[1] or "").encode(errors="replace")), skipped
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line.strip("\r")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in cells[:MAX_COLUMNS]]
+
+
+def _separator(lines: Sequence[str], columns: int) -> str:
+    def fitting(separator: str) -> tuple[int, int]:
+        widths = Counter(line.count("\t") + 1 if separator == "\t" else len(_cells(line, separator)) for line in lines)
+        return widths[columns], len(lines) - widths[0] - widths[1]
+
+    return max(SEPARATORS, key=fitting)
+
+
+def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
+    """The first line that names the most of the three fields, or else the first that stands above rows like it."""
+    best, best_score = None, (0, 0)
+    for number, line in enumerate(lines):
+        for separator in filter(line.__contains__, SEPARATORS):
+            cells = _cells(line, separator)
+            roles = sum(bool(fields.candidates(role, cells, options)) for role in fields.ROLES)
+            if roles == 3:
+                return number, separator
+            if roles < 2 and (any(map(_may_be_time, cells)) or not _heads_rows(lines, number, separator)):
+                continue
+            if (roles, len(cells)) > best_score:
+                best, best_score = (number, separator), (roles, len(cells))
+    if best:
+        return best
+    if any("\0" in line or re.search("[\udc80-\udcff]", line) for line in lines[:1]):
+        raise VoxfitError(f"this is not {options.encoding} text. Name its encoding, as in --encoding utf-16 or cp1252.")
+    raise VoxfitError(
+        "no header was found. If the file has none, name its columns, as in --columns cookie,timestamp,query. "
+        "Columns must be separated by tabs, commas, semicolons or bars."
+    )
+
+
+def _may_be_time(cell: str) -> bool:
+    return bool(re.search(r"\d{4}|\d\D\d|\0", cell))
+
+
+def _heads_rows(lines: Sequence[str], number: int, separator: str) -> bool:
+    """Whether rows of its width, with times, start below the line and not above it."""
+    width = len(_cells(lines[number], separator))
+
+    def is_row(line: str) -> bool:
+        cells = _cells(line, separator)
+        return len(cells) == width and any(map(_may_be_time, cells))
+
+    below = next((line for line in lines[number + 1 :] if line.strip()), "")
+    return "\0" not in below and is_row(below) and not any(map(is_row, lines[:number]))

@@ -1,0 +1,126 @@
+"""Steps that the scanners share."""
+
+import numpy as np
+
+from voxfit_models.compiled import inlined, kernel
+from voxfit_models.instructions import (
+    LANES,
+    bit_count,
+    bytes_below,
+    bytes_equal,
+    low_bits,
+    lowest_bit,
+    without_lowest_bit,
+)
+from voxfit_models.vocabulary.events import Texts
+from voxfit_streams.logs.records import BLANK, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE
+
+NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\n\r "\\'
+
+
+@kernel
+def is_utf8(data: np.ndarray, start: int, end: int) -> bool:
+    """Each leading byte makes continuation bytes due; text is valid if exactly those follow."""
+    owed = wrong = np.uint64(0)
+    for at in range(start, end, LANES):
+        inside = low_bits(end - at)
+        high = ~bytes_below(data, at, 0x80) & inside
+        if not high | owed:
+            continue
+        two, three = ~bytes_below(data, at, 0xC0) & inside, ~bytes_below(data, at, 0xE0) & inside
+        four = ~bytes_below(data, at, 0xF0) & inside
+        due = owed | two << np.uint64(1) | three << np.uint64(2) | four << np.uint64(3)
+        owed = two >> np.uint64(63) | three >> np.uint64(62) | four >> np.uint64(61)
+        wrong |= due ^ (high & ~two) | two & (bytes_below(data, at, 0xC2) | ~bytes_below(data, at, 0xF5))
+        if three:  # overlong forms, surrogates, and points past U+10FFFF
+            under_a0, under_90 = bytes_below(data, at + 1, 0xA0), bytes_below(data, at + 1, 0x90)
+            wrong |= three & (bytes_equal(data, at, 0xE0) & under_a0 | bytes_equal(data, at, 0xED) & ~under_a0)
+            wrong |= four & (bytes_equal(data, at, 0xF0) & under_90 | bytes_equal(data, at, 0xF4) & ~under_90)
+    return not wrong | owed
+
+
+@inlined
+def soundness(data: np.ndarray, start: int, end: int, all_utf8: bool) -> int:
+    """The status of a row, as far as its bytes alone tell."""
+    if end - start > MAX_ROW_BYTES:
+        return OVERSIZED
+    return GOOD if all_utf8 or is_utf8(data, start, end) else UNDECODABLE
+
+
+@inlined
+def find(data: np.ndarray, at: int, end: int, byte: int) -> int:
+    """Where the byte next stands, or `end`."""
+    while at < end:
+        found = bytes_equal(data, at, byte)
+        if found:
+            return min(at + lowest_bit(found), end)
+        at += LANES
+    return end
+
+
+@inlined
+def trimmed(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """The span without spaces and control characters at either end."""
+    while start < end and data[np.uint64(start)] <= SPACE:
+        start += 1
+    while start < end and data[np.uint64(end - 1)] <= SPACE:
+        end -= 1
+    return start, end
+
+
+@inlined
+def hex_digit(byte: int) -> int:
+    """Its value, or a number so negative that no other digits make up for it."""
+    if ord("0") <= byte <= ord("9"):
+        return byte - ord("0")
+    return (byte | 0x20) - ord("a") + 10 if ord("a") <= byte | 0x20 <= ord("f") else -(1 << 32)
+
+
+@kernel
+def count_lines(data: np.ndarray, start: int, end: int) -> int:
+    lines = 0
+    for at in range(start, end, LANES):
+        lines += bit_count(bytes_equal(data, at, NEWLINE) & low_bits(end - at))
+    return lines
+
+
+def split_lines(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The start, end and status of each line of a block that ends with a newline."""
+    starts, ends = np.empty((2, count_lines(data, 0, size)), np.int64)
+    status = np.empty(len(starts), np.uint8)
+    _split_lines(data, size, is_utf8(data, 0, size), starts, ends, status)
+    return starts, ends, status
+
+
+@kernel
+def _split_lines(
+    data: np.ndarray, size: int, all_utf8: bool, starts: np.ndarray, ends: np.ndarray, status: np.ndarray
+) -> None:
+    line = start = 0
+    for at in range(0, size, LANES):
+        newlines = bytes_equal(data, at, NEWLINE) & low_bits(size - at)
+        while newlines:
+            end = at + lowest_bit(newlines)
+            starts[line], ends[line] = trimmed(data, start, end)
+            status[line] = soundness(data, start, end, all_utf8) if starts[line] < ends[line] else BLANK
+            line, start, newlines = line + 1, end + 1, without_lowest_bit(newlines)
+
+
+@kernel
+def are_utf8(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    valid = np.empty(len(starts), np.bool_)
+    for i in range(len(starts)):
+        valid[i] = is_utf8(data, starts[i], ends[i])
+    return valid
+
+
+def trim_each(texts: Texts) -> Texts:
+    return Texts(texts.data, *_trim_each(*texts))
+
+
+@kernel
+def _trim_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    spans = np.empty((2, len(starts)), np.int64)
+    for i in range(len(starts)):
+        spans[0, i], spans[1, i] = trimmed(data, starts[i], ends[i])
+    return spans

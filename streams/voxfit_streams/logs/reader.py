@@ -1,0 +1,120 @@
+"""Reading many logs as one stream of batches, on all cores."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.progress import Progress, silent
+from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.index import KeyIndex
+from voxfit_streams.logs.batch import Batch, Interpreter
+from voxfit_streams.logs.ledger import Ledger
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.records import Chunk, Records
+from voxfit_streams.logs.sources import Logs, Source, explained, find_sources
+from voxfit_streams.parallel import ordered_map
+
+Prepared = TypeVar("Prepared")
+
+
+@dataclass(frozen=True)
+class _Work:
+    source: Source
+    chunk: Chunk
+    time_format: str | None
+
+
+class LogReader:
+    def __init__(self, logs: Logs, options: LogOptions) -> None:
+        self._options, self._interpreter = options, Interpreter(options)
+        self._sources = find_sources(logs)
+        self.ledger = Ledger()
+        """Of the latest reading."""
+
+    @property
+    def names(self) -> list[str]:
+        return [source.name for source in self._sources]
+
+    @property
+    def can_read_again(self) -> bool:
+        return all(source.size is not None for source in self._sources)
+
+    def glimpse_days(self) -> set[int]:
+        """The days at the ends of the first and last logs: a cheap guess at the span of them all."""
+        ends = self._sources[:: max(1, len(self._sources) - 1)]
+        batches = (self._batch(work)[1] for work in self._works(ends, only_ends=True))
+        return {day for batch in batches for day in batch.events.distinct_days()}
+
+    def batches(self, progress: Progress = silent) -> Iterator[Batch]:
+        return self.read(lambda batch: batch, progress)
+
+    def read(self, prepare: Callable[[Batch], Prepared], progress: Progress = silent) -> Iterator[Prepared]:
+        """Every batch in order, after `prepare`, which runs in parallel. Too many rejected rows fail it at the end."""
+        self.ledger = Ledger()
+        if self._options.distinct:
+            return ordered_map(prepare, self._without_repeats(self._read(lambda batch: batch, progress)))
+        return self._read(prepare, progress)
+
+    def warn_of_rejected_rows(self) -> None:
+        for sentence in self.ledger.rejections():
+            logging.getLogger(__name__).warning("rejected: %s", sentence)
+
+    def _read(self, prepare: Callable[[Batch], Prepared], progress: Progress) -> Iterator[Prepared]:
+        def process(work: _Work) -> tuple[_Work, Records, Batch, Prepared]:
+            records, batch = self._batch(work)
+            return work, records, batch, prepare(batch)
+
+        total = sum(source.size or 0 for source in self._sources) if self.can_read_again else None
+        source, line, bytes_before, absent = None, 0, 0, set(self._interpreter.filtered_fields)
+        for work, records, batch, prepared in ordered_map(process, self._works(self._sources)):
+            if work.source is not source:
+                bytes_before += source.size or 0 if source else 0
+                source, line = work.source, work.chunk.lines_skipped + 1
+            self.ledger.record(batch, source.name, records.lines, line)
+            line += records.line_count
+            for name, values in zip(self._interpreter.filtered_fields, records.fields[3:], strict=True):
+                if not work.chunk.is_json or values.ends.any():
+                    absent.discard(name)
+            done = bytes_before + int(work.chunk.share * (source.size or 0)) if total else self.ledger.rows
+            progress("Reading", done, total)
+            yield prepared
+        self._check(absent)
+
+    def _works(self, sources: list[Source], only_ends: bool = False) -> Iterator[_Work]:
+        for source in sources:
+            with explained(source.name):
+                chunks = source.chunks(self._options, self._interpreter.filtered_fields, only_ends)
+                if first := next(chunks, None):
+                    sample = first.scan()
+                    time_format = self._interpreter.time_format(sample)
+                    yield _Work(source, first._replace(scan=partial(replace, sample)), time_format)
+                    yield from (_Work(source, chunk, time_format) for chunk in chunks)
+
+    def _batch(self, work: _Work) -> tuple[Records, Batch]:
+        with explained(work.source.name):
+            records = work.chunk.scan()
+            return records, self._interpreter.batch(records, work.time_format)
+
+    def _without_repeats(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        seen, secret = KeyIndex(), Secret()
+        for batch in batches:
+            cookies, queries = (secret.quick_hashes(texts) for texts in (batch.events.cookies, batch.events.queries))
+            searches = secret.pair_keys(cookies + batch.micros.view(np.uint64), queries)
+            firsts = seen.add(searches)[1]
+            self.ledger.duplicates += len(searches) - len(firsts)
+            yield Batch(batch.events.take(firsts), batch.micros[firsts], batch.rows[firsts], batch.status)
+
+    def _check(self, absent: set[str]) -> None:
+        ledger = self.ledger
+        if ledger.rejected and ledger.rejected / ledger.rows > self._options.max_rejected:
+            raise VoxfitError(
+                f"{ledger.rejected:,} of {ledger.rows:,} rows were rejected, more than --max-rejected "
+                f"{self._options.max_rejected:g} allows. {' '.join(ledger.rejections())}"
+            )
+        if absent and ledger.rows:
+            raise VoxfitError(f"--where names {min(absent)!r}, which no row has a value for. Check the name.")

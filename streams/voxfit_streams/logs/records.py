@@ -1,0 +1,56 @@
+"""What every format hands over: the wanted fields of each row, or the reason why it has none."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voxfit_models.vocabulary.events import Texts
+
+MAX_ROW_BYTES = 1 << 20
+
+COOKIE, TIME, QUERY = range(3)
+"""The first three fields. Any others are those that --where names."""
+
+GOOD, BLANK, EMPTY, FILTERED, MALFORMED, UNDECODABLE, OVERSIZED, BAD_TIME = range(8)
+"""A row's status. Blank lines and repeated headers are no rows at all. From MALFORMED on, a row is rejected."""
+
+REASONS = {MALFORMED: "malformed", UNDECODABLE: "undecodable", OVERSIZED: "oversized", BAD_TIME: "bad_time"}
+
+
+class Times(NamedTuple):
+    micros: np.ndarray
+    """Since 1970: in UTC where `zoned`, and otherwise on the wall clock."""
+    zoned: np.ndarray
+    valid: np.ndarray
+
+
+@dataclass(repr=False)
+class Records:
+    fields: list[Texts]
+    """A field that is absent or null has the span (0, 0)."""
+    status: np.ndarray
+    lines: np.ndarray
+    """Each row's line within its block, from 0."""
+    line_count: int
+    times: Times | None = None
+    """Set by formats that store times as such, and not as text."""
+
+    @classmethod
+    def of_spans(
+        cls, data: np.ndarray, spans: Iterable[np.ndarray], status: np.ndarray, lines: np.ndarray, count: int
+    ) -> "Records":
+        """From a (starts, ends) array for each field, of which the first `len(status)` rows are filled."""
+        return cls([Texts(data, *field[:, : len(status)]) for field in spans], status, lines[: len(status)], count)
+
+
+class Chunk(NamedTuple):
+    """A part of a log that can be scanned on any thread."""
+
+    scan: Callable[[], Records]
+    share: float
+    """How much of its log has been read with it, from 0 to 1."""
+    lines_skipped: int = 0
+    """The title and header before it."""
+    is_json: bool = False

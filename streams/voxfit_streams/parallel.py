@@ -1,0 +1,38 @@
+"""An ordered map over threads, for work that runs without the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+MAX_THREADS = 8
+"""More would only wait for the one thread that folds their results."""
+
+
+def ordered_map(function: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
+    """Items are drawn on a thread of their own, and only a few are in flight, however slow the consumer is."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = min(cores, MAX_THREADS)
+
+    def apply(drawn: Future[list[Item]]) -> list[Result]:
+        return [function(item) for item in drawn.result()]
+
+    def draw() -> list[Item]:
+        return list(islice(items, 1))
+
+    drawer, workers = ThreadPoolExecutor(1), ThreadPoolExecutor(threads)
+    pending: deque[Future[list[Result]]] = deque()
+    try:
+        while True:
+            while len(pending) < 2 * threads + 2:
+                pending.append(workers.submit(apply, drawer.submit(draw)))
+            if not (results := pending.popleft().result()):
+                return
+            yield results.pop()
+    finally:
+        for pool in (drawer, workers):
+            pool.shutdown(wait=False, cancel_futures=True)
