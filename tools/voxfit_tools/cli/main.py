@@ -1,5 +1,6 @@
 """The list of commands, and how errors become exit statuses."""
 
+import gc
 import importlib.metadata
 import logging
 import sys
@@ -58,3 +59,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("voxfit: out of memory. Give it less input or a larger machine.", file=sys.stderr)
         return 1
     return 0
+
+
+def run() -> int:
+    """The process's entry point. Searching numba's many lasting objects for cycles would add a third of a second."""
+    gc.set_threshold(200_000, 10, 10)
+    try:
+        return main()
+    finally:
+        gc.freeze()

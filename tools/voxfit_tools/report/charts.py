@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from voxfit_tools.report.figures import short_percent
 from voxfit_tools.report.page import render
 
 WIDTH, HEIGHT = 760, 380
@@ -48,7 +49,7 @@ class _Scale:
 
     def label(self, tick: float) -> str:
         if self.axis.percent:
-            return f"{tick * 100:.6g}%"
+            return short_percent(tick)
         for size, suffix in ((1e9, "G"), (1e6, "M")):
             if abs(tick) >= size:
                 return f"{tick / size:.6g}{suffix}"

@@ -4,13 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-
-def percent(fraction: float | None, places: int = 2) -> str:
-    return "–" if fraction is None else f"{fraction:.{places}%}"
-
-
-def number(value: float | None, places: int = 0) -> str:
-    return "–" if value is None else f"{value:,.{places}f}"
+from voxfit_tools.report.figures import number, percent
 
 
 @cache

@@ -1,0 +1,125 @@
+"""One pass over the logs that counts every window and holds every test day."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from datetime import date
+
+import numpy as np
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.progress import Progress
+from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.events import day_date, day_number
+from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.lexicon import Lexicon, Words
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.scoring import HeldOutDay
+from voxfit_models.vocabulary.tokens import Tokens, tokenise
+from voxfit_streams.logs.batch import Batch
+from voxfit_streams.logs.reader import LogReader
+from voxfit_streams.replay.plan import MAX_DAYS, Plan, Window
+
+
+class Census:
+    """Days that lie in the same windows share a counter, and a window is the sum of its counters."""
+
+    def __init__(self, plan: Plan, rules: Rules) -> None:
+        self.plan, self.secret, self._rules = plan, Secret(), rules
+        self.lexicon = Lexicon(rules.normalizer, self.secret)
+        self.held = {day: HeldOutDay() for day in plan.test_days}
+        self.days: set[int] = set()
+        """Every day that the log has queries on."""
+        self.has_cookies = False
+        self.is_complete = True
+        self._counters: dict[frozenset[Window], Counter] = defaultdict(lambda: Counter(rules.min_cookies))
+        windows_on: dict[int, set[Window]] = defaultdict(set)
+        for window in plan.windows:
+            for day in range(day_number(window.start), day_number(window.end) + 1):
+                windows_on[day].add(window)
+        self._windows_on = {day: frozenset(windows) for day, windows in windows_on.items()}
+        self._needed = self._windows_on.keys() | set(map(day_number, self.held))
+
+    def read(self, reader: LogReader, progress: Progress, still_good: Callable[[set[int]], bool]) -> None:
+        """Once new days make `still_good` false, counting stops, and the rest is read for its days alone."""
+        for seen, days, tokens in reader.read(self._prepare, progress):
+            if not self.days.issuperset(seen):
+                self.days.update(seen)
+                self.is_complete = self.is_complete and still_good(self.days)
+            if tokens and self.is_complete:
+                self._add(self.lexicon.read(tokens), days, self._needed.intersection(seen))
+
+    def strengths(self, *wanted: Window) -> np.ndarray:
+        """By word number, over the days of these windows together."""
+        size = len(self.lexicon)
+        total, *others = [counter for windows, counter in self._counters.items() if windows.intersection(wanted)]
+        if others:
+            total, others = Counter(self._rules.min_cookies, size), [total, *others]
+        for counter in others:
+            total.absorb(counter, np.arange(min(size, len(counter.counts)), dtype=np.int32))
+        return total.strengths(size)
+
+    def _prepare(self, batch: Batch) -> tuple[list[int], np.ndarray, Tokens | None]:
+        events, seen = batch.events, batch.events.distinct_days()
+        needed = list(self._needed.intersection(seen))
+        if not needed or not self.is_complete:
+            return seen, events.days, None
+        if len(needed) < len(seen):
+            events = events.take(np.isin(events.days, needed))
+        return seen, events.days, tokenise(events, self.secret)
+
+    def _add(self, words: Words, days: np.ndarray, present: set[int]) -> None:
+        def on(some: list[int]) -> Words:
+            return words if len(some) == len(present) else words.of_events(np.isin(days, some))
+
+        self.has_cookies = self.has_cookies or bool(words.cookies.any())
+        for windows in {self._windows_on[day] for day in present & self._windows_on.keys()}:
+            alike = [day for day in present if self._windows_on.get(day) == windows]
+            self._counters[windows].add(on(alike), len(self.lexicon))
+        for day in present:
+            if held := self.held.get(day_date(day)):
+                held.add(on([day]))
+
+
+def take_census(
+    reader: LogReader, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, progress: Progress
+) -> Census:
+    """A plan that depends on the log's days is first made from a glimpse. If that was wrong, the log is read again."""
+    if isinstance(plan, Plan):
+        census = Census(plan, rules)
+        census.read(reader, progress, lambda days: True)
+        days = _dates(census.days, reader)
+    else:
+        if not reader.can_read_again:
+            raise UsageError("Standard input and pipes can be read only once, so they need --test; study needs files.")
+        guess = _filled(reader.glimpse_days())
+        census = Census(_tentative(plan, guess), rules)
+        census.read(reader, progress, guess.issuperset)
+        days = _dates(census.days, reader)
+        if plan(days) != census.plan or not census.is_complete:
+            del census  # frees its tables first
+            return take_census(reader, plan(days), rules, progress)
+        census.plan = plan(days)
+    census.plan.check_against(days)
+    reader.warn_of_rejected_rows()
+    return census
+
+
+def _filled(days: set[int]) -> set[int]:
+    return set(range(min(days), max(days) + 1)) if days and max(days) - min(days) < MAX_DAYS else days
+
+
+def _tentative(planner: Callable[[Sequence[date]], Plan], days: set[int]) -> Plan:
+    try:
+        return planner(sorted(map(day_date, days))) if days else Plan(())
+    except VoxfitError:
+        return Plan(())
+
+
+def _dates(days: set[int], reader: LogReader) -> list[date]:
+    if not days:
+        ledger = reader.ledger
+        raise VoxfitError(
+            f"The log has no queries: of {ledger.rows:,} rows, {ledger.empty:,} are empty, {ledger.rejected:,} rejected "
+            f"and {ledger.filtered:,} left out by --where. Check the file, --query-field and --where."
+        )
+    return sorted(map(day_date, days))

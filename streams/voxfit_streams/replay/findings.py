@@ -1,0 +1,84 @@
+"""What a replay, a study, a check or the workers found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.scoring import Score
+from voxfit_streams.logs.ledger import Ledger
+from voxfit_streams.replay.plan import Window
+
+GOALS = {"overall": None, "90% of cookies": 90, "95% of cookies": 95}
+"""Whom a vocabulary must keep within target: all words together, or this many cookies in a hundred."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """One vocabulary on one test day. A checked word list has no window and no threshold."""
+
+    window: Window | None
+    test_day: date
+    threshold: int | None
+    vocabulary_size: int
+    score: Score
+    complete: bool = True
+    """False if Kafka's retention had removed events that it needed."""
+
+    def meets(self, goal: str, rules: Rules) -> bool:
+        score, percent = self.score, GOALS[goal]
+        if percent is None:
+            return bool(score.oov_words <= rules.allowed_misses(np.array([score.words]))[0])
+        return 100 * score.cookies_within_target >= percent * score.cookies
+
+
+@dataclass(frozen=True)
+class Answer:
+    goal: str
+    reached: bool
+    result: Result
+    """The smallest vocabulary that reaches the goal or, if none does, the one that comes closest."""
+    best_above_floor: Result | None
+    """Where `result` lies under the privacy floor, the best vocabulary that does not."""
+
+
+@dataclass
+class Findings:
+    rules: Rules
+    results: list[Result]
+    """The first row's window and test day lead the report."""
+    vocabularies: dict[Window, RankedWords] = field(default_factory=dict)
+    """Only words above the privacy floor. `.at(threshold)` gives one vocabulary."""
+    has_cookies: bool = True
+    exact: list[Result] = field(default_factory=list)
+    """More rows for the leading window and day, at the thresholds where the goals are first met."""
+    missing: RankedWords | None = None
+    """Words above the privacy floor that a checked list lacks."""
+    word_list: Path | None = None
+    sources: Sequence[str] = ()
+    ledger: Ledger | None = None
+    notes: Sequence[str] = ()
+
+    @property
+    def leading(self) -> list[Result]:
+        """The rows of the leading window and test day."""
+        rows = [row for row in self.results if row.window]
+        return [row for row in rows if (row.window, row.test_day) == (rows[0].window, rows[0].test_day)]
+
+    @property
+    def answers(self) -> list[Answer]:
+        rows = sorted(self.exact or self.leading, key=lambda row: -(row.threshold or 0))
+        if not rows or not rows[0].score.words:
+            return []
+        above_floor = [row for row in rows if (row.threshold or 0) >= self.rules.floor]
+        answers = []
+        for goal, percent in GOALS.items():
+            if percent is None or rows[0].score.cookies:
+                result = next((row for row in rows if row.meets(goal, self.rules)), rows[-1])
+                fallback = above_floor[-1] if above_floor and result not in above_floor else None
+                answers.append(Answer(goal, result.meets(goal, self.rules), result, fallback))
+        return answers

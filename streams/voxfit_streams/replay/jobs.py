@@ -1,0 +1,128 @@
+"""Replay, study and check as Python calls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.progress import Progress, silent
+from voxfit_models.vocabulary.curve import trace
+from voxfit_models.vocabulary.partials import Vocabulary
+from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_models.vocabulary.rules import PRIVACY_FLOOR, Rules
+from voxfit_models.vocabulary.scoring import HeldOutDay
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.reader import LogReader
+from voxfit_streams.logs.sources import Logs
+from voxfit_streams.replay.census import Census, take_census
+from voxfit_streams.replay.findings import GOALS, Findings, Result
+from voxfit_streams.replay.plan import Plan, Window, parse_days, parse_window, replay_plan, study_plan
+from voxfit_streams.replay.word_lists import read_word_list
+
+Days = str | date | Sequence[str | date]
+"""One or more of DAY, A..B and A..B/7."""
+
+_RULES, _OPTIONS = Rules(), LogOptions()
+
+
+def replay(
+    logs: Logs,
+    train: str | Sequence[str] = (),
+    test: Days = (),
+    *,
+    rules: Rules = _RULES,
+    options: LogOptions = _OPTIONS,
+    progress: Progress = silent,
+) -> Findings:
+    """Score each training window on each test day after it: by default, a week on the log's last day."""
+    windows = [parse_window(window) for window in ([train] if isinstance(train, str | date) else train)]
+    return _score_windows(logs, _on_test_days(test, lambda days: replay_plan(windows, days)), rules, options, progress)
+
+
+def study(
+    logs: Logs, *, rules: Rules = _RULES, options: LogOptions = _OPTIONS, progress: Progress = silent
+) -> Findings:
+    """The size, freshness and time frame experiments, as far as the log's span allows."""
+    return _score_windows(logs, study_plan, rules, options, progress)
+
+
+def check(
+    words: str | Path,
+    logs: Logs,
+    test: Days = (),
+    *,
+    rules: Rules = _RULES,
+    options: LogOptions = _OPTIONS,
+    progress: Progress = silent,
+) -> Findings:
+    """Score a word list, lexicon or ARPA model, and find the words that it misses most on the test days."""
+    listed = read_word_list(Path(words))
+    # Counting the test days themselves shows which of the missing words pass the privacy floor.
+    plan = _on_test_days(test, lambda days: Plan(tuple((Window(day, day), day) for day in sorted(set(days)))))
+    census, findings = _start(logs, plan, rules, options, progress)
+    known = Vocabulary.of_words(listed, census.secret).strengths_of(census.lexicon.keys)
+    for day, held in census.held.items():
+        findings.results.append(Result(None, day, None, len(listed), held.scores(known, [1], findings.rules)[0]))
+    missing = census.strengths(*census.plan.windows) * (known == 0)
+    return replace(findings, word_list=Path(words).absolute(), missing=_ranked(census, missing, rules.floor))
+
+
+def _on_test_days(test: Days, planner: Callable[[Sequence[date]], Plan]) -> Plan | Callable[[Sequence[date]], Plan]:
+    days = [day for given in ([test] if isinstance(test, str | date) else test) for day in parse_days("--test", given)]
+    return planner(days) if days else lambda log_days: planner(log_days[-1:])
+
+
+def _start(
+    logs: Logs, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, options: LogOptions, progress: Progress
+) -> tuple[Census, Findings]:
+    rules = replace(rules, min_cookies=1) if options.no_cookies else rules
+    reader = LogReader(logs, options)
+    census = take_census(reader, plan, rules, progress)
+    if not census.has_cookies and rules.min_cookies > 1:
+        raise VoxfitError("No query has a cookie. Name the right field with --cookie-field, or pass --no-cookies.")
+    return census, Findings(
+        rules,
+        [],
+        has_cookies=not options.no_cookies,
+        sources=reader.names,
+        ledger=reader.ledger,
+        notes=census.plan.notes,
+    )
+
+
+def _score_windows(
+    logs: Logs, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, options: LogOptions, progress: Progress
+) -> Findings:
+    census, findings = _start(logs, plan, rules, options, progress)
+    trials, rules = census.plan.trials, findings.rules
+    for window in census.plan.windows:
+        strengths, lowest = census.strengths(window), rules.thresholds[-1]
+        for day in (day for trained, day in trials if trained == window):
+            progress("Scoring", len(findings.results) // len(rules.thresholds), len(trials))
+            decisive = set() if findings.results else _decisive_thresholds(census.held[day], strengths, rules)
+            thresholds = sorted({*rules.thresholds, *decisive}, reverse=True)
+            for threshold, score in zip(thresholds, census.held[day].scores(strengths, thresholds, rules), strict=True):
+                row = Result(window, day, threshold, int(np.count_nonzero(strengths >= threshold)), score)
+                findings.results += [row] * (threshold in rules.thresholds)
+                findings.exact += [row] * (threshold in decisive)
+            lowest = min(lowest, thresholds[-1])
+        findings.vocabularies[window] = _ranked(census, strengths, max(lowest, rules.floor))
+    return findings
+
+
+def _decisive_thresholds(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> set[int]:
+    """Where each goal is first met; and the privacy floor and 1, which are the best that can be shown and had."""
+    curve = trace(day, strengths, rules)
+    found = (
+        curve.threshold_for_cookies(share) if share else curve.threshold_for_words(rules) for share in GOALS.values()
+    )
+    return {threshold or 1 for threshold in found} | {PRIVACY_FLOOR}
+
+
+def _ranked(census: Census, strengths: np.ndarray, threshold: int) -> RankedWords:
+    numbers = np.flatnonzero(strengths >= threshold)
+    words = str(census.lexicon.spellings(numbers).joined(b" ").data, "utf-8").split()
+    return RankedWords.of(words, strengths[numbers])

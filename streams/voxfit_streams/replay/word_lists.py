@@ -1,0 +1,59 @@
+"""The words of a word list, a CMU or Kaldi lexicon, or an ARPA model."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from xopen import xopen
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.normalise import fold
+from voxfit_streams.logs.sources import explained
+
+MAX_LINE_CHARACTERS = 1 << 16
+
+# Comments, sentence marks, silence, noises and Kaldi's disambiguation symbols.
+_NOT_A_WORD = re.compile(r";;;.*|#.*|<.*>|\[.*\]|\+\+.*\+\+|!sil")
+_PRONUNCIATION_NUMBER = re.compile(r"\(\d+\)$")
+
+
+def read_word_list(path: Path) -> list[str]:
+    """Each line's first field, or an ARPA model's unigrams: distinct, in lower case and NFC."""
+    with explained(str(path)), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as text:
+        lines = _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""))
+        head = list(islice(lines, 100))
+        is_arpa = any(line.strip() == "\\data\\" for line in head)
+        entries = fold("\n".join((_unigrams if is_arpa else _first_fields)(chain(head, lines)))).split("\n")
+        words = {_PRONUNCIATION_NUMBER.sub("", entry) if entry[-1:] == ")" else entry for entry in entries}
+        if words := {word for word in words if word and not _NOT_A_WORD.fullmatch(word)}:
+            return sorted(words)
+        raise VoxfitError("it holds no words. Give a list with one word a line, a lexicon or an ARPA model.")
+
+
+def _checked(lines: Iterable[str]) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
+        if "\ufffd" in line or "\0" in line:
+            raise VoxfitError(f"line {number} is not UTF-8 text. Save the list as UTF-8, or a binary model as ARPA.")
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise VoxfitError(f"line {number} is too long. A word list has one word a line.")
+        yield line
+
+
+def _first_fields(lines: Iterable[str]) -> Iterator[str]:
+    for line in lines:
+        if fields := line.split(None, 1):
+            word = fields[0]
+            # A spreadsheet's word,count or "word";count.
+            yield word if word.isalpha() else re.sub(r'^"([^"]+)"(?:[,;].*)?$|^([^,;]+)[,;].*', r"\1\2", word)
+
+
+def _unigrams(lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        if line.strip() == "\\1-grams:":
+            break
+    for line in lines:
+        if line.lstrip().startswith("\\"):
+            return
+        yield from line.split()[1:2]
+    raise VoxfitError("the ARPA model ends within its unigrams. Copy or export it again.")

@@ -1,0 +1,17 @@
+"""How numbers are written."""
+
+
+def number(value: float | None, places: int = 0) -> str:
+    return "–" if value is None else f"{value:,.{places}f}"
+
+
+def percent(fraction: float | None, places: int = 2) -> str:
+    return "–" if fraction is None else f"{fraction:.{places}%}"
+
+
+def short_percent(fraction: float) -> str:
+    return f"{fraction * 100:.6g}%"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return "–" if bounds is None else f"{bounds[0] * 100:.2f}–{bounds[1]:.2%}"

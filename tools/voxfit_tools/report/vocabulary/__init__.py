@@ -1,0 +1,1 @@
+"""Vocabulary findings as JSON, sentences, tables, a page and files."""

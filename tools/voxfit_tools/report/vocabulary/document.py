@@ -1,0 +1,61 @@
+"""results.json, which is also what --json prints."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from voxfit_streams.replay.findings import Findings, Result
+from voxfit_streams.replay.plan import Window
+
+FORMAT_VERSION = 1
+MISSING_WORDS_LISTED = 1000
+
+Files = Mapping[tuple[Window | None, int | None], Path]
+"""Vocabulary files by window and threshold."""
+
+
+def as_json(findings: Findings, files: Files) -> dict[str, Any]:
+    def row(result: Result) -> dict[str, Any]:
+        return _row(result, findings.has_cookies, files.get((result.window, result.threshold)))
+
+    rules, document = findings.rules, dict[str, Any](format_version=FORMAT_VERSION)
+    if ledger := findings.ledger:
+        document["input"] = {"rows": ledger.rows, "empty": ledger.empty, "rejected": ledger.rejected}
+        document["skipped"] = {"filtered": ledger.filtered, "duplicates": ledger.duplicates, **ledger.reasons}
+    document["settings"] = {"min_cookies": rules.min_cookies, "target": rules.target, "normalizer": rules.normalizer}
+    document["results"] = [row(result) for result in findings.results]
+    document["answers"] = [
+        {
+            "goal": answer.goal,
+            "reached": answer.reached,
+            "exact": bool(findings.exact),
+            **row(answer.result),
+            "best_above_floor": answer.best_above_floor and row(answer.best_above_floor),
+        }
+        for answer in findings.answers
+    ]
+    if findings.missing:
+        pairs = zip(findings.missing.words[:MISSING_WORDS_LISTED], findings.missing.counts.tolist(), strict=False)
+        document["missing_words"] = [{"word": word, "count": count} for word, count in pairs]
+    return document | {"notes": list(findings.notes)}
+
+
+def _row(result: Result, has_cookies: bool, file: Path | None) -> dict[str, Any]:
+    score, window = result.score, result.window
+    return {
+        "train_start": window and str(window.start),
+        "train_end": window and str(window.end),
+        "test_day": str(result.test_day),
+        "threshold": result.threshold,
+        "vocabulary_size": result.vocabulary_size,
+        "words": score.words,
+        "oov_words": score.oov_words,
+        "oov_rate": score.oov_rate,
+        "cookies": score.cookies if has_cookies else None,
+        "cookies_within_target": score.cookies_within_target if has_cookies else None,
+        "vocabulary_file": file and str(file),
+        "oov_rate_interval": score.oov_interval and list(score.oov_interval),
+        "within_target_interval": score.share_interval and list(score.share_interval),
+        "cookie_spread": list(score.spread) if has_cookies else None,
+        "complete": result.complete,
+    }

@@ -1,0 +1,63 @@
+"""The files in --out."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from voxfit_models.errors import UsageError
+from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_streams.files import whole_folder
+from voxfit_streams.replay.findings import Findings
+from voxfit_tools.report.vocabulary.document import as_json
+from voxfit_tools.report.vocabulary.report import report
+
+
+def save(findings: Findings, out: str | Path, vocabulary_format: str = "words") -> dict[str, Any]:
+    """Write the vocabularies, results.json, results.csv and report.html, all or none. Returns results.json."""
+    out, files = Path(out).resolve(), {}
+    with whole_folder(out) as staging:
+        for row in (*findings.results, *findings.exact):
+            window, threshold = row.window, row.threshold or 0
+            if (
+                window in findings.vocabularies
+                and threshold >= findings.rules.floor
+                and (window, threshold) not in files
+            ):
+                suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"
+                name = f"vocabulary_{window.start}_{window.end}_{threshold}{suffix}"
+                _write(staging / name, _lines(findings.vocabularies[window].at(threshold), vocabulary_format))
+                files[row.window, row.threshold] = out / name
+        document = as_json(findings, files)
+        _write(staging / "results.json", [json.dumps(document, indent=2)])
+        _write(staging / "report.html", [report(findings)])
+        columns = [name for row in document["results"][:1] for name in row if not name.endswith(("interval", "spread"))]
+        _write_csv(staging / "results.csv", columns, ([row[name] for name in columns] for row in document["results"]))
+        if missing := findings.missing:
+            _write_csv(
+                staging / "missing_words.csv", ["word", "count"], zip(missing.words, missing.counts, strict=True)
+            )
+    return document
+
+
+def _lines(vocabulary: RankedWords, vocabulary_format: str) -> Sequence[str]:
+    match vocabulary_format:
+        case "words":
+            return vocabulary.words
+        case "counts":
+            return [f"{word} {count}" for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)]
+        case "kaldi":
+            symbols = ["<eps>", *vocabulary.words, "#0", "<s>", "</s>"]
+            return [f"{symbol} {number}" for number, symbol in enumerate(symbols)]
+    raise UsageError("--vocabulary-format is words, counts or kaldi.")
+
+
+def _write(path: Path, lines: Sequence[str]) -> None:
+    path.write_text("\n".join([*lines, ""]), "utf-8", errors="replace", newline="\n")
+
+
+def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """No cell can be taken for a formula: words start with a letter, and paths are absolute."""
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        csv.writer(file).writerows([header, *rows])

@@ -1,0 +1,73 @@
+"""report.html: the answer, then the evidence."""
+
+from collections.abc import Callable, Sequence
+
+from markupsafe import Markup
+
+from voxfit_streams.replay.findings import Findings, Result
+from voxfit_tools.report.charts import Axis, Series, line_chart
+from voxfit_tools.report.figures import short_percent
+from voxfit_tools.report.page import render
+from voxfit_tools.report.vocabulary import prose, tables
+
+MAX_LINES = 14
+MISSING_WORDS_SHOWN = 100
+SOURCES_SHOWN = 20
+
+
+def report(findings: Findings) -> str:
+    leading, by_day = findings.leading, prose.freshness_rows(findings)
+    # The workers score each window on one day only, so their lines are the latest days.
+    same_window = len(by_day) > len(leading) or findings.ledger is not None
+    by_day = by_day if same_window else [row for row in findings.results if row.window]
+    spread_rows = [row for row in leading or findings.results[-1:] if row.score.cookies]
+    decisive = {
+        row.threshold: row for found in findings.answers for row in (found.result, found.best_above_floor) if row
+    }
+    return render(
+        "vocabulary.html",
+        findings=findings,
+        target=short_percent(findings.rules.target),
+        answer=prose.answer(findings),
+        leading=leading and (tables.title(leading[0]), tables.thresholds(leading, findings)),
+        decisive=findings.exact
+        and decisive
+        and tables.thresholds([decisive[t] for t in sorted(decisive)[::-1]], findings),
+        same_window=same_window,
+        day_charts=_charts(by_day, lambda row: str(row.test_day), findings),
+        frames=(frames := prose.time_frame_rows(findings)),
+        frame_charts=_charts(frames, lambda row: f"{row.window.length if row.window else 0} days", findings),
+        spread=spread_rows and (spread_rows[0].test_day, tables.spread(spread_rows)),
+        missing=findings.missing and tables.missing(findings, MISSING_WORDS_SHOWN),
+        everything=tables.trials(findings.results, findings, intervals=True),
+        skipped=[*prose.skipped(findings), *(findings.ledger.rejections() if findings.ledger else [])],
+        withheld=prose.withheld(findings),
+        sources_shown=SOURCES_SHOWN,
+    )
+
+
+def _charts(rows: Sequence[Result], name: Callable[[Result], str], findings: Findings) -> list[Markup]:
+    """The OoV rate and, with cookies, the share of them within target, against the vocabulary's size."""
+    lines = [line for line in tables.by_trial(rows)[:MAX_LINES] if line[0].score.words]
+    if not any(row.vocabulary_size for line in lines for row in line):
+        return []
+
+    def series(value: str, bounds: str) -> list[Series]:
+        return [
+            Series(
+                name(line[0]),
+                [row.vocabulary_size for row in line],
+                [getattr(row.score, value) for row in line],
+                [getattr(row.score, bounds) for row in line],
+            )
+            for line in lines
+            if getattr(line[0].score, value) is not None
+        ]
+
+    size, target = Axis("Words in the vocabulary", log=True), findings.rules.target
+    rate = Axis("OoV rate", percent=True, zero=True)
+    charts = [line_chart(series("oov_rate", "oov_interval"), size, rate, [(target, "target")])]
+    if shares := series("share_within_target", "share_interval"):
+        share = Axis(f"Cookies within {short_percent(target)}", percent=True)
+        charts.append(line_chart(shares, size, share, [(0.9, "90%"), (0.95, "95%")]))
+    return charts

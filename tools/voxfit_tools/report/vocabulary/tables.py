@@ -1,0 +1,68 @@
+"""Tables as text cells, for the terminal and the page alike."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from voxfit_models.vocabulary.scoring import SPREAD_PERCENTS
+from voxfit_streams.replay.findings import Findings, Result
+from voxfit_tools.report.figures import interval, number, percent, short_percent
+
+Table = tuple[list[str], list[list[str]]]
+
+
+def by_trial(results: Sequence[Result]) -> list[list[Result]]:
+    """The rows of each window on each test day."""
+    return [list(rows) for _, rows in groupby(results, lambda row: (row.window, row.test_day))]
+
+
+def title(row: Result) -> str:
+    trained = f"Trained on {row.window}" if row.window else "The word list"
+    cookies = f" from {row.score.cookies:,} cookies" if row.score.cookies else ""
+    return f"{trained}, tested on {row.test_day}: {row.score.words:,} words{cookies}{'' if row.complete else ' (incomplete)'}"
+
+
+def thresholds(rows: Sequence[Result], findings: Findings) -> Table:
+    header, cells = _figures(rows, findings, intervals=True)
+    return ["Threshold", *header], [[number(row.threshold), *rest] for row, rest in zip(rows, cells, strict=True)]
+
+
+def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) -> Table:
+    header, cells = _figures(rows, findings, intervals or not findings.leading)
+    return ["Trained on", "Test day", "Threshold", *header], [
+        [
+            str(row.window or "word list"),
+            f"{row.test_day}{'' if row.complete else ' (incomplete)'}",
+            number(row.threshold),
+            *rest,
+        ]
+        for row, rest in zip(rows, cells, strict=True)
+    ]
+
+
+def _figures(rows: Sequence[Result], findings: Findings, intervals: bool) -> Table:
+    columns = [("Vocabulary", [number(row.vocabulary_size) for row in rows])]
+    columns.append(("OoV rate", [percent(row.score.oov_rate) for row in rows]))
+    if findings.has_cookies:
+        shares = [percent(row.score.share_within_target) for row in rows]
+        columns += [("95% interval", [interval(row.score.oov_interval) for row in rows])] * intervals
+        columns.append((f"Cookies within {short_percent(findings.rules.target)}", shares))
+        columns += [("95% interval", [interval(row.score.share_interval) for row in rows])] * intervals
+    return [name for name, _ in columns], [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
+
+
+def spread(rows: Sequence[Result]) -> Table:
+    bands = ["0%", *(f"{low}–{high}%" for low, high in pairwise(SPREAD_PERCENTS))]
+    return ["Vocabulary", *bands], [
+        [number(row.vocabulary_size), *(percent(cookies / row.score.cookies, 1) for cookies in row.score.spread)]
+        for row in rows
+    ]
+
+
+def missing(findings: Findings, most: int) -> Table:
+    """The rate is over all test days together."""
+    words, misses = (sum(getattr(row.score, name) for row in findings.results) for name in ("words", "oov_words"))
+    ranked = findings.missing
+    pairs = zip(ranked.words[:most], ranked.counts, ranked.counts.cumsum(), strict=False) if ranked else ()
+    return ["Word", "Count", "OoV rate with it and those above"], [
+        [word, number(count), percent((misses - gained) / words)] for word, count, gained in pairs
+    ]
