@@ -70,7 +70,7 @@ class FrameArchive:
         lengths = self.utterance_lengths = np.asarray(self.utterance_lengths)
         if lengths.ndim != 1 or lengths.dtype.kind not in "iu" or (lengths < 0).any() or lengths.sum() != len(self):
             raise self._error(f"`utterance_lengths` must be counts that add up to its {len(self):,} frames")
-        ids = np.arange(len(lengths)) if self.utterance_ids is None else np.asarray(self.utterance_ids)
+        ids: np.ndarray = np.arange(len(lengths)) if self.utterance_ids is None else np.asarray(self.utterance_ids)
         if ids.shape != lengths.shape:
             raise self._error(f"it has {ids.size:,} `utterance_ids` but {len(lengths):,} `utterance_lengths`")
         self.utterance_ids = np.char.decode(ids, errors="replace") if ids.dtype.kind == "S" else ids.astype(str)
@@ -108,7 +108,7 @@ def rows_by_senone(senones: np.ndarray) -> dict[int, np.ndarray]:
         return {}
     if senones.min() < 0:
         raise VoxfitError("A senone cannot be negative.")
-    order, ends = _counting_sort(np.require(senones, np.int32, "CW"), int(senones.max()) + 1)
+    order, ends = _counting_sort(np.require(senones, np.int32, ["C", "W"]), int(senones.max()) + 1)
     counts = np.diff(ends, prepend=0)
     return {int(senone): order[ends[senone] - counts[senone] : ends[senone]] for senone in np.flatnonzero(counts)}
 

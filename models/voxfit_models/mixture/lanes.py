@@ -10,17 +10,20 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_FORCED_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = codegen.get_host_cpu_features() if _FORCED_FEATURES is None else _FORCED_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
 READS_FLOAT16 = "+f16c" in _FEATURES or platform.machine().lower() in ("arm64", "aarch64")
 
 _INT = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+
+intrinsic: Callable[..., Any] = extending.intrinsic  # Its stubs count the typing context among the arguments.
 
 
 class Lanes(types.Type):

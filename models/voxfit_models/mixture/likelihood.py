@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -21,7 +22,9 @@ def component_log_densities(mixture: Mixture, frames: np.ndarray) -> np.ndarray:
     if frames.shape[1] != mixture.means.shape[1]:
         raise VoxfitError(f"The model has {mixture.means.shape[1]} dimensions, and the frames {frames.shape[1]}.")
     constants = np.log(mixture.weights + 1e-300) - 0.5 * np.log(2 * math.pi * mixture.variances).sum(axis=1)
-    frames, means, slopes = (np.require(a, np.float64, "CW") for a in (frames, mixture.means, 0.5 / mixture.variances))
+    frames, means, slopes = (
+        np.require(a, np.float64, ["C", "W"]) for a in (frames, mixture.means, 0.5 / mixture.variances)
+    )
     return _log_densities(frames, constants, means, slopes)
 
 
@@ -44,7 +47,7 @@ def log_likelihoods(models: Sequence[MixtureModel], archive: FrameArchive, jobs:
         frames = archive.frames.take(rows, axis=0).astype(np.float64)
         return [log_densities(model.mixture(senone), frames).sum() for model in models]
 
-    totals = Parallel(jobs, backend="threading")(delayed(score)(*chunk) for chunk in _chunks(archive.senones))
+    totals = Parallel(jobs, backend="threading", batch_size=16)(starmap(delayed(score), _chunks(archive.senones)))
     return np.sum(totals, axis=0).tolist()
 
 

@@ -68,12 +68,14 @@ class MixtureModel:
         places = np.minimum(np.searchsorted(self.senones, senones), len(self.senones) - 1)
         missing = np.extract(self.senones[places] != senones, senones)
         if missing.size:
-            raise VoxfitError(f"The model has no senone {missing[0]}. Use the model that the frames were aligned with.")
+            raise _missing(missing[0])
         return places
 
     def rows(self, senone: int) -> slice:
-        place = self.places(np.array(senone))
-        return slice(*self.offsets[place : place + 2])
+        place = self.senones.searchsorted(senone)
+        if place == len(self.senones) or self.senones[place] != senone:
+            raise _missing(senone)
+        return slice(self.offsets[place], self.offsets[place + 1])
 
     def mixture(self, senone: int) -> Mixture:
         rows = self.rows(senone)
@@ -115,3 +117,7 @@ class MixtureModel:
         if not np.allclose(np.add.reduceat(self.weights, self.offsets[:-1]), 1, atol=0.01):
             return "a senone's weights do not add up to 1"
         return None
+
+
+def _missing(senone: int) -> VoxfitError:
+    return VoxfitError(f"The model has no senone {senone}. Use the model that the frames were aligned with.")

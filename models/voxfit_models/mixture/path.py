@@ -95,7 +95,7 @@ def cross_validate(sample: Sample, folds: np.ndarray, options: FitOptions, rando
 
 def _log_likelihoods(path: SenonePath, largest: int, sample: Sample) -> np.ndarray:
     sizes = np.arange(1, largest + 1)
-    gaussians = blocks.coefficients(*_unpack(np.concatenate([path.parameters[size] for size in sizes])))
+    gaussians = blocks.coefficients(*_unpack(np.concatenate([path.parameters[size] for size in sizes.tolist()])))
     totals, step = np.zeros(largest), 16384
     for start in range(0, len(sample), step):
         chunk = sample.take(slice(start, start + step)).for_kernels()

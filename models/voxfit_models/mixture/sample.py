@@ -67,7 +67,7 @@ class Sample:
         centre = np.zeros((1, len(self.centre) + LANES), np.float64 if frames.dtype == np.float64 else np.float32)
         inverse_scale = np.zeros(centre.shape, np.float32)
         centre[0, :-LANES], inverse_scale[0, :-LANES] = self.centre, 1 / self.scale
-        return frames, np.require(self.rows, requirements="CW"), centre, inverse_scale
+        return frames, np.require(self.rows, requirements=["C", "W"]), centre, inverse_scale
 
     def statistics(self, mixture: Mixture, weights: np.ndarray = UNWEIGHTED) -> tuple[np.ndarray, float]:
         """One E step, all in standard units: each component's [Σx, Σx², count], and the log-likelihood."""
@@ -82,6 +82,6 @@ def pooled(frames: np.ndarray, rows: np.ndarray) -> Mixture:
     for _ in range(2):  # The second pass is centred well, wherever the first frame lies.
         sample = Sample.around(frames, rows, mean, ones[0])
         (sums,), _ = sample.statistics(Mixture(np.ones(1), 0 * ones, 1e30 * ones))
-        shift, square = np.split(sums[:-1] / sums[-1], 2)
+        shift, square = (sums[:-1] / sums[-1]).reshape(2, -1)
         mean, variance = sample.centre + shift, square - shift**2
     return Mixture(np.ones(1), mean[None], np.where(variance > SMALLEST_VARIANCE, variance, 0)[None])

@@ -77,7 +77,7 @@ def fit_paths(
     """
     if jobs == 0:
         raise UsageError("--jobs must be at least 1, or -1 for every core.")
-    samples, overall = _samples(archive, jobs)
+    samples, overall = _samples(archive)
     use_utterances = archive.utterance_lengths is not None
 
     def task(senone: int) -> tuple:
@@ -117,10 +117,10 @@ def _check(selection: Selection, senones: list[int], dimensions: int, base: Mixt
     return total
 
 
-def _samples(archive: FrameArchive, jobs: int) -> tuple[dict[int, Sample], Mixture]:
+def _samples(archive: FrameArchive) -> tuple[dict[int, Sample], Mixture]:
     """Each senone in its own standard units. A dimension that is constant there takes its unit from all frames."""
     groups = rows_by_senone(archive.senones)
-    gaussians = Parallel(jobs, backend="threading")(delayed(pooled)(archive.frames, rows) for rows in groups.values())
+    gaussians = [pooled(archive.frames, rows) for rows in groups.values()]
     _, means, variances = map(np.concatenate, zip(*gaussians, strict=True))
     counts = np.array([len(rows) for rows in groups.values()])
     _, shift, spread = Mixture(counts, means - means[0], variances).collapsed()
