@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
-from voxfit_streams.files import whole_folder
+from voxfit_streams.files import check_writable
 from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ def compare(
     candidates = comparison.selections(criteria, components, fitting.read_errors(), fitting.budget)
     options = fitting.options()
     if out:
-        _check_folder(out)
+        check_writable(out)
     with progress_display() as progress, on_cluster(fitting.scheduler):
         base, frames = fitting.read_base(), fitting.read_frames(archive, fitting.labels, progress)
         held_out = fitting.read_frames([*test], test_labels or fitting.labels * is_kaldi_features(test[0]), progress)
@@ -211,17 +211,12 @@ def export(
         print(f"Wrote {out}: {senones:,} senones and {gaussians:,} Gaussians{note}.")
 
 
-def _check_folder(folder: Path) -> None:
-    with whole_folder(folder):
-        pass
-
-
 def _check_output_file(out: Path, *inputs: Path | None) -> None:
     if out.is_dir():
         raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
     if out.resolve() in [path.resolve() for path in inputs if path]:
         raise UsageError(f"{out} is also an input, which would be lost. Choose another --out.")
-    _check_folder(out.parent)
+    check_writable(out.parent)
 
 
 def _show(whole: dict[str, Any], results: list[dict[str, Any]], json: bool) -> None:
