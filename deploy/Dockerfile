@@ -10,6 +10,8 @@ RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --c
 FROM python:3.11-slim
 COPY --from=build /opt/voxfit /opt/voxfit
 RUN useradd --uid 10001 --no-create-home voxfit && install -d -o voxfit /var/lib/voxfit /var/lib/voxfit-secret
+# The secret file is named here, not held.
+# hadolint ignore=DL3064
 ENV PATH=/opt/voxfit/bin:$PATH \
     NUMBA_CACHE_DIR=/var/lib/voxfit/compiled \
     VOXFIT_STATE=/var/lib/voxfit/state \

@@ -1,0 +1,109 @@
+"""Topics, offsets and plain reads, through kafka-python."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
+from kafka.admin import ConfigResource, OffsetSpec
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.kafka.connection import Connection, silence_libraries
+
+CONNECT_MS = 10_000
+READ_MS = 30_000
+SAFE_REPLICAS = 3
+
+
+class Unreachable(VoxfitError):
+    """No broker answers, which may pass."""
+
+
+class Admin:
+    def __init__(self, connection: Connection, client: KafkaAdminClient) -> None:
+        self._connection, self._client = connection, client
+
+    def partitions(self, topic: str) -> int:
+        """0 if there is no such topic."""
+        [description] = self._client.describe_topics([topic])
+        if description["error_code"] == errors.TopicAuthorizationFailedError.errno:
+            raise errors.TopicAuthorizationFailedError(topic)
+        return len(description["partitions"])
+
+    def create(self, topic: str, partitions: int, config: Mapping[str, object], replicas: int | None = None) -> bool:
+        """Create a topic if it is missing, by default so that it survives the loss of a broker."""
+        if self.partitions(topic):
+            return False
+        replicas = replicas or min(len(self._client.describe_cluster()["brokers"]), SAFE_REPLICAS)
+        in_sync = 2 if replicas >= SAFE_REPLICAS else 1
+        configs = {name: str(value) for name, value in {**config, "min.insync.replicas": in_sync}.items()}
+        options = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
+        try:
+            self._client.create_topics({topic: options}, wait_for_metadata=True)
+        except errors.TopicAlreadyExistsError:
+            self._client.wait_for_topics([topic])
+            return False
+        return True
+
+    def config(self, topic: str) -> dict[str, str]:
+        """Empty if we may not read it."""
+        try:
+            described = self._client.describe_configs([ConfigResource("TOPIC", topic)], config_filter="all")
+        except errors.TopicAuthorizationFailedError:
+            return {}
+        return {name: entry["value"] for name, entry in described.get("topic", {}).get(topic, {}).items()}
+
+    def starts(self, topic: str) -> dict[int, int]:
+        return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def ends(self, topic: str) -> dict[int, int]:
+        return self._offsets(topic, OffsetSpec.LATEST)
+
+    def members(self, group: str) -> int | None:
+        """None if Kafka cannot or will not say."""
+        try:
+            return len(self._client.describe_groups([group])[group]["members"])
+        except errors.BrokerResponseError:
+            return None
+
+    def trim(self, topic: str, before: int) -> None:
+        self._client.delete_records({TopicPartition(topic, 0): before})
+
+    def read(self, topic: str, offset: int = 0) -> Iterator[tuple[int, bytes | None, bytes | None]]:
+        """The offset, key and value of each record that a topic with one partition holds now, from `offset` on."""
+        end, partition = self.ends(topic)[0], TopicPartition(topic, 0)
+        if max(offset, self.starts(topic)[0]) >= end:
+            return
+        options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": READ_MS, "fetch_max_wait_ms": 10}
+        with closing(KafkaConsumer(**self._connection.client_options(), **options)) as consumer:
+            consumer.assign([partition])
+            consumer.seek(partition, offset)
+            for record in consumer:
+                yield record.offset, record.key, record.value
+                if record.offset + 1 >= end:
+                    return
+        raise errors.KafkaTimeoutError
+
+    def _offsets(self, topic: str, which: OffsetSpec) -> dict[int, int]:
+        wanted = {TopicPartition(topic, partition): which for partition in range(self.partitions(topic))}
+        found = self._client.list_partition_offsets(wanted) if wanted else {}
+        return {partition.partition: answer.offset for partition, answer in sorted(found.items())}
+
+
+@contextmanager
+def administer(connection: Connection) -> Iterator[Admin]:
+    """Kafka's errors inside the block become messages for the user."""
+    silence_libraries()
+    try:
+        with closing(KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=CONNECT_MS)) as client:
+            yield Admin(connection, client)
+    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+        raise VoxfitError("Kafka refuses the login. Check --sasl-mechanism, the user name and the password.") from None
+    except errors.AuthorizationError as error:
+        raise VoxfitError(f"Kafka refuses access: {error}. Check the ACLs.") from None
+    except errors.KafkaError as error:
+        if isinstance(error, errors.BrokerResponseError) and not error.retriable:
+            raise VoxfitError(f"Kafka refuses the request: {error}") from None
+        raise Unreachable(
+            f"No answer from Kafka at {connection.brokers} ({type(error).__name__}). "
+            "Check --brokers, and the --tls and --sasl options."
+        ) from None

@@ -1,0 +1,185 @@
+"""Source messages in, rows of counts and a ledger entry out.
+
+Messages wait in memory until they make a block. A crash loses nothing, because the ledger's position has not moved.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from voxfit_models.vocabulary.block import Block
+from voxfit_models.vocabulary.events import day_number
+from voxfit_streams.kafka.clock import believed_days, recent_times
+from voxfit_streams.kafka.journal import Journal
+from voxfit_streams.kafka.ledger import FOREVER, NEVER, RECENT_TIMES, Counted, Span, new_token
+from voxfit_streams.kafka.log import Chunk, Log
+from voxfit_streams.kafka.marker import marked_day
+from voxfit_streams.kafka.study import Study
+from voxfit_streams.kafka.tables import Table, Tables, row_name
+from voxfit_streams.logs.batch import Batch
+from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, GOOD
+
+logger = logging.getLogger(__name__)
+
+BLOCK_MESSAGES = 250_000
+BLOCK_BYTES = 32 << 20
+BLOCKS_IN_MEMORY = 4
+"""The waiting messages of all partitions together make at most this many full blocks."""
+LINGER_SECONDS = 1
+# A block that is not full is counted promptly, but over time at most this often, which bounds a day's rows.
+SECONDS_A_SMALL_BLOCK, SMALL_BLOCKS_AT_ONCE = 30, 120
+SECONDS_FOR_NEIGHBOURS = 5
+SECONDS_BETWEEN_WARNINGS = 60
+WILD = "wild_time"
+
+
+@dataclass
+class Waiting:
+    """A partition's messages that follow the ledger's position."""
+
+    token: str
+    start: int
+    end: int
+    next_small_block: float = 0
+    since: float = 0
+    size: int = 0
+    caught_up: bool = False
+    after_gap: bool = False
+    offsets: list[np.ndarray] = field(default_factory=list)
+    values: list[bytes | None] = field(default_factory=list)
+
+    @property
+    def fullness(self) -> float:
+        return max(len(self.values) / BLOCK_MESSAGES, self.size / BLOCK_BYTES)
+
+
+class Counting:
+    def __init__(self, study: Study, log: Log, journal: Journal, tables: Tables, now: Callable[[], float]) -> None:
+        self._study, self._log, self._journal, self._tables, self._now = study, log, journal, tables, now
+        self._waiting: dict[int, Waiting] = {}
+        self._one_at_a_time = asyncio.Lock()
+        self._warned_at = 0.0
+
+    async def fetch(self, partition: int) -> Chunk:
+        async with self._one_at_a_time:
+            offset = self._waiting_in(partition).end
+        return await self._log.fetch(self._study.settings.topic, partition, offset)
+
+    async def take(self, chunk: Chunk) -> None:
+        async with self._one_at_a_time:
+            if chunk.start > chunk.requested:
+                await self._flush(chunk.partition)
+            waiting = self._waiting_in(chunk.partition)
+            if chunk.requested != waiting.end:
+                return
+            if waiting.start == waiting.end:
+                waiting.since = self._now()
+            waiting.after_gap |= chunk.start > chunk.requested
+            waiting.end, waiting.caught_up, waiting.size = chunk.end, chunk.caught_up, waiting.size + chunk.size
+            waiting.offsets.append(_as_array(chunk.offsets))
+            waiting.values += chunk.values
+            fullness = {partition: waiting.fullness for partition, waiting in self._waiting.items()}
+            if max(fullness.values()) >= 1 or sum(fullness.values()) >= BLOCKS_IN_MEMORY:
+                await self._flush(max(fullness, key=fullness.__getitem__))
+
+    async def flush_due(self, partitions: Set[int]) -> None:
+        """Count what has waited long enough, the largest block first, as it is the best judge of timestamps."""
+        async with self._one_at_a_time:
+            self._waiting = {partition: self._waiting_in(partition) for partition in partitions}
+            for partition, waiting in sorted(self._waiting.items(), key=lambda item: -item[1].fullness):
+                now = self._now()
+                if waiting.caught_up and now >= max(waiting.since + LINGER_SECONDS, waiting.next_small_block):
+                    earliest = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
+                    waiting.next_small_block = max(waiting.next_small_block, earliest) + SECONDS_A_SMALL_BLOCK
+                    await self._flush(partition, patient=now < waiting.since + SECONDS_FOR_NEIGHBOURS)
+
+    def _waiting_in(self, partition: int) -> Waiting:
+        position = self._journal.ledger.partition(partition).position
+        if partition not in self._waiting or self._waiting[partition].start != position:
+            self._waiting[partition] = Waiting(new_token(), position, position)
+        return self._waiting[partition]
+
+    async def _flush(self, partition: int, patient: bool = False) -> None:
+        """The commit order: rows, then the entry that names them. Only then does the position move."""
+        waiting = self._waiting_in(partition)
+        if waiting.start == waiting.end:
+            return
+        batch = self._study.parser.parse(waiting.values)
+        if patient and self._journal.ledger.events < RECENT_TIMES and 0 < len(batch.events) < RECENT_TIMES:
+            return
+        entry, rows = self._count(partition, waiting, batch)
+        await self._tables.write(rows)
+        await self._journal.append(entry)
+        agreed = self._journal.ledger.partition(partition)
+        # The rows of a block that lost stay under its token, so that token is never used again.
+        token = waiting.token if (agreed.token, agreed.position) == (waiting.token, waiting.end) else new_token()
+        self._waiting[partition] = Waiting(token, agreed.position, agreed.position, waiting.next_small_block)
+        self._warn(entry, batch)
+
+    def _count(self, partition: int, waiting: Waiting, batch: Batch) -> tuple[Counted, list[tuple[int, str, bytes]]]:
+        ledger, events = self._journal.ledger, batch.events
+        entry = Counted(partition, waiting.start, waiting.end, waiting.token, self._now())
+        offsets, is_open = np.concatenate(waiting.offsets)[batch.rows], np.zeros(len(events), bool)
+        rows = []
+        for day in believed_days(events.days, ledger, entry.at).tolist() if len(events) else []:
+            places = np.flatnonzero(events.days == day)
+            span = entry.spans[day] = Span(
+                entry.token, int(offsets[places[0]]), int(offsets[places[-1]]) + 1, len(places)
+            )
+            if ledger.is_open(day):
+                is_open[places] = True
+                counts = Block(self._study.settings.rules, self._study.secret).add(events.take(places)).count(day)
+                name = row_name(Table.BLOCK_COUNTS, day, span.token, span.start)
+                rows += [(shard, name, part.to_bytes()) for shard, part in enumerate(counts.split(ledger.shards))]
+        times = batch.micros[is_open] / 1e6
+        entry.recent = recent_times(times, ledger, entry.at)
+        entry.lost = self._lost_days(partition, waiting.after_gap, times)
+        self._account_for_the_rest(entry, waiting.values, batch)
+        return entry, rows
+
+    def _lost_days(self, partition: int, after_gap: bool, times: np.ndarray) -> tuple[int, int] | None:
+        """Removed events lie between the last ones before the gap and the first ones after it, give or take grace."""
+        ledger, clock = self._journal.ledger, self._study.clock
+        before = ledger.partition(partition)
+        if not after_gap and not (before.lost and before.lost[1] == FOREVER):
+            return None
+        first = clock.day(min(before.recent) - clock.grace) if before.recent else NEVER
+        if before.lost and before.lost[1] > ledger.closed:
+            first = min(first, before.lost[0])
+        return first, clock.day(np.median(times[:RECENT_TIMES]) + clock.grace) if len(times) else FOREVER
+
+    def _account_for_the_rest(self, entry: Counted, values: list[bytes | None], batch: Batch) -> None:
+        """Messages that are in no span: empty, filtered out, rejected, wild, or markers."""
+        plausible = max([self._study.clock.day(entry.at), *entry.spans, *self._journal.ledger.days])
+        for place in np.flatnonzero(batch.status != GOOD).tolist():
+            if (day := marked_day(values[place])) and day_number(day) <= plausible:
+                entry.finished = max(entry.finished, day_number(day))
+                batch.status[place] = BLANK
+        wild = len(batch.events) - sum(span.events for span in entry.spans.values())
+        entry.empty, entry.filtered = batch.count(EMPTY), batch.count(FILTERED)
+        entry.rejected = batch.rejected | ({WILD: wild} if wild else {})
+
+    def _warn(self, entry: Counted, batch: Batch) -> None:
+        where = f"partition {entry.partition}, offsets {entry.start:,} to {entry.end - 1:,}"
+        if entry.lost:
+            logger.warning("Retention removed events before they were counted (%s). Results will say so.", where)
+        logger.debug("Counted %s.", where)
+        if entry.at - self._warned_at < SECONDS_BETWEEN_WARNINGS:
+            return
+        settings, cookies = self._study.settings, batch.events.cookies
+        if settings.rules.min_cookies > 1 and len(batch.events) > 100 and not (cookies.ends > cookies.starts).any():
+            self._warned_at = entry.at
+            logger.warning("No query in %s has a cookie, so none of them can bring a word into a vocabulary.", where)
+        if sum(entry.rejected.values()) > settings.log.max_rejected * len(batch.status):
+            self._warned_at = entry.at
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in entry.rejected.items())
+            logger.warning("Rejected in %s: %s.", where, reasons)
+
+
+def _as_array(offsets: list[int]) -> np.ndarray:
+    if offsets and offsets[-1] - offsets[0] + 1 == len(offsets):
+        return np.arange(offsets[0], offsets[-1] + 1)
+    return np.array(offsets, np.int64)

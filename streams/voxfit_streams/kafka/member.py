@@ -1,0 +1,98 @@
+"""One worker's share of the protocol. Which share is only a matter of efficiency: any worker may do anything."""
+
+import logging
+import time
+from collections.abc import Callable, Set
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import day_date
+from voxfit_streams.kafka.clock import Closer
+from voxfit_streams.kafka.counting import Counting
+from voxfit_streams.kafka.daily import ClosedDay, first_days_kept
+from voxfit_streams.kafka.journal import Journal
+from voxfit_streams.kafka.ledger import NEVER, Close, Step
+from voxfit_streams.kafka.log import Log
+from voxfit_streams.kafka.study import Study
+from voxfit_streams.kafka.tables import MissingRows, Tables
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOOKS = 0.5
+SECONDS_BETWEEN_SWEEPS = 60
+TRIES_WITH_ROWS_MISSING = 50
+
+
+class Member:
+    def __init__(
+        self, study: Study, log: Log, journal: Journal, tables: Tables, now: Callable[[], float] = time.time
+    ) -> None:
+        self.journal, self.tables = journal, tables
+        self.counting = Counting(study, log, journal, tables, now)
+        self.ends: dict[int, int] = {}
+        self.study, self._log, self._now = study, log, now
+        self._closer = Closer(study.clock)
+        self._looked_at = self._swept_at = 0.0
+        self._swept: object = None
+        self._misses = 0
+
+    async def work(self, partitions: Set[int], shards: Set[int]) -> bool:
+        """Do what is due for these source and changelog partitions, and say whether to come back at once.
+
+        The changelog's last partition is shared by all. Whoever is given it also closes and publishes days.
+        """
+        await self.journal.sync()
+        leads = self.journal.ledger.shards in shards
+        await self.counting.flush_due(partitions)
+        if self._now() - self._looked_at >= SECONDS_BETWEEN_LOOKS:
+            self._looked_at, self.ends = self._now(), await self._log.ends(self.study.settings.topic)
+            if leads:
+                await self._close_days()
+        mine = {Step.FOLD: shards, Step.REREAD: partitions, Step.TOTAL: shards, Step.PUBLISH: {0} if leads else set()}
+        worked = await self._advance_day(mine)
+        await self._sweep(shards)
+        return worked
+
+    async def _close_days(self) -> None:
+        ledger = self.journal.ledger
+        through = self._closer.closable(ledger, self.ends, self._now())
+        if through > ledger.closed:
+            await self.journal.append(Close(through))
+
+    async def _advance_day(self, mine: dict[Step, Set[int]]) -> bool:
+        if not (pending := self.journal.ledger.pending()):
+            return False
+        number, step, remaining = pending
+        if not (parts := [part for part in remaining if part in mine[step]]):
+            return False
+        day = ClosedDay(self.study, self._log, self.tables, self.journal.ledger, number)
+        try:
+            for part in parts:
+                if self.journal.ledger.awaits(number, step, part):
+                    await self.journal.append(await day.do(step, part))
+        except MissingRows as missing:
+            self._misses += 1
+            if self._misses >= TRIES_WITH_ROWS_MISSING:
+                raise VoxfitError(f"Kafka has lost the {missing}. Start again with a new --app-id.") from None
+            return False
+        self._misses = 0
+        if step is Step.PUBLISH:
+            logger.info("Published %s.", day_date(number))
+            await self.journal.shorten()
+        return True
+
+    async def _sweep(self, shards: Set[int]) -> None:
+        """Delete what no later day needs: after each day, and now and then for rows that a slow worker has added."""
+        ledger = self.journal.ledger
+        situation = (ledger.published, set(shards))
+        if situation == self._swept and self._now() - self._swept_at < SECONDS_BETWEEN_SWEEPS:
+            return
+        kept = first_days_kept(ledger) if ledger.published != NEVER else {}
+        for partition in range(ledger.shards + 1):
+            if partition in shards or partition == ledger.shards:
+                await self.tables.catch_up(partition)
+                await self.tables.delete_before(partition, kept)
+            else:
+                self.tables.forget(partition)
+        if self.journal.ledger.current_day() is None:
+            self.tables.reclaim()
+        self._swept, self._swept_at = situation, self._now()

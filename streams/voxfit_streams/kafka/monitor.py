@@ -1,0 +1,105 @@
+"""/metrics, /healthz and /readyz. A thread of their own answers while the worker computes."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import prometheus_client
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.events import day_number
+from voxfit_streams.kafka.clock import SECONDS_A_DAY
+from voxfit_streams.kafka.status import Status
+
+DEFAULT_ADDRESS = "127.0.0.1:6066"
+SECONDS_UNTIL_STUCK = 600
+
+
+class Monitor(Collector):
+    """What the worker last said of itself."""
+
+    def __init__(self) -> None:
+        self.status: Status | None = None
+        self.ready = False
+        self._heard_at = time.monotonic()
+        self._registry = prometheus_client.CollectorRegistry()
+        self._registry.register(self)
+        prometheus_client.ProcessCollector(registry=self._registry)
+
+    def report(self, status: Status, ready: bool) -> None:
+        self.status, self.ready, self._heard_at = status, ready, time.monotonic()
+
+    def collect(self) -> Iterator[Metric]:
+        yield GaugeMetricFamily("voxfit_ready", "1 while this worker is in its group and reaches Kafka.", self.ready)
+        if not (status := self.status):
+            return
+        yield CounterMetricFamily("voxfit_events", "Events counted by the group.", status.events)
+        yield CounterMetricFamily("voxfit_empty_events", "Messages without a query.", status.empty)
+        yield CounterMetricFamily("voxfit_late_events", "Events whose day had closed.", status.late)
+        rejected = CounterMetricFamily("voxfit_rejected_events", "Messages that were not used.", labels=["reason"])
+        for reason, count in status.rejected_by_reason.items():
+            rejected.add_metric([reason], count)
+        lag = GaugeMetricFamily("voxfit_lag", "Source offsets not counted yet.", labels=["partition"])
+        for partition in status.partitions:
+            lag.add_metric([str(partition.partition)], partition.lag)
+        yield from (rejected, lag)
+        yield GaugeMetricFamily("voxfit_open_days", "Days that still take events.", len(status.open_days))
+        yield GaugeMetricFamily("voxfit_closing_days", "Closed days without a result yet.", len(status.closing_days))
+        if status.last_result:
+            midnight = day_number(status.last_result) * SECONDS_A_DAY
+            yield GaugeMetricFamily(
+                "voxfit_last_result_day_seconds", "The newest result's day, as 00:00 UTC.", midnight
+            )
+
+    def reply(self, path: str) -> tuple[HTTPStatus, bytes]:
+        if path == "/metrics":
+            return HTTPStatus.OK, prometheus_client.generate_latest(self._registry)
+        alive = time.monotonic() - self._heard_at < SECONDS_UNTIL_STUCK
+        answers = {True: HTTPStatus.OK, False: HTTPStatus.SERVICE_UNAVAILABLE, None: HTTPStatus.NOT_FOUND}
+        status = answers[{"/healthz": alive, "/readyz": alive and self.ready}.get(path)]
+        return status, f"{status.phrase}\n".encode()
+
+
+@contextmanager
+def serve(address: str) -> Iterator[Monitor]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise UsageError(f"--http must be HOST:PORT, such as {DEFAULT_ADDRESS}.")
+    monitor = Monitor()
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            status, body = monitor.reply(self.path.partition("?")[0])
+            self.send_response(status)
+            self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *arguments: object) -> None:
+            """Probes would fill the log."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+    try:
+        server = Server((host.strip("[]"), int(port)), Handler)
+    except OSError as error:
+        if address != DEFAULT_ADDRESS:
+            raise VoxfitError(f"Cannot listen on {address}: {error.strerror}. Give another --http.") from error
+        server = Server((host, 0), Handler)  # another worker on this machine has the usual port
+    logging.getLogger(__name__).info("Serving /metrics, /healthz and /readyz on http://%s:%d", host, server.server_port)
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
+        try:
+            yield monitor
+        finally:
+            server.shutdown()

@@ -1,0 +1,152 @@
+"""The tables: named rows in a compacted changelog, and a copy of this worker's shards of it in RocksDB.
+
+Rows reach RocksDB only by way of the changelog, in one write with their offset. The copy is therefore never ahead of
+the changelog, and losing any of it costs only the time to read it again.
+"""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+
+import rocksdict
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import day_date
+from voxfit_streams.kafka.formats import FORMAT
+from voxfit_streams.kafka.log import Chunk, Log, Record, pieces
+
+WRITE_BUFFER_BYTES = 32 << 20
+
+
+class Table(StrEnum):
+    BLOCK_COUNTS = "block-counts"
+    DAY_COUNTS = "day-counts"
+    TALLIES = "tallies"
+    CHECK_TALLIES = "check-tallies"
+    # These are in the shared partition, which every worker copies.
+    VOCABULARY = "vocabulary"
+    CHECK_LIST = "check-list"
+    NEW_SPELLINGS = "new-spellings"
+    SPELLINGS = "spellings"
+
+
+class MissingRows(Exception):
+    """Rows that the ledger names are absent: other workers have finished the day, or the changelog is damaged."""
+
+
+def row_name(table: Table, day: int, token: str, number: int = 0) -> str:
+    return f"{table}/{day_date(day)}/{token}/{number:019}"
+
+
+class Tables:
+    def __init__(self, log: Log, topic: str, folder: Path, study: str) -> None:
+        self._log, self._topic = log, topic
+        path = folder / f"tables-{FORMAT}-{study}"
+        options = rocksdict.Options(raw_mode=True)
+        options.set_write_buffer_size(WRITE_BUFFER_BYTES)
+        options.set_compression_type(rocksdict.DBCompressionType.none())
+        options.set_keep_log_file_num(1)
+        options.set_max_log_file_size(1 << 18)
+        options.set_max_manifest_file_size(1 << 18)
+        try:
+            self._db = rocksdict.Rdict(str(path), options)
+        except Exception as error:
+            advice = "Each worker needs its own --state." if "lock" in str(error) else "It is safe to delete."
+            raise VoxfitError(f"Cannot open the state in {folder}: {error}. {advice}") from error
+        self._holds_deleted = True
+        self._unlogged = rocksdict.WriteOptions()
+        self._unlogged.disable_wal = True
+        for outdated in set(folder.glob("tables-*")) - {path}:
+            shutil.rmtree(outdated)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def position(self, partition: int) -> int:
+        return int(self._db.get(_key(partition, "")) or 0)
+
+    def store(self, chunk: Chunk) -> None:
+        if chunk.requested != self.position(chunk.partition) or chunk.end == chunk.requested:
+            return
+        batch, prefix = rocksdict.WriteBatch(raw_mode=True), _key(chunk.partition, "")
+        for key, value in zip(chunk.keys, chunk.values, strict=True):
+            if value is None:
+                batch.delete(prefix + key)
+                self._holds_deleted = True
+            else:
+                batch.put(prefix + key, value)
+        batch.put(prefix, b"%d" % chunk.end)
+        try:
+            self._db.write(batch, self._unlogged)
+        except Exception as error:
+            raise VoxfitError(f"Cannot write the state: {error}. Free some space and start again.") from error
+
+    async def fetch(self, partition: int) -> Chunk:
+        return await self._log.fetch(self._topic, partition, self.position(partition), keys=True)
+
+    async def catch_up(self, partition: int) -> None:
+        while True:
+            chunk = await self.fetch(partition)
+            self.store(chunk)
+            if chunk.caught_up and self.position(partition) >= chunk.end:
+                return
+
+    async def write(self, rows: Iterable[tuple[int, str, bytes]]) -> None:
+        """Make rows durable, each given by its partition, name and bytes."""
+        await self._log.append(self._topic, (record for row in rows for record in _records(*row)))
+
+    def read(
+        self, partition: int, table: Table, day: int, token: str, numbers: range = range(1), expected: int | None = None
+    ) -> Iterator[bytes]:
+        """The rows with these numbers, of which there must be `expected`, or else all."""
+        first, stop = (row_name(table, day, token, number) for number in (numbers.start, numbers.stop))
+        found = 0
+        for _, row in groupby(self._scan(partition, first, stop), lambda item: item[0].rpartition(b"/")[0]):
+            keys, values = zip(*row, strict=True)
+            if len(keys) == int(keys[0].rpartition(b"of")[2]):
+                found += 1
+                yield b"".join(values)
+        if found != (len(numbers) if expected is None else expected):
+            raise MissingRows(f"{table} of {day_date(day)} in partition {partition} of topic {self._topic}")
+
+    async def delete_before(self, partition: int, first_kept: dict[Table, int]) -> None:
+        """Delete each table's days before the one given, here and in the changelog."""
+        keys = [
+            key
+            for table, day in first_kept.items()
+            for key, _ in self._scan(partition, f"{table}/", f"{table}/{day_date(day)}")
+        ]
+        if keys:
+            await self._log.append(self._topic, [Record(partition, key, None) for key in keys])
+            await self.catch_up(partition)
+
+    def forget(self, partition: int) -> None:
+        """Drop the copy of a shard that another worker now has."""
+        if self.position(partition):
+            self._db.delete_range(_key(partition, ""), _key(partition + 1, ""), self._unlogged)
+            self._holds_deleted = True
+
+    def reclaim(self) -> None:
+        """Erase deleted rows from the disk."""
+        if self._holds_deleted:
+            self._db.compact_range(None, None)
+            self._holds_deleted = False
+
+    def _scan(self, partition: int, first: str, stop: str) -> Iterator[tuple[bytes, bytes]]:
+        prefix, last = _key(partition, ""), _key(partition, stop)
+        for key, value in self._db.items(from_key=_key(partition, first)):
+            if key >= last:
+                return
+            yield key[len(prefix) :], value
+
+
+def _key(partition: int, name: str) -> bytes:
+    return f"{partition:05}/{name}".encode()
+
+
+def _records(partition: int, name: str, data: bytes) -> Iterator[Record]:
+    values = pieces(data)
+    for place, value in enumerate(values, 1):
+        yield Record(partition, f"{name}/{place:05}of{len(values)}".encode(), value)

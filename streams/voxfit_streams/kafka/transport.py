@@ -1,0 +1,183 @@
+"""A Faust application whose agents get a whole fetched chunk as one event. All use of Faust's private API is here.
+
+Faust's own consumer keeps the worker in its group. It reads nothing for the agents, and commits only positions that
+the ledger holds, so that the usual tools show the lag.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import faust
+from aiokafka import TopicPartition, errors
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, Message
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.kafka.log import Chunk
+
+SECONDS_BETWEEN_POLLS = 0.25
+PARALLEL_FETCHES = 8
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How one topic's agent is fed, and what it does."""
+
+    fetch: Callable[[int], Awaitable[Chunk]]
+    handle: Callable[[Chunk], Awaitable[None]]
+    durable: Callable[[int], int]
+
+
+@dataclass
+class Delivery:
+    chunk: Chunk
+    handled: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class ChunkConsumer(driver.Consumer):
+    app: "ChunkApp"
+    logger = driver.Consumer.logger
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        consumer = self._thread._ensure_consumer()
+        # Inside a fetch context, aiokafka does not take a consumer that is never polled for dead.
+        with self.app.failures(), consumer._subscription.fetch_context():
+            while not (self.should_stop or fetcher.should_stop):
+                partitions, busy = [] if self.app.rebalancing else sorted(self.assignment()), False
+                for start in range(0, len(partitions), PARALLEL_FETCHES):
+                    group = partitions[start : start + PARALLEL_FETCHES]
+                    busy |= any(await asyncio.gather(*map(self._deliver, group)))
+                await asyncio.sleep(0 if busy else SECONDS_BETWEEN_POLLS)
+
+    async def _deliver(self, tp: TP) -> bool:
+        """Hand the next chunk to the agent and wait for it. A chunk that a rebalance drops is fetched again."""
+        delivery = Delivery(await self.app.feeds[tp.topic].fetch(tp.partition))
+        chunk, generation = delivery.chunk, self.app.consumer_generation_id
+        if self.app.rebalancing or tp not in self.assignment():
+            return False
+        if chunk.end > chunk.requested:
+            message = Message(*tp, chunk.start, 0, 0, None, None, delivery, None, 0, 0, tp, generation_id=generation)
+            await self.callback(message)
+            while not delivery.handled.is_set() and self.flow_active and generation == self.app.consumer_generation_id:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(delivery.handled.wait(), 1)
+        return not chunk.caught_up
+
+    async def commit(self, *arguments: Any, **options: Any) -> bool:
+        if self.app.rebalancing or self.app.should_stop:
+            return False
+        offsets = {TopicPartition(*tp): self.app.feeds[tp.topic].durable(tp.partition) for tp in self.assignment()}
+
+        async def send() -> None:
+            with contextlib.suppress(errors.KafkaError, TimeoutError):
+                await asyncio.wait_for(self._thread._ensure_consumer().commit(offsets), 2)
+
+        await self._thread.call_thread(send)
+        return True
+
+    async def perform_seek(self) -> None:
+        """Each fetch names its own offset."""
+
+    async def verify_all_partitions_active(self) -> None:
+        """Faust would judge by the reads of its own consumer."""
+
+
+class ChunkTransport(driver.Transport):
+    Consumer = ChunkConsumer
+
+
+class ChunkApp(faust.App):
+    logger = faust.App.logger
+
+    class BootStrategy(faust.App.BootStrategy):
+        enable_kafka_producer = False
+
+    def __init__(
+        self, name: str, connection: Connection, folder: Path, session_timeout: float, feeds: Mapping[str, Feed]
+    ) -> None:
+        super().__init__(
+            name,
+            broker=[f"kafka://{server}" for server in connection.servers],
+            broker_credentials=_credentials(connection),
+            broker_client_id="voxfit",
+            broker_session_timeout=session_timeout,
+            broker_heartbeat_interval=min(session_timeout / 4, 1),
+            broker_request_timeout=session_timeout + 70,
+            consumer_max_fetch_size=1,
+            consumer_metadata_max_age_ms=10_000,
+            datadir=folder,
+            tabledir=folder,
+            stream_wait_empty=False,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            loop=asyncio.get_running_loop(),
+        )
+        self.feeds = feeds
+        self._failure: Exception | None = None
+        for topic, feed in feeds.items():
+            self._add_agent(topic, feed)
+
+    def _add_agent(self, topic: str, feed: Feed) -> None:
+        @self.agent(self.topic(topic, acks=False, schema=_Unparsed()), name=topic)
+        async def handle_chunks(deliveries: AsyncIterator[Delivery]) -> None:
+            async for delivery in deliveries:
+                with self.failures():
+                    await feed.handle(delivery.chunk)
+                    delivery.handled.set()
+
+    def assigned(self, topic: str) -> set[int] | None:
+        """This worker's partitions of a topic, or None while the group is not settled."""
+        if self.rebalancing or not self.rebalancing_count:
+            return None
+        return {tp.partition for tp in self.consumer.assignment() if tp.topic == topic}
+
+    @contextlib.contextmanager
+    def failures(self) -> Iterator[None]:
+        """Keep an error for `check`. Faust would log it, with any query that it quotes, and go on."""
+        try:
+            yield
+        except Exception as error:
+            self._failure = self._failure or error
+
+    def check(self) -> None:
+        """Raise whatever has stopped an agent, Faust or the membership of the group."""
+        if failure := self._failure or self.crash_reason:
+            raise failure
+        consumer = self.consumer._thread._consumer
+        try:
+            if consumer and consumer._coordinator:
+                consumer._coordinator.check_errors()
+        except errors.GroupAuthorizationFailedError:
+            raise VoxfitError(f"Kafka refuses the consumer group {self.conf.id}. Check its ACLs.") from None
+        except errors.KafkaError as error:
+            raise VoxfitError(f"Cannot stay in the consumer group {self.conf.id}: {error}") from None
+
+    def _new_transport(self) -> Any:
+        return ChunkTransport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """Faust stores nothing."""
+
+
+class _Unparsed(faust.Schema):
+    def loads_value(self, app: Any, message: Any, **options: Any) -> Any:
+        return message.value
+
+
+def _credentials(connection: Connection) -> Any:
+    context = connection.tls_context()
+    if connection.sasl_username is None:
+        return context and faust.SSLCredentials(context)
+    return faust.SASLCredentials(
+        username=connection.sasl_username,
+        password=connection.sasl_password,
+        ssl_context=context,
+        mechanism=connection.sasl_mechanism,
+    )

@@ -1,0 +1,143 @@
+"""A worker process: a member of the study, run by Faust against a real cluster."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.kafka import preflight
+from voxfit_streams.kafka.admin import administer
+from voxfit_streams.kafka.broker import Broker, connect
+from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.kafka.journal import Journal
+from voxfit_streams.kafka.ledger import Begin, new_token
+from voxfit_streams.kafka.log import Chunk
+from voxfit_streams.kafka.member import Member
+from voxfit_streams.kafka.monitor import DEFAULT_ADDRESS, Monitor, serve
+from voxfit_streams.kafka.status import Status, read_ledger
+from voxfit_streams.kafka.study import Study
+from voxfit_streams.kafka.tables import Tables
+from voxfit_streams.kafka.transport import ChunkApp, Feed
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_ROUNDS = 0.1
+SECONDS_TO_LEAVE = 5
+REJECTED_BEFORE_A_LOOK = 100
+
+
+@dataclass(frozen=True)
+class Worker:
+    connection: Connection
+    study: Study
+    state: Path
+    http: str = DEFAULT_ADDRESS
+    replicas: int | None = None
+    session_timeout: float = 10
+
+    def run(self) -> None:
+        """Work until SIGTERM or Ctrl-C. Call it from the main thread."""
+        earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with contextlib.suppress(KeyboardInterrupt), serve(self.http) as monitor:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                asyncio.run(self._run(self._prepare(), monitor))
+            logger.info("Stopped.")
+        except (VoxfitError, OSError, MemoryError):
+            raise
+        except Exception as error:
+            # The error's own text may quote a query.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            raise VoxfitError(
+                f"Stopped by {type(error).__name__}; a restart loses nothing. It arose in:\n{where}"
+            ) from None
+        finally:
+            signal.signal(signal.SIGTERM, earlier)
+
+    @property
+    def _folder(self) -> Path:
+        return self.state / self.study.topics.app_id
+
+    def _prepare(self) -> dict[int, int]:
+        """Check and create the topics, and say where a new study would start."""
+        settings = self.study.settings
+        with administer(self.connection) as admin:
+            if ledger := read_ledger(admin, self.study.topics):
+                self.study.joining(ledger.settings)
+            preflight.wait_for_source(admin, settings.topic)
+            preflight.check_retention(admin, self.study)
+            preflight.create_topics(admin, self.study, self.replicas)
+            return {} if settings.start else admin.starts(settings.topic)
+
+    async def _run(self, positions: dict[int, int], monitor: Monitor) -> None:
+        async with connect(self.connection) as broker:
+            study, journal = self.study, Journal(broker, self.study.topics.ledger)
+            if await journal.is_empty():
+                messages = await preflight.sample(broker, study.settings.topic)
+                first = preflight.with_field_names(study, messages)
+                preflight.require_events(first, messages)
+                await journal.append(Begin(new_token(), first.stored_settings(), positions))
+            await journal.sync()
+            study = study.joining(journal.ledger.settings)
+            tables = Tables(broker, study.topics.changelog, self._folder, journal.ledger.study)
+            with contextlib.closing(tables):
+                member = Member(study, broker, journal, tables)
+                await self._take_part(self._application(member), broker, member, monitor)
+
+    def _application(self, member: Member) -> ChunkApp:
+        """Two agents: one counts query events into the changelog, the other copies the changelog into RocksDB."""
+        topics, tables = self.study.topics, member.tables
+
+        async def store(chunk: Chunk) -> None:
+            tables.store(chunk)
+
+        def counted(partition: int) -> int:
+            return member.journal.ledger.partition(partition).position
+
+        feeds = {
+            self.study.settings.topic: Feed(member.counting.fetch, member.counting.take, counted),
+            topics.changelog: Feed(tables.fetch, store, tables.position),
+        }
+        return ChunkApp(topics.app_id, self.connection, self._folder, self.session_timeout, feeds)
+
+    async def _take_part(self, app: ChunkApp, broker: Broker, member: Member, monitor: Monitor) -> None:
+        stopping = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        tasks = [asyncio.create_task(app.start()), asyncio.create_task(self._work(app, broker, member))]
+        try:
+            while not stopping.is_set():
+                await asyncio.sleep(0.25)
+                app.check()
+                for task in filter(asyncio.Task.done, tasks):
+                    task.result()
+                ready = broker.reachable and app.assigned(self.study.settings.topic) is not None
+                monitor.report(Status.of(member.journal.ledger, member.ends), ready)
+        finally:
+            monitor.ready = False
+            for task in tasks:
+                task.cancel()
+            # Nothing needs saving. Leaving the group only spares the others the wait for a timeout.
+            await asyncio.wait([asyncio.create_task(app.stop())], timeout=SECONDS_TO_LEAVE)
+
+    async def _work(self, app: ChunkApp, broker: Broker, member: Member) -> None:
+        share, judged = None, 0
+        while True:
+            partitions, shards = app.assigned(self.study.settings.topic), app.assigned(self.study.topics.changelog)
+            if partitions is None or shards is None or not await member.work(partitions, shards):
+                await asyncio.sleep(SECONDS_BETWEEN_ROUNDS)
+            if partitions is not None and partitions != share:
+                share = partitions
+                logger.info("Reading %d partitions of topic %s.", len(share), self.study.settings.topic)
+            ledger = member.journal.ledger
+            if (
+                not ledger.events
+                and (unused := ledger.empty + sum(ledger.rejected.values())) >= judged + REJECTED_BEFORE_A_LOOK
+            ):
+                judged = unused
+                messages = await preflight.sample(broker, self.study.settings.topic)
+                preflight.require_events(member.study, messages, REJECTED_BEFORE_A_LOOK)

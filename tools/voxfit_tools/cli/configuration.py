@@ -1,0 +1,50 @@
+"""Options from the environment and from a TOML file, for the commands that run unattended."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, ArgumentCollection, Parameter
+from cyclopts.config import Dict, Env
+
+from voxfit_models.errors import UsageError
+
+ConfigFile = Annotated[
+    Path | None,
+    Parameter(help="A TOML file of options. The command line, and then VOXFIT_* variables, take precedence over it."),
+]
+
+_commands: list[App] = []
+
+
+def configurable(command: Callable[..., None]) -> App:
+    """The command, which has a `config` parameter, with its missing options filled in."""
+    app = App(config=[Env("VOXFIT_", command=False, show=False), _from_file], default_command=command)
+    _commands.append(app)
+    return app
+
+
+def _from_file(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    for token in arguments["--config"].tokens:
+        options = _read(Path(token.value))
+        # One file may serve every command, so a key is a mistake only if no command knows it.
+        known = {
+            name for other in _commands for argument in other.assemble_argument_collection() for name in argument.names
+        }
+        if unknown := [name for name in options if f"--{name}" not in known]:
+            raise UsageError(f"{token.value}: {unknown[0]!r} is not an option. Write options as in --help, without --.")
+        Dict(options, use_commands_as_keys=False, allow_unknown=True, source=token.value)(app, commands, arguments)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        options = tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from None
+    return {name.lower().replace("_", "-"): _as_typed(value) for name, value in options.items()}
+
+
+def _as_typed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

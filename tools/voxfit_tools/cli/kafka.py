@@ -1,0 +1,202 @@
+"""worker, publish, results and status."""
+
+import logging
+import re
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from voxfit_models.errors import UsageError
+from voxfit_streams.files import check_writable
+from voxfit_streams.kafka.connection import Connection
+from voxfit_tools.cli.configuration import ConfigFile, configurable
+from voxfit_tools.cli.findings import deliver
+from voxfit_tools.cli.options import (
+    DEFAULT_LOG_OPTIONS,
+    DEFAULT_RULES,
+    LogGroup,
+    LogPaths,
+    OutFolder,
+    RuleGroup,
+    VocabularyFormat,
+)
+from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
+
+logger = logging.getLogger(__name__)
+
+KafkaGroup = Annotated[Connection, Parameter(name="*", group="Kafka options")]
+Topic = Annotated[str, Parameter(help="The topic of query events.")]
+AppId = Annotated[str, Parameter(help="The study's name: its consumer group, and the start of its topics' names.")]
+
+SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+MAX_DURATION_DAYS = 365
+
+
+@configurable
+def worker(
+    *,
+    topic: Topic,
+    app_id: AppId,
+    state: Annotated[Path, Parameter(help="This worker's folder for RocksDB. Kafka can restore all of it.")],
+    window: Annotated[int, Parameter(help="Days of training before each test day.")] = 7,
+    grace: Annotated[str, Parameter(help="How long past its end a day still takes events, in event time.")] = "1h",
+    start: Annotated[date | None, Parameter(help="The first day to count. Default: the topic's earliest.")] = None,
+    check: Annotated[Path | None, Parameter(help="A word list, lexicon or ARPA model to score every day too.")] = None,
+    secret_file: Annotated[
+        Path | None, Parameter(help="The key of all stored hashes, the same for every worker. Made on first use.")
+    ] = None,
+    http: Annotated[str, Parameter(help="Where to serve /metrics, /healthz and /readyz.")] = "127.0.0.1:6066",
+    idle: Annotated[str, Parameter(help="A partition that is silent this long holds no day open.")] = "1m",
+    shards: Annotated[int, Parameter(help="Parts into which the tables are split among workers.")] = 8,
+    replicas: Annotated[int | None, Parameter(help="Copies of the study's topics. Default: up to 3.")] = None,
+    session_timeout: Annotated[str, Parameter(help="After this silence, others take a worker's share.")] = "10s",
+    log_level: Annotated[Literal["debug", "info", "warning"], Parameter(help="How much to log.")] = "info",
+    config: ConfigFile = None,
+    connection: KafkaGroup,
+    rules: RuleGroup = DEFAULT_RULES,
+    options: LogGroup = DEFAULT_LOG_OPTIONS,
+) -> None:
+    """Count a topic's queries, and publish each day's vocabularies and OoV rates. More workers share the work.
+
+    Example: voxfit worker --brokers localhost:9092 --topic queries --app-id voxfit --state state
+    """
+    from zoneinfo import ZoneInfo
+
+    from voxfit_models.vocabulary.partials import Vocabulary
+    from voxfit_streams.kafka.clock import Clock
+    from voxfit_streams.kafka.secret import load_secret
+    from voxfit_streams.kafka.study import Settings, Study
+    from voxfit_streams.kafka.topics import Topics
+    from voxfit_streams.kafka.worker import Worker
+    from voxfit_streams.replay.word_lists import read_word_list
+
+    logging.getLogger("voxfit_streams").setLevel(log_level.upper())
+    topics, settings = Topics(app_id), Settings(topic, rules.rules(), options, window, start, shards)
+    clock = Clock(ZoneInfo(options.timezone), _seconds("--grace", grace), _seconds("--idle", idle))
+    secret = load_secret(secret_file, state)
+    study = Study(
+        topics, settings, secret, clock, Vocabulary.of_words(read_word_list(check), secret) if check else None
+    )
+    Worker(connection, study, state, http, replicas, _seconds("--session-timeout", session_timeout)).run()
+
+
+@configurable
+def publish(
+    logs: LogPaths = [],  # noqa: B006
+    /,
+    *,
+    topic: Topic,
+    close: Annotated[bool, Parameter(help="Tell the workers that the log's last day is over.")] = False,
+    close_day: Annotated[date | None, Parameter(help="In place of a log: tell them that this day is over.")] = None,
+    partitions: Annotated[int, Parameter(help="Partitions of the topic, if it must be created.")] = 4,
+    as_json: JsonFlag = False,
+    config: ConfigFile = None,
+    connection: KafkaGroup,
+    options: LogGroup = DEFAULT_LOG_OPTIONS,
+) -> None:
+    """Send recorded logs to a topic as JSON events, in order of time.
+
+    Example: voxfit publish logs/ --brokers localhost:9092 --topic queries --close
+    """
+    from voxfit_streams.kafka import publish
+
+    if bool(logs) == bool(close_day):
+        raise UsageError("Give either logs to publish, or --close-day.")
+    if close_day:
+        publish.close_day(close_day, connection, topic)
+        if as_json:
+            print_json({"topic": topic, "last_day": str(close_day), "closed": True})
+        return
+    with progress_display() as progress:
+        sent = publish.publish_logs(
+            logs, connection, topic, options, partitions=partitions, close=close, progress=progress
+        )
+    if as_json:
+        print_json(_plain(sent))
+    else:
+        print(f"Published {sent.events:,} events of {sent.first_day}..{sent.last_day} to topic {topic}.")
+    if not close:
+        logger.info(
+            "%s stays open until later events pass its end by the workers' --grace, or that much time goes by. "
+            "If the day is complete, close it now: voxfit publish --close-day %s --brokers %s --topic %s",
+            *(sent.last_day, sent.last_day, connection.brokers, topic),
+        )
+
+
+@configurable
+def results(
+    *,
+    app_id: AppId,
+    wait_for: Annotated[date | None, Parameter(help="Wait until this day has its result.")] = None,
+    timeout: Annotated[str, Parameter(help="How many seconds to wait.")] = "600",
+    since: Annotated[date | None, Parameter(help="Leave out test days before this one.")] = None,
+    out: OutFolder = None,
+    vocabulary_format: VocabularyFormat = "words",
+    as_json: JsonFlag = False,
+    config: ConfigFile = None,
+    connection: KafkaGroup,
+) -> None:
+    """Print each day's rates, newest first. With --out, also fetch the vocabularies, tomorrow's among them.
+
+    Example: voxfit results --brokers localhost:9092 --app-id voxfit --wait-for 2011-10-11 --out vocabularies
+    """
+    from voxfit_streams.kafka.results import fetch_findings
+
+    if out:
+        check_writable(out)
+    findings = fetch_findings(
+        connection, app_id, wait_for=wait_for, timeout=_seconds("--timeout", timeout), since=since, words=bool(out)
+    )
+    deliver(findings, out, as_json, vocabulary_format)
+
+
+@configurable
+def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = None, connection: KafkaGroup) -> None:
+    """Show the workers' lag, open days, and late and rejected events.
+
+    Example: voxfit status --brokers localhost:9092 --app-id voxfit
+    """
+    from voxfit_streams.kafka.status import fetch_status
+
+    found = fetch_status(connection, app_id)
+    if as_json:
+        print_json(_plain(found))
+        return
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in found.rejected_by_reason.items())
+    lines = {
+        "Topic": found.topic,
+        "Workers": "unknown" if found.workers is None else found.workers,
+        "Lag": f"{found.lag:,}",
+        "Open days": _days(found.open_days),
+        "Closing days": _days(found.closing_days),
+        "Last result": found.last_result or "none",
+        "Events": f"{found.events:,}",
+        "Empty": f"{found.empty:,}",
+        "Late": f"{found.late:,}",
+        "Rejected": f"{found.rejected:,} ({reasons})" if reasons else 0,
+    }
+    print(*(f"{name:<14}{value}" for name, value in lines.items()), "", sep="\n")
+    rows = [
+        [str(part.partition), f"{part.position:,}", f"{part.lag:,}", str(part.event_time or "none")]
+        for part in found.partitions
+    ]
+    print_table(["Partition", "Counted to", "Lag", "Event time"], rows)
+
+
+def _seconds(option: str, text: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
+    if not found or (seconds := float(found[1]) * SECONDS_IN[found[2]]) > MAX_DURATION_DAYS * SECONDS_IN["d"]:
+        raise UsageError(f"{option} takes a duration of up to {MAX_DURATION_DAYS}d, such as 30s, 5m, 1h or 2d.")
+    return seconds
+
+
+def _days(days: list[date]) -> str:
+    return f"{len(days)} from {days[0]} to {days[-1]}" if len(days) > 3 else ", ".join(map(str, days)) or "none"
+
+
+def _plain(record: object) -> dict[str, object]:
+    import msgspec
+
+    return msgspec.to_builtins(record)
