@@ -1,0 +1,22 @@
+"""The settings of margin training. The defaults were chosen on held-out speakers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    dimensions: int = 32
+    """How many the transform keeps."""
+    max_components: int = 16
+    smoothing: float = 20.0
+    """Frames' worth of a senone's variance in each of its components'."""
+    passes: int = 6
+    acoustic_scale: float = 0.1
+    """Flattens the posteriors, so that sentences which narrowly lost still count."""
+    boost: float = 0.2
+    """The log advantage that a path gets for each frame in the wrong phone."""
+    jitter: float = 1.4
+    """In each pass, every utterance is shifted by this multiple of another's offset, so it sounds like a stranger."""
+    inertia: float = 0.2
+    whole_words: int = 500
+    """How many words compete as themselves; the rest compete as a loop of phones."""

@@ -1,0 +1,129 @@
+"""The steps of `voxfit speech refine`: align, transform, choose sizes, widen the margin, export."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.mixture.archive import FrameArchive
+from voxfit_models.mixture.margin.mmi import Trainer
+from voxfit_models.mixture.margin.recipe import Recipe
+from voxfit_models.mixture.margin.start import Tying
+from voxfit_models.mixture.margin.transform import learn_transform
+from voxfit_models.progress import Progress, silent
+from voxfit_streams.files import check_writable
+from voxfit_tools.recognition.align import align
+from voxfit_tools.recognition.corpus import Corpus
+from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.refine.search_space import hmms_of, language_of, read_unigrams
+from voxfit_tools.recognition.sphinx_model import SphinxModel, export_model
+
+DEFAULT_RECIPE = Recipe()
+
+
+@dataclass(frozen=True)
+class Refined:
+    folder: Path
+    gaussians: int
+    """On the senones that have frames."""
+    senones: int
+    """How many have frames."""
+    rare_senones: int
+    """Of those, how many have too few for a mixture of their own."""
+    dimensions: int
+    utterances: int
+    objectives: list[float]
+    """Before each pass: boosted MMI per frame, up to a constant."""
+
+
+def refine(
+    corpus: Corpus,
+    base: SphinxModel,
+    out: Path,
+    *,
+    budget: int | None = None,
+    seed: int = 0,
+    recipe: Recipe = DEFAULT_RECIPE,
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> Refined:
+    """Train on the corpus's training part, and write a model folder for stock PocketSphinx."""
+    if seed < 0 or (budget is not None and budget < 1):
+        raise UsageError("--budget must be at least 1, and --seed at least 0.")
+    if out.resolve() == base.folder.resolve():
+        raise VoxfitError(f"{out} is the base model, which would be lost. Choose another --out.")
+    utterances, dictionary = corpus.utterances("train"), corpus.dictionary(base)
+    unigrams = read_unigrams(corpus.language_model(), dictionary)
+    check_writable(out)
+    alignment = align(utterances, base, dictionary, raw=True, jobs=jobs, progress=progress)
+    archive = alignment.archive()
+    alignment.warn()
+    del alignment  # A second copy of the frames.
+    return refine_aligned(
+        archive,
+        corpus,
+        base,
+        out,
+        budget=budget,
+        seed=seed,
+        recipe=recipe,
+        jobs=jobs,
+        progress=progress,
+        unigrams=unigrams,
+    )
+
+
+def refine_aligned(
+    archive: FrameArchive,
+    corpus: Corpus,
+    base: SphinxModel,
+    out: Path,
+    *,
+    budget: int | None = None,
+    seed: int = 0,
+    recipe: Recipe = DEFAULT_RECIPE,
+    jobs: int = -1,
+    progress: Progress = silent,
+    unigrams: dict[str, float] | None = None,
+) -> Refined:
+    """Train on some or all training utterances, as `align(..., raw=True)` gave them."""
+    dictionary = corpus.dictionary(base)
+    unigrams = unigrams or read_unigrams(corpus.language_model(), dictionary)
+    transcripts = _transcripts(archive, corpus, base)
+    tying = Tying(np.bincount(archive.senones, minlength=base.definition.senone_count), base.definition.phone_states)
+    tying.check(budget)
+
+    progress("Learning the transform", 0, None)
+    with threadpool_limits(1):  # The matrices are small, and the result must not depend on the cores.
+        transform = learn_transform(archive.frames, archive.senones, recipe.dimensions).astype(np.float32)
+        archive = replace(archive, frames=archive.frames @ transform.T)
+    model = tying.fit(archive, base.collapsed(transform), budget, recipe, seed, jobs, progress)
+
+    progress("Building graphs", 0, None)
+    trainer = Trainer.prepare(
+        replace(archive, senones=tying.numbers[archive.senones]),
+        transcripts,
+        base.definition.senone_phones[tying.kept],
+        language_of(base, dictionary, unigrams, transcripts),
+        hmms_of(base, tying.numbers),
+        recipe,
+    )
+    objectives = []
+    for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
+        model = improved
+        objectives.append(objective)
+        progress("Widening the margin", len(objectives), recipe.passes)
+
+    whole, used = tying.untied(model), tying.frames > 0
+    export_model(whole, base, out, transform)
+    sizes = int(whole.components[used].sum()), int(used.sum()), int((used & ~tying.common).sum())
+    return Refined(out.absolute(), *sizes, whole.dimensions, len(transcripts), objectives)
+
+
+def _transcripts(archive: FrameArchive, corpus: Corpus, base: SphinxModel) -> list[tuple[str, ...]]:
+    said = references(corpus.utterances("train"), base)
+    if archive.utterance_ids is None or not said.keys() >= set(archive.utterance_ids.tolist()):
+        raise VoxfitError(f"{archive.name} must name its utterances, all from the training part of {corpus.folder}.")
+    return [said[name] for name in archive.utterance_ids.tolist()]
