@@ -2,17 +2,36 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all that numba needs to compile, which is most of a short run."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs a later run some time, and need not stop this one
+            super().save_overload(sig, data)
+
+
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written
+            dispatcher._cache = _QuickCache(function)
+        return cast(Function, dispatcher)
 
     return compile_on_first_call
 

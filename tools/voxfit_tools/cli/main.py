@@ -27,7 +27,7 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
+def build_app(arguments: Sequence[str]) -> App:
     app = App(
         name="voxfit",
         help="Size a speech recogniser's vocabulary and acoustic model from your own data.\n\nExample: voxfit demo",
@@ -37,17 +37,19 @@ def build_app() -> App:
         result_action="return_none",
     )
     for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"voxfit_tools.cli.{target}", name=name, help=summary, sort_key=place)
+        # The summary spares the list an import, but would hide the command's own help.
+        listed = {} if name in arguments[:1] else {"help": summary}
+        app.command(f"voxfit_tools.cli.{target}", name=name, sort_key=place, **listed)
     return app
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str]) -> int:
     for package in ("voxfit_models", "voxfit_streams", "voxfit_tools"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [StandardErrorLog()], False
         logger.setLevel(logging.INFO)
     try:
-        build_app()(arguments)
+        build_app(arguments)(arguments)
     except VoxfitError as error:
         print(f"voxfit: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
@@ -65,6 +67,6 @@ def run() -> int:
     """The process's entry point. Searching numba's many lasting objects for cycles would add a third of a second."""
     gc.set_threshold(200_000, 10, 10)
     try:
-        return main()
+        return main(sys.argv[1:])
     finally:
         gc.freeze()
