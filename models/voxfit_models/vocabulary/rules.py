@@ -40,6 +40,11 @@ class Rules:
         """The lowest count at which a word may be shown."""
         return 1 if self.allow_rare_words else PRIVACY_FLOOR
 
+    @property
+    def lowest_shown(self) -> int:
+        """The lowest count in any vocabulary that is written."""
+        return max(self.floor, self.thresholds[-1])
+
     def allowed_misses(self, words: np.ndarray) -> np.ndarray:
         """The most misses within target, in whole numbers: in floats, 0.29 * 100 falls short of 29."""
         target = Fraction(str(self.target))

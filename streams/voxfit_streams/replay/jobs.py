@@ -99,7 +99,7 @@ def _score_windows(
     census, findings = _start(logs, plan, rules, options, progress)
     trials, rules = census.plan.trials, findings.rules
     for window in census.plan.windows:
-        strengths, lowest = census.strengths(window), rules.thresholds[-1]
+        strengths = census.strengths(window)
         for day in (day for trained, day in trials if trained == window):
             progress("Scoring", len(findings.results) // len(rules.thresholds), len(trials))
             decisive = set() if findings.results else _decisive_thresholds(census.held[day], strengths, rules)
@@ -108,8 +108,7 @@ def _score_windows(
                 row = Result(window, day, threshold, int(np.count_nonzero(strengths >= threshold)), score)
                 findings.results += [row] * (threshold in rules.thresholds)
                 findings.exact += [row] * (threshold in decisive)
-            lowest = min(lowest, thresholds[-1])
-        findings.vocabularies[window] = _ranked(census, strengths, max(lowest, rules.floor))
+        findings.vocabularies[window] = _ranked(census, strengths, rules.lowest_shown)
     return findings
 
 

@@ -15,6 +15,7 @@ MAX_LINE_CHARACTERS = 1 << 16
 
 # Comments, sentence marks, silence, noises and Kaldi's disambiguation symbols.
 _NOT_A_WORD = re.compile(r";;;.*|#.*|<.*>|\[.*\]|\+\+.*\+\+|!sil")
+_HEADER = re.compile(r'"?(word|term|token)s?"?[\s,;]+"?(count|freq|pron|phone)[^\d]*', re.IGNORECASE)
 _PRONUNCIATION_NUMBER = re.compile(r"\(\d+\)$")
 
 
@@ -41,7 +42,9 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _first_fields(lines: Iterable[str]) -> Iterator[str]:
-    for line in lines:
+    for number, line in enumerate(lines):
+        if number < 10 and _HEADER.fullmatch(line.strip()):
+            continue
         if fields := line.split(None, 1):
             word = fields[0]
             # A spreadsheet's word,count or "word";count.

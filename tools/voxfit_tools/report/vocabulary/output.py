@@ -18,11 +18,11 @@ def save(findings: Findings, out: str | Path, vocabulary_format: str = "words") 
     """Write the vocabularies, results.json, results.csv and report.html, all or none. Returns results.json."""
     out, files = Path(out).resolve(), {}
     with whole_folder(out) as staging:
-        for row in (*findings.results, *findings.exact):
+        for row in (*findings.results, *(answer.result for answer in findings.answers)):
             window, threshold = row.window, row.threshold or 0
             if (
                 window in findings.vocabularies
-                and threshold >= findings.rules.floor
+                and threshold >= findings.rules.lowest_shown
                 and (window, threshold) not in files
             ):
                 suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"

@@ -1,0 +1,125 @@
+import operator
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests import vocabulary_oracle as oracle
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary import lexicon
+from voxfit_models.vocabulary.block import Block
+from voxfit_models.vocabulary.events import Events, day_date, day_number
+from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.normalise import words_of
+from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
+from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.scoring import summarise
+from voxfit_models.vocabulary.tokens import tokenise
+
+SECRET = Secret(b"a secret for tests")
+FIRST = day_number(oracle.FIRST_DAY)
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def block_of(log, rules):
+    return Block(rules, SECRET).add(Events.of(log))
+
+
+def merged_in_any_order(parts, merge, random):
+    while len(parts) > 1:
+        random.shuffle(parts)
+        size = random.randint(2, len(parts))
+        parts[:size] = [merge([type(part).from_bytes(part.to_bytes()) for part in parts[:size]])]
+    return parts[0]
+
+
+@given(
+    oracle.events,
+    st.integers(1, 40),
+    st.integers(1, 4),
+    st.sampled_from([0, 0.01, 0.25, 1 / 3, 0.5]),
+    st.sampled_from(["strict", "spoken"]),
+    st.randoms(),
+)
+def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies, target, normalizer, random):
+    rules = Rules((3, 2, 1), min_cookies, target, normalizer, allow_rare_words=True)
+    words = oracle.words if normalizer == "strict" else lambda query: words_of(query, "spoken")
+    blocks = [block_of(log[start : start + size], rules) for start in range(0, len(log) + 1, size)]
+    parts = [shard for block in blocks for day in range(3) for shard in block.count(FIRST + day).split(2)]
+    counts = merged_in_any_order(parts, lambda some: WordCounts.merge(some, min_cookies), random)
+    whole = block_of(log, rules)
+    assert counts.to_bytes() == WordCounts.merge((whole.count(FIRST + d) for d in range(3)), min_cookies).to_bytes()
+
+    vocabulary = Vocabulary.from_bytes(Vocabulary.merge(s.vocabulary(1) for s in counts.split(3)).to_bytes())
+    tallies = [block.score(FIRST + 3, vocabulary, rules.thresholds) for block in blocks]
+    shards = merged_in_any_order(tallies, lambda some: CookieTallies.merge(some, 3), random).split(2)
+    spelled = whole.spell(vocabulary)
+    ranked = RankedWords.of([spelled[key] for key in vocabulary.keys.tolist()], vocabulary.strengths)
+    for place, threshold in enumerate(rules.thresholds):
+        known = oracle.vocabulary(log, day_date(FIRST), day_date(FIRST + 2), threshold, min_cookies, words)
+        score = reduce(operator.add, (shard.scores(rules)[place] for shard in shards))
+        assert ranked.at(threshold).words == list(known)
+        expected = oracle.score(log, day_date(FIRST + 3), known, target, words)
+        assert oracle.figures(vocabulary.size(threshold), score) == expected
+
+
+def test_the_target_is_compared_exactly():
+    [score] = summarise(np.array([[71, 29], [70, 30]]), np.ones(2, bool), Rules(target=0.29))
+    assert score.cookies_within_target == 1
+
+
+def test_intervals_cover_the_true_rate_although_cookies_differ():
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        words = random.geometric(1 / 30, 500)
+        misses = random.binomial(words, random.beta(0.5, 4.5, 500))
+        [score] = summarise(np.stack([words - misses, misses], axis=1), np.ones(500, bool), Rules())
+        covered += score.oov_interval[0] <= 0.1 <= score.oov_interval[1]
+    assert 0.91 <= covered / 400 <= 0.98
+
+
+def test_tokens_that_never_repeat_are_forgotten_and_words_are_not(monkeypatch):
+    monkeypatch.setattr(lexicon, "SPARE_TOKENS", 10)
+    known = lexicon.Lexicon("strict", SECRET)
+    for start in range(0, 1000, 20):
+        events = Events.of([(oracle.FIRST_DAY, "a", f"order {number}") for number in range(start, start + 20)])
+        assert known.read(tokenise(events, SECRET)).numbers.tolist() == [0] * 20
+    assert len(known._tokens) < 50
+
+
+def test_stored_counts_hold_no_text_and_link_no_two_words():
+    counts = block_of([(oracle.FIRST_DAY, "plantedcookie", "plantedword otherword")], Rules()).count(FIRST)
+    assert b"planted" not in counts.to_bytes()
+    assert len(set(counts.counter.marks[:, 0].tolist())) == 2
+
+
+def test_spelling_stops_at_the_privacy_floor():
+    log = [(oracle.FIRST_DAY, f"c{i}", "common" + " rare" * (i > 0)) for i in range(15)]
+    block = block_of(log, Rules(thresholds=(1,)))
+    assert list(block.spell(block.count(FIRST).vocabulary(1)).values()) == ["common"]
+
+
+def stored_partials():
+    block = block_of(oracle.small_log(), Rules())
+    counts = block.count(FIRST)
+    return [counts, counts.vocabulary(2), block.score(FIRST + 1, counts.vocabulary(2), (10, 2))]
+
+
+def test_format_1_opens_and_its_keys_still_mean_the_same():
+    for partial in stored_partials():
+        stored = (SAMPLES / f"{type(partial).__name__}.v1.bin").read_bytes()
+        assert type(partial).from_bytes(stored).to_bytes() == partial.to_bytes()
+
+
+def test_newer_and_damaged_partials_are_refused():
+    for partial in stored_partials():
+        stored = partial.to_bytes()
+        with pytest.raises(VoxfitError, match="newer voxfit"):
+            type(partial).from_bytes(stored[:4] + b"\x09" + stored[5:])
+        for damaged in (b"", stored[:-1], stored + b"x", b"JUNK" + stored[4:]):
+            with pytest.raises(VoxfitError, match="damaged"):
+                type(partial).from_bytes(damaged)

@@ -1,0 +1,217 @@
+"""Logs as they are saved give the clean file's result, or a message that names the cause."""
+
+import csv
+import io
+import json
+from datetime import UTC, datetime
+from urllib.parse import quote, quote_plus
+
+import polars as pl
+import pytest
+from xopen import xopen
+
+from tests import vocabulary_oracle as oracle
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.logs import blocks
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.replay.jobs import replay
+
+LOG = oracle.small_log()
+ROWS = [(cookie, datetime(day.year, day.month, day.day, 23, 30, tzinfo=UTC), query) for day, cookie, query in LOG]
+NAMES = ["cookie", "timestamp", "query"]
+RULES = Rules((15, 1), 2)
+
+
+def delimited(separator=",", names=NAMES, time="%Y-%m-%dT%H:%M:%SZ", end="\n", rows=ROWS, **dialect):
+    text = io.StringIO()
+    dialect = dialect or ({"quoting": csv.QUOTE_NONE, "quotechar": None} if separator == "\t" else {})
+    writer = csv.writer(text, delimiter=separator, lineterminator=end, **dialect)
+    writer.writerows([names] * bool(names) + [(cookie, at.strftime(time), query) for cookie, at, query in rows])
+    return text.getvalue()
+
+
+def json_lines(shape, rows=ROWS):
+    return "".join(json.dumps(shape(*row)) + "\n" for row in rows)
+
+
+def plain(cookie, at, query):
+    return dict(zip(NAMES, (cookie, at.isoformat(), query), strict=True))
+
+
+def segment(cookie, at, query):
+    times = dict.fromkeys(["timestamp", "sentAt", "receivedAt"], at.isoformat())
+    context = {"page": {"search": "?q=x"}, "campaign": {"term": "ads"}}
+    return {"anonymousId": cookie, "userId": None, **times, "context": context, "properties": {"query": query}}
+
+
+def access_log(encode, line='{0} - - [{1:%d/%b/%Y:%H:%M:%S %z}] "GET /search?page=1&q={2} HTTP/1.1" 200 9 "-" "A b"\n'):
+    picture = '::1 - - [04/Oct/2011:00:00:00 +0000] "GET /logo.png HTTP/1.1" 200 9 "http://a.example/?q=no" "A"\n'
+    return "".join(line.format(cookie, at, encode(query)) + picture for cookie, at, query in ROWS)
+
+
+AOL = "AnonID\tQuery\tQueryTime\tItemRank\tClickURL\n" + "".join(
+    f"{cookie}\t{query}\t{at:%Y-%m-%d %H:%M:%S}{click}\n"
+    for i, (cookie, at, query) in enumerate(ROWS)
+    for click in ([""], ["\t\t"], ["\t1\thttp://a.example", "\t2\thttp://b.example"])[i % 3]
+)
+FORMS = {
+    "csv": delimited(),
+    "tsv": delimited("\t"),
+    "semicolons, BOM and CRLF": "\ufeff" + delimited(";", end="\r\n"),
+    "bars and CR": delimited("|", end="\r"),
+    "all quoted tsv": delimited("\t", quoting=csv.QUOTE_ALL),
+    "no final newline": delimited().rstrip(),
+    "title and empty rows": "Search terms, October 2011\n\n,,\n" + delimited(end="\n,,\n\n"),
+    "joined with cat": delimited(rows=ROWS[:50]) + delimited(rows=ROWS[50:]),
+    "analytics headers": delimited(names=["Client ID", "Date", "Search Term"]),
+    "short headers": delimited(names=["session_id", "TS", "q"]),
+    "newest first": delimited(rows=ROWS[::-1]),
+    "month names": delimited(time="%b %d, %Y %I:%M %p"),
+    "mail dates": delimited(time="%a, %d %b %Y %H:%M:%S %z"),
+    "json lines": json_lines(plain),
+    "mixed epochs": json_lines(
+        lambda c, at, q: {"cookie": c, "ts": int(at.timestamp()) * 1000 ** (len(q) % 4), "q": q}
+    ),
+    "json array": json.dumps([plain(*row) for row in ROWS]),
+    "indented json array": json.dumps([plain(*row) for row in ROWS], indent=2),
+    "indented objects": "\n".join(json.dumps(plain(*row), indent=2) for row in ROWS),
+    "segment": json_lines(segment),
+}
+FORMS_WITH_OPTIONS = {
+    "no header": (delimited("\t", names=None), {"columns": "cookie,timestamp,query"}),
+    "own names": (delimited(names=["A", "B", "C"]), {"cookie_field": "a", "time_field": "B", "query_field": "C"}),
+    "day first": (delimited(time="%d/%m/%Y %H:%M:%S.%f"), {"time_format": "%d/%m/%Y %H:%M:%S.%f"}),
+    "hours only": (delimited(time="%Y%m%d%H"), {"time_format": "%Y%m%d%H"}),
+    "wall clock": (delimited(time="%Y-%m-%d %H:%M"), {"timezone": "Asia/Tokyo"}),
+    "utf-16": (delimited(), {"encoding": "utf-16"}),
+    "cp1252": (delimited(), {"encoding": "cp1252"}),
+    "aol": (AOL, {"distinct": True}),
+    "access log, plus": (access_log(quote_plus), {"cookie_field": "host"}),
+    "access log, percent": (
+        access_log(quote, '::1 - {0} [{1:%d/%b/%Y:%H:%M:%S %z}] "GET /?q={2} HTTP/2" 200 9\n'),
+        {"cookie_field": "user", "where": "status = 200"},
+    ),
+    "filtered": (
+        json_lines(lambda *row: plain(*row) | {"by": {"bot": False, "rank": 10}})
+        + json_lines(lambda *row: plain(*row) | {"by": {"bot": True, "rank": 10}})
+        + json_lines(lambda *row: plain(*row) | {"by": {"bot": False, "rank": 9}}),
+        {"where": "NOT by.bot AND by.rank > 9.5"},
+    ),
+}
+
+
+def figures(log, **options):
+    findings = replay(log, rules=RULES, options=LogOptions(**options))
+    assert findings.ledger.rejected == 0
+    return [(row.test_day, oracle.figures(row.vocabulary_size, row.score)) for row in findings.results]
+
+
+DAYS = sorted({day for day, _, _ in LOG})
+CLEAN = [(DAYS[2], oracle.score(LOG, DAYS[2], oracle.vocabulary(LOG, *DAYS[:2], t, 2))) for t in RULES.thresholds]
+
+
+@pytest.mark.parametrize("block_bytes", [700, blocks.BLOCK_BYTES])
+@pytest.mark.parametrize("form", [*FORMS, *FORMS_WITH_OPTIONS])
+def test_each_form_gives_the_clean_result(form, block_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+    text, options = FORMS_WITH_OPTIONS.get(form) or (FORMS[form], {})
+    (tmp_path / "log.txt").write_bytes(text.encode(options.get("encoding", "utf-8")))
+    assert figures(tmp_path / "log.txt", **options) == CLEAN
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zst"])
+def test_compressed_logs_are_read_unless_truncated(suffix, tmp_path):
+    path = tmp_path / f"log.txt.{suffix}"
+    with xopen(path, "wt", threads=0) as file:
+        file.write(AOL)
+    assert figures(path, distinct=True) == CLEAN
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(VoxfitError, match=f"log.txt.{suffix}: the file is truncated"):
+        figures(path)
+
+
+def test_a_folder_of_mixed_formats(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "a.csv").write_text(delimited(rows=ROWS[100:]))
+    (tmp_path / "inner/b.jsonl").write_text(json_lines(plain, ROWS[:50]))
+    pl.DataFrame(ROWS[50:100], NAMES, orient="row").write_parquet(tmp_path / "c[1].parquet")
+    for name, text in {"_SUCCESS": "done", "README.md": "# Logs", "empty.csv": "", "empty.json": "[]"}.items():
+        (tmp_path / name).write_text(text)
+    assert figures([tmp_path, tmp_path / "a.csv"]) == CLEAN
+
+
+def test_polars_and_arrow_tables():
+    table = pl.DataFrame(ROWS, NAMES, orient="row")
+    assert figures(table) == figures(table.lazy()) == figures(table.to_arrow()) == CLEAN
+    retyped = table.select(
+        pl.col("cookie").str.tail(1).cast(int), pl.col("timestamp").dt.date(), pl.struct("query").alias("properties")
+    )
+    assert figures(retyped) == figures(table.with_columns(pl.col("timestamp").dt.epoch("ms"))) == CLEAN
+
+
+def test_days_follow_the_time_zone():
+    table = pl.DataFrame(ROWS, NAMES, orient="row")
+    assert [(day.day, found) for day, found in figures(table, timezone="Asia/Tokyo")] == [(7, f) for _, f in CLEAN]
+
+
+def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
+    (tmp_path / "log.csv").write_text("cookie,date,query\na,10/12/2011,x\nb,10/13/2011,x\n")
+    assert str(figures(tmp_path / "log.csv")[0][0]) == "2011-10-13"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (delimited(names=["cookie", "timestamp", "words"]), {}, "'cookie', 'timestamp', 'words'.*--query-field"),
+        (delimited(names=["A", "B", "C"]), {}, "'A', 'B', 'C'.*--query-field"),
+        (delimited(names=["who", "timestamp", "query"]), {}, "--cookie-field, or pass --no-cookies"),
+        (delimited(names=["user_id", "time", "query", "cookie"]), {}, "'user_id' and 'cookie' could each be"),
+        (json_lines(plain), {"time_field": "at"}, "no field 'at'.*--time-field"),
+        (delimited(names=None), {}, "no header.*--columns"),
+        (delimited(time="%d/%m/%Y"), {}, "ambiguous.*--time-format '%d/%m/%Y' or '%m/%d/%Y'"),
+        (delimited(time="%y%m%d%H%M%S"), {}, "line 2, 3.*--time-format"),
+        (delimited(time="%d/%m/%y"), {}, "--time-format"),
+        (delimited().encode("utf-16"), {}, "--encoding utf-16"),
+        (delimited().encode("utf-16-le"), {}, "--encoding"),
+        (delimited().encode("cp1252"), {}, "line 4, .*undecodable.*--encoding"),
+        (
+            delimited(rows=ROWS[:9]) + "a,2011-10-04," + "x" * 9_000_000 + "\nb,2011-10-05,y",
+            {},
+            "line 11: .*over 1 MiB",
+        ),
+        (FORMS["json array"][:-30], {}, "cut off"),
+        (b"PAR1 and no more", {}, "truncated or damaged"),
+        (b"PK\x03\x04", {}, "workbook"),
+        (access_log(quote), {}, "--cookie-field user or host"),
+        (access_log(quote), {"cookie_field": "user"}, "No query has a cookie"),
+        (delimited(), {"where": "lang = 'en'"}, "--where names 'lang'"),
+        (json_lines(plain), {"where": "lang IS NULL"}, "--where names 'lang'"),
+        (delimited(), {"where": "cookie = "}, "--where is not a condition"),
+        (delimited(), {"where": "CAST(query AS INT) + 1 = CAST(cookie AS INT)"}, "--where failed"),
+        (delimited(rows=[]), {}, "no queries"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 70 else "",
+)
+def test_bad_input_is_explained_without_its_content(content, options, message, tmp_path):
+    (tmp_path / "log").write_bytes(content if isinstance(content, bytes) else content.encode())
+    with pytest.raises(VoxfitError, match=message) as error:
+        figures(tmp_path / "log", **options)
+    assert "pizza" not in str(error.value) and "user0" not in str(error.value)
+
+
+def test_an_endless_line_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_LINE_BYTES", 5 << 20)
+    (tmp_path / "log").write_text(delimited() + "x" * (20 << 20))
+    with pytest.raises(VoxfitError, match="a line is longer than 5 MiB"):
+        figures(tmp_path / "log")
+
+
+def test_rejected_rows_are_counted_by_reason_and_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 500)
+    rows = [b'a,2011-10-04,"two\nlines"', b"short", b"a,2011-10-04,\xff", b"a,never,x", b"a,never,"]
+    (tmp_path / "log").write_bytes(b"Title\n" + delimited().encode() + b"\n".join(rows))
+    ledger = replay(tmp_path / "log", options=LogOptions(max_rejected=0.05)).ledger
+    assert (ledger.rows, ledger.empty, ledger.rejected) == (len(ROWS) + 5, 1, 3)
+    lines = {reason: line - len(ROWS) for reason, [(_, line)] in ledger.places.items()}
+    assert lines == {"malformed": 5, "undecodable": 6, "bad_time": 7}

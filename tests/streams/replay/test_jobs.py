@@ -1,0 +1,192 @@
+import gzip
+from datetime import timedelta
+from fractions import Fraction
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests import vocabulary_oracle as oracle
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.logs.formats import tables
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.replay.findings import GOALS
+from voxfit_streams.replay.jobs import check, replay
+from voxfit_streams.replay.plan import Window, study_plan
+from voxfit_streams.replay.word_lists import read_word_list
+
+
+def day(offset):
+    return oracle.FIRST_DAY + timedelta(offset)
+
+
+def table(log):
+    return pl.DataFrame(log, {"date": pl.Date, "cookie": pl.String, "query": pl.String}, orient="row")
+
+
+EVERY_DAY = [(day(offset), "a", "pizza") for offset in range(4)]
+
+
+@given(oracle.events, st.integers(3, 50), st.integers(1, 3), st.sampled_from([0, 0.01, 0.3, 0.5, 0.8]))
+def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, chunk_rows, min_cookies, target):
+    log, rules = log + EVERY_DAY, Rules((4, 1), min_cookies, target, allow_rare_words=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tables, "CHUNK_ROWS", chunk_rows)
+        findings = replay(
+            table(log), [f"{day(0)}..{day(1)}", f"{day(1)}..{day(2)}"], f"{day(2)}..{day(3)}", rules=rules
+        )
+
+    def expected(window, test_day, threshold):
+        return oracle.score(log, test_day, oracle.vocabulary(log, *window, threshold, min_cookies), target)
+
+    assert len(findings.results) == 6
+    for row in findings.results + findings.exact:
+        assert oracle.figures(row.vocabulary_size, row.score) == expected(row.window, row.test_day, row.threshold)
+    for window, ranked in findings.vocabularies.items():
+        assert list(zip(ranked.words, ranked.counts, strict=True)) == [
+            *oracle.vocabulary(log, *window, 1, min_cookies).items()
+        ]
+
+    highest = max(oracle.vocabulary(log, day(0), day(1), 1, 1).values())
+    curve = [expected((day(0), day(1)), day(2), threshold) for threshold in range(highest, 0, -1)]
+    assert [answer.goal for answer in findings.answers] == list(GOALS)
+    for answer, percent in zip(findings.answers, GOALS.values(), strict=True):
+        if percent:
+            good = [point for point in curve if 100 * point["cookies_within_target"] >= percent * point["cookies"]]
+        else:
+            good = [point for point in curve if point["oov_words"] <= Fraction(str(target)) * point["words"]]
+        assert (answer.reached, answer.result.vocabulary_size) == (
+            bool(good),
+            (good or curve[-1:])[0]["vocabulary_size"],
+        )
+
+
+def test_the_last_day_is_found_in_the_middle_of_a_compressed_log(tmp_path):
+    log = oracle.small_log() * 2000
+    log.insert(len(log) // 2, (day(5), "late", "pizza unheard"))
+    text = oracle.write_tsv(tmp_path / "log.tsv", log).read_bytes()
+    (tmp_path / "log.gz").write_bytes(gzip.compress(text, 1))
+    for name in ("log.tsv", "log.gz"):
+        findings = replay(tmp_path / name)
+        row = findings.results[0]
+        assert (row.window, row.test_day, row.score.oov_words) == (Window(day(-2), day(4)), day(5), 1)
+        assert findings.ledger.rows == len(log)
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "message"),
+    [
+        (f"{day(0)}..{day(2)}", day(2), "test day 2011-10-06 is inside the training window"),
+        (f"{day(0)}..{day(3)}", (), "test day 2011-10-07 is inside the training window"),
+        (f"{day(1)}..{day(2)}", day(0), "before the training window"),
+        ((), day(9), "test day 2011-10-13 has no queries. The log covers 2011-10-04..2011-10-07"),
+        ((), day(0), "window 2011-09-27..2011-10-03 has no queries. The log covers 2011-10-04..2011-10-07"),
+    ],
+)
+def test_days_that_cannot_be_scored(train, test, message):
+    with pytest.raises(VoxfitError, match=message):
+        replay(table(EVERY_DAY), train, test)
+
+
+@pytest.mark.parametrize("days", ["yesterday", "04/10/2011", "2011-10-07..2011-10-05", "2011-10-05..2011-10-07/0"])
+def test_days_that_cannot_be_read(days):
+    with pytest.raises(UsageError, match="--test"):
+        replay(table(EVERY_DAY), test=days)
+
+
+def test_a_long_log_gets_the_papers_windows_whatever_a_wrong_clock_says():
+    plan = study_plan([day(-15_000), *map(day, range(112))])
+    freshness = [(Window(day(0), day(6)), day(7 * week)) for week in range(1, 15)]
+    frames = [(Window(day(start), day(27)), day(28)) for start in (21, 14, 7, 0)]
+    assert list(plan.trials) == freshness + frames
+    assert plan.notes == (f"Days far from the rest of the log were left out: {day(-15_000)}.",)
+
+
+def test_a_short_log_says_which_experiments_it_lacks():
+    plan = study_plan([day(0), day(1), day(2)])
+    assert plan.trials == ((Window(day(0), day(1)), day(2)),)
+    assert all(name in note for name, note in zip(("size", "freshness", "time frame"), plan.notes, strict=True))
+    with pytest.raises(VoxfitError, match="covers 2011-10-04"):
+        study_plan([day(0)])
+
+
+@given(st.sets(st.integers(0, 150), min_size=2).filter(lambda days: max(days) - min(days) <= 28 or len(days) > 9))
+def test_every_planned_trial_can_be_scored(offsets):
+    days = [day(offset) for offset in sorted(offsets)]
+    plan = study_plan(days)
+    plan.check_against(days)
+    assert all(window.end < test_day for window, test_day in plan.trials)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pizza\nbaby\ncafé\n",
+        "\ufeffPizza\r\n\r\nBABY\r\ncafe\u0301",
+        "pizza 30\nbaby 20\ncafé 10\n",
+        'word,count\n"pizza",30\nbaby,20\ncafé,10\n',
+        ";;; a comment\nPIZZA  P IY T S AH\nBABY  B EY B IY\nCAFÉ  K AE F EY\nCAFÉ(2)  K AH F EY\n",
+        "!SIL sil\n<unk> spn\n[noise] nsn\npizza 1.0 p iy\nbaby 1.0 b ey\ncafé 1.0 k ae\n",
+        "<eps> 0\npizza 1\nbaby 2\ncafé 3\n#0 4\n<s> 5\n</s> 6\n",
+        "A model\n\\data\\\nngram 1=4\n\n\\1-grams:\n-1 <s> -.3\n-1\tpizza\n-1 baby -2\n-1 café\n\n\\2-grams:\n-1 x y\n\\end\\\n",
+    ],
+)
+def test_forms_of_word_list(text, tmp_path):
+    (tmp_path / "words").write_text(text, "utf-8")
+    assert read_word_list(tmp_path / "words") == ["baby", "café", "pizza"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "no words"), (b"a\ncaf\xe9", "line 2"), (b"\\data\\\n\\1-grams:\n-1 a", "ends within")],
+)
+def test_bad_word_lists(content, message, tmp_path):
+    (tmp_path / "words").write_bytes(content)
+    with pytest.raises(VoxfitError, match=message):
+        read_word_list(tmp_path / "words")
+
+
+def test_check_scores_a_list_and_names_only_missing_words_above_the_floor(tmp_path):
+    log = [*oracle.small_log() * 2, *[(day(2), "one", "obsession")] * 100]
+    (tmp_path / "words").write_text("pizza\nbaby\nunused\n")
+    findings = check(tmp_path / "words", table(log))
+    [row] = findings.results
+    assert oracle.figures(row.vocabulary_size, row.score) == oracle.score(log, day(2), {"pizza", "baby", "unused"})
+    common = oracle.vocabulary(log, day(2), day(2), 15, 5)
+    assert findings.missing.words == [word for word in common if word not in ("pizza", "baby")] != []
+
+
+EXCITE = (
+    "excite.log",
+    LogOptions(columns="cookie,timestamp,query", time_format="%y%m%d%H%M%S"),
+    "1997-09-16",
+    "1997-09-17",
+)
+BING = ("bing_covid_2020-01.tsv", LogOptions(no_cookies=True), "2020-01-24..2020-01-30", "2020-01-31")
+UBI_OPTIONS = LogOptions(cookie_field="client_id", where="action_name IS NULL")
+UBI = ("ubi_queries_events.ndjson", UBI_OPTIONS, "2024-12-10..2024-12-14", "2024-12-15")
+
+
+@pytest.mark.parametrize(
+    ("log", "threshold", "min_cookies", "expected"),
+    [
+        (EXCITE, 1, 1, [2286, 38, 11, 4, 1]),
+        (EXCITE, 15, 1, [63, 38, 38, 4, 0]),
+        (EXCITE, 15, 5, [20, 38, 38, 4, 0]),
+        (BING, 960, 5, [8, 13659, 6990, 0, 0]),
+        (BING, 60, 5, [124, 13659, 3229, 0, 0]),
+        (BING, 15, 5, [422, 13659, 1626, 0, 0]),
+        (UBI, 2, 1, [73, 49, 24, 28, 13]),
+        (UBI, 2, 5, [11, 49, 38, 28, 4]),
+    ],
+)
+def test_real_logs(shared_data, log, threshold, min_cookies, expected):
+    name, options, train, test = log
+    findings = replay(
+        shared_data / "queries" / name, train, test, rules=Rules((threshold,), min_cookies), options=options
+    )
+    [row] = findings.results
+    assert list(oracle.figures(row.vocabulary_size, row.score).values()) == expected
+    assert findings.ledger.rejected == 0
