@@ -1,12 +1,11 @@
 """A `Log` on real Kafka.
 
 It sends its own fetch requests through aiokafka's connections. A read then names its offset, so there is no position
-to go wrong in a rebalance, and no Python object is built for a record beyond its value.
+to go wrong in a rebalance, and `wire` decodes the answer.
 """
 
 import asyncio
 import logging
-from bisect import bisect_left
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -14,12 +13,12 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaProducer, TopicPartition, errors
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
-from aiokafka.record.memory_records import MemoryRecords
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.log import Chunk, Record
+from voxfit_streams.kafka.wire import unpack
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -27,7 +26,6 @@ Result = TypeVar("Result")
 FETCH_BYTES = 1 << 20
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
 LATEST, EARLIEST = -1, -2
-UNREADABLE = b"\xff"
 SECONDS_BETWEEN_TRIES = 0.5
 TRIES_PAST_THE_END = 20
 LASTING_ERRORS = (
@@ -45,18 +43,17 @@ class Broker:
         self._connection, self._producer, self._client = connection, producer, producer.client
         self.reachable = True
 
-    async def fetch(
-        self, topic: str, partition: int, offset: int, until: int | None = None, keys: bool = False
-    ) -> Chunk:
+    async def fetch(self, topic: str, partition: int, offset: int, until: int | None = None) -> Chunk:
         start = offset
         for _ in range(TRIES_PAST_THE_END):
             request = FetchRequest(0, 0, FETCH_BYTES, READ_COMMITTED, [(topic, [(partition, start, FETCH_BYTES)])])
             if answer := await self._ask(topic, partition, request):
                 _, _, _, stable_end, _, aborted, *_, data = answer
-                chunk = Chunk(partition, offset, start, start, caught_up=False)
-                _unpack(chunk, data, aborted or [], until, keys)
-                chunk.caught_up = chunk.end >= stable_end
-                return chunk
+                try:
+                    offsets, keys, values, end = unpack(data, start, until, aborted or [])
+                except VoxfitError as error:
+                    raise VoxfitError(f"Cannot read partition {partition} of topic {topic}: {error}.") from None
+                return Chunk(partition, offset, start, end, end >= stable_end, offsets, keys, values)
             earliest = await self._offset(topic, partition, EARLIEST)
             if earliest <= start:
                 await asyncio.sleep(SECONDS_BETWEEN_TRIES)
@@ -139,42 +136,3 @@ async def connect(connection: Connection) -> AsyncIterator[Broker]:
     finally:
         # Whatever is still unsent is of no use, and a broker that is down must not delay the stop.
         await asyncio.wait([asyncio.create_task(producer.stop())], timeout=2)
-
-
-def _unpack(chunk: Chunk, data: bytes, aborted: list[tuple[int, int]], until: int | None, keys: bool) -> None:
-    """Fill a chunk from fetched batches, leaving out transaction markers and aborted transactions."""
-    batches, end = MemoryRecords(data), chunk.start
-    records: list[Any] = []
-    upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
-    while batches.has_next() and (until is None or end < until):
-        batch = batches.next_batch()
-        if not batch.validate_crc():
-            raise VoxfitError(f"Partition {chunk.partition} is corrupt on the broker at offset {end}.")
-        first, end = end, batch.next_offset
-        if aborted:
-            while upcoming and upcoming[-1][1] < end:
-                aborting.add(upcoming.pop()[0])
-            if batch.is_control_batch:
-                aborting.discard(batch.producer_id)
-            if batch.is_transactional and batch.producer_id in aborting:
-                continue
-        if not batch.is_control_batch:
-            try:
-                records.extend(batch)
-            except UnicodeDecodeError:
-                # A header's name is not UTF-8, which hides the rest of its batch.
-                unread = range(max(first, records[-1].offset + 1) if records else first, end)
-                records.extend(_Unreadable(offset) for offset in unread)
-    chunk.end = max(chunk.start, end if until is None else min(end, until))
-    offsets = [record.offset for record in records]
-    wanted = slice(bisect_left(offsets, chunk.start), bisect_left(offsets, chunk.end))
-    chunk.offsets, chunk.values = offsets[wanted], [record.value for record in records[wanted]]
-    if keys:
-        chunk.keys = [record.key for record in records[wanted]]
-
-
-class _Unreadable:
-    key = value = UNREADABLE
-
-    def __init__(self, offset: int) -> None:
-        self.offset = offset

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voxfit_models.vocabulary.block import Block
-from voxfit_models.vocabulary.events import day_number
+from voxfit_models.vocabulary.events import Texts, day_number
 from voxfit_streams.kafka.clock import believed_days, recent_times
 from voxfit_streams.kafka.journal import Journal
 from voxfit_streams.kafka.ledger import FOREVER, NEVER, RECENT_TIMES, Counted, Span, new_token
-from voxfit_streams.kafka.log import Chunk, Log
-from voxfit_streams.kafka.marker import marked_day
+from voxfit_streams.kafka.log import Chunk, Log, as_bytes
+from voxfit_streams.kafka.marker import MAX_MARKER_BYTES, marked_day
+from voxfit_streams.kafka.messages import Messages, parse
 from voxfit_streams.kafka.study import Study
 from voxfit_streams.kafka.tables import Table, Tables, row_name
 from voxfit_streams.logs.batch import Batch
@@ -24,8 +25,6 @@ from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, GOOD
 
 logger = logging.getLogger(__name__)
 
-BLOCK_MESSAGES = 250_000
-BLOCK_BYTES = 32 << 20
 BLOCKS_IN_MEMORY = 4
 """The waiting messages of all partitions together make at most this many full blocks."""
 LINGER_SECONDS = 1
@@ -45,15 +44,9 @@ class Waiting:
     end: int
     next_small_block: float = 0
     since: float = 0
-    size: int = 0
     caught_up: bool = False
     after_gap: bool = False
-    offsets: list[np.ndarray] = field(default_factory=list)
-    values: list[bytes | None] = field(default_factory=list)
-
-    @property
-    def fullness(self) -> float:
-        return max(len(self.values) / BLOCK_MESSAGES, self.size / BLOCK_BYTES)
+    messages: Messages = field(default_factory=Messages)
 
 
 class Counting:
@@ -78,10 +71,9 @@ class Counting:
             if waiting.start == waiting.end:
                 waiting.since = self._now()
             waiting.after_gap |= chunk.start > chunk.requested
-            waiting.end, waiting.caught_up, waiting.size = chunk.end, chunk.caught_up, waiting.size + chunk.size
-            waiting.offsets.append(_as_array(chunk.offsets))
-            waiting.values += chunk.values
-            fullness = {partition: waiting.fullness for partition, waiting in self._waiting.items()}
+            waiting.end, waiting.caught_up = chunk.end, chunk.caught_up
+            waiting.messages.add(chunk)
+            fullness = {partition: waiting.messages.fullness for partition, waiting in self._waiting.items()}
             if max(fullness.values()) >= 1 or sum(fullness.values()) >= BLOCKS_IN_MEMORY:
                 await self._flush(max(fullness, key=fullness.__getitem__))
 
@@ -89,9 +81,13 @@ class Counting:
         """Count what has waited long enough, the largest block first, as it is the best judge of timestamps."""
         async with self._one_at_a_time:
             self._waiting = {partition: self._waiting_in(partition) for partition in partitions}
-            for partition, waiting in sorted(self._waiting.items(), key=lambda item: -item[1].fullness):
+            for partition, waiting in sorted(self._waiting.items(), key=lambda item: -item[1].messages.fullness):
                 now = self._now()
-                if waiting.caught_up and now >= max(waiting.since + LINGER_SECONDS, waiting.next_small_block):
+                if (
+                    waiting.start < waiting.end
+                    and waiting.caught_up
+                    and now >= max(waiting.since + LINGER_SECONDS, waiting.next_small_block)
+                ):
                     earliest = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
                     waiting.next_small_block = max(waiting.next_small_block, earliest) + SECONDS_A_SMALL_BLOCK
                     await self._flush(partition, patient=now < waiting.since + SECONDS_FOR_NEIGHBOURS)
@@ -107,10 +103,12 @@ class Counting:
         waiting = self._waiting_in(partition)
         if waiting.start == waiting.end:
             return
-        batch = self._study.parser.parse(waiting.values)
+        values = waiting.messages.values()
+        batch = parse(values, self._study)
         if patient and self._journal.ledger.events < RECENT_TIMES and 0 < len(batch.events) < RECENT_TIMES:
             return
         entry, rows = self._count(partition, waiting, batch)
+        self._account_for_the_rest(entry, values, batch)
         await self._tables.write(rows)
         await self._journal.append(entry)
         agreed = self._journal.ledger.partition(partition)
@@ -122,7 +120,7 @@ class Counting:
     def _count(self, partition: int, waiting: Waiting, batch: Batch) -> tuple[Counted, list[tuple[int, str, bytes]]]:
         ledger, events = self._journal.ledger, batch.events
         entry = Counted(partition, waiting.start, waiting.end, waiting.token, self._now())
-        offsets, is_open = np.concatenate(waiting.offsets)[batch.rows], np.zeros(len(events), bool)
+        offsets, is_open = waiting.messages.offsets()[batch.rows], np.zeros(len(events), bool)
         rows = []
         for day in believed_days(events.days, ledger, entry.at).tolist() if len(events) else []:
             places = np.flatnonzero(events.days == day)
@@ -137,7 +135,6 @@ class Counting:
         times = batch.micros[is_open] / 1e6
         entry.recent = recent_times(times, ledger, entry.at)
         entry.lost = self._lost_days(partition, waiting.after_gap, times)
-        self._account_for_the_rest(entry, waiting.values, batch)
         return entry, rows
 
     def _lost_days(self, partition: int, after_gap: bool, times: np.ndarray) -> tuple[int, int] | None:
@@ -151,11 +148,12 @@ class Counting:
             first = min(first, before.lost[0])
         return first, clock.day(np.median(times[:RECENT_TIMES]) + clock.grace) if len(times) else FOREVER
 
-    def _account_for_the_rest(self, entry: Counted, values: list[bytes | None], batch: Batch) -> None:
+    def _account_for_the_rest(self, entry: Counted, values: Texts, batch: Batch) -> None:
         """Messages that are in no span: empty, filtered out, rejected, wild, or markers."""
         plausible = max([self._study.clock.day(entry.at), *entry.spans, *self._journal.ledger.days])
-        for place in np.flatnonzero(batch.status != GOOD).tolist():
-            if (day := marked_day(values[place])) and day_number(day) <= plausible:
+        places = np.flatnonzero((batch.status != GOOD) & (values.ends - values.starts <= MAX_MARKER_BYTES))
+        for place, message in zip(places, as_bytes(values.take(places)), strict=True):
+            if (day := marked_day(message)) and day_number(day) <= plausible:
                 entry.finished = max(entry.finished, day_number(day))
                 batch.status[place] = BLANK
         wild = len(batch.events) - sum(span.events for span in entry.spans.values())
@@ -177,9 +175,3 @@ class Counting:
             self._warned_at = entry.at
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in entry.rejected.items())
             logger.warning("Rejected in %s: %s.", where, reasons)
-
-
-def _as_array(offsets: list[int]) -> np.ndarray:
-    if offsets and offsets[-1] - offsets[0] + 1 == len(offsets):
-        return np.arange(offsets[0], offsets[-1] + 1)
-    return np.array(offsets, np.int64)

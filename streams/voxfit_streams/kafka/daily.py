@@ -20,9 +20,9 @@ from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.events import day_date
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.ranking import RankedWords
-from voxfit_streams.kafka.counting import BLOCK_BYTES, BLOCK_MESSAGES
 from voxfit_streams.kafka.ledger import Day, Done, Ledger, Span, Step, new_token
 from voxfit_streams.kafka.log import Log, Record, pieces
+from voxfit_streams.kafka.messages import Messages, parse
 from voxfit_streams.kafka.outputs import DayResult, Manifest, Scored, as_text, checksum, piece_key
 from voxfit_streams.kafka.study import Study
 from voxfit_streams.kafka.tables import Table, Tables, row_name
@@ -78,8 +78,8 @@ class ClosedDay:
     async def _reread(self, done: Done) -> None:
         spans, found = self._day.spans[done.part], 0
         spellings: dict[int, str] = {}
-        async for values in self._read_again(done.part, spans):
-            events = self._study.parser.parse(values).events
+        async for messages in self._read_again(done.part, spans):
+            events = parse(messages.values(), self._study).events
             events = events.take(np.flatnonzero(events.days == done.day))
             block = Block(self._rules, self._study.secret).add(events)
             spellings |= block.spell(self._unspelled)
@@ -141,20 +141,19 @@ class ClosedDay:
             rows.append(Scored(None, None, None, len(self._check_list), scores[-1], complete))
         return rows
 
-    async def _read_again(self, partition: int, spans: list[Span]) -> AsyncIterator[list[bytes | None]]:
-        values: list[bytes | None] = []
-        size = 0
+    async def _read_again(self, partition: int, spans: list[Span]) -> AsyncIterator[Messages]:
+        messages = Messages()
         for span in spans:
             position = span.start
             while position < span.end:
                 chunk = await self._log.fetch(self._study.settings.topic, partition, position, until=span.end)
-                values += chunk.values
-                position, size = chunk.end, size + chunk.size
-                if len(values) >= BLOCK_MESSAGES or size >= BLOCK_BYTES:
-                    yield values
-                    values, size = [], 0
-        if values:
-            yield values
+                messages.add(chunk)
+                position = chunk.end
+                if messages.fullness >= 1:
+                    yield messages
+                    messages = Messages()
+        if messages.count:
+            yield messages
 
     @cached_property
     def _to_score(self) -> list[tuple[Table, Vocabulary, tuple[int, ...]]]:

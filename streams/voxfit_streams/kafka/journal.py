@@ -7,7 +7,7 @@ import msgspec
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.formats import decode
 from voxfit_streams.kafka.ledger import Begin, Entry, Ledger, Snapshot
-from voxfit_streams.kafka.log import MAX_VALUE_BYTES, Log, Record
+from voxfit_streams.kafka.log import MAX_VALUE_BYTES, Log, Record, as_bytes
 
 
 class LedgerReader:
@@ -61,7 +61,7 @@ class Journal:
         async with self._reading:
             while True:
                 chunk = await self._log.fetch(self._reader.topic, 0, self._reader.position)
-                for offset, value in zip(chunk.offsets, chunk.values, strict=True):
+                for offset, value in zip(chunk.offsets.tolist(), as_bytes(chunk.values), strict=True):
                     self._reader.read(offset, value)
                 if chunk.caught_up and chunk.end > past:
                     self.ledger = self._reader.result()

@@ -1,8 +1,12 @@
 """All that the protocol needs from Kafka."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from voxfit_models.vocabulary.events import Texts
 
 MAX_VALUE_BYTES = 900_000
 """Fits Kafka's default limit of 1 MiB a record, with room for a key and headers."""
@@ -14,7 +18,7 @@ class Record(NamedTuple):
     value: bytes | None
 
 
-@dataclass
+@dataclass(repr=False)
 class Chunk:
     """The committed records from offset `start` up to `end`. Offsets in between may have no record."""
 
@@ -24,19 +28,14 @@ class Chunk:
     """After `requested` if retention has removed the records in between."""
     end: int
     caught_up: bool
-    offsets: list[int] = field(default_factory=list)
-    values: list[bytes | None] = field(default_factory=list)
-    keys: list[bytes] = field(default_factory=list)
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, filter(None, self.values)))
+    offsets: np.ndarray
+    keys: Texts
+    values: Texts
+    """A null key or value is empty."""
 
 
 class Log(Protocol):
-    async def fetch(
-        self, topic: str, partition: int, offset: int, until: int | None = None, keys: bool = False
-    ) -> Chunk:
+    async def fetch(self, topic: str, partition: int, offset: int, until: int | None = None) -> Chunk:
         """Read some records from `offset` on, none of them at or past `until`, without waiting for new ones."""
 
     async def append(self, topic: str, records: Iterable[Record]) -> int:
@@ -47,6 +46,10 @@ class Log(Protocol):
 
     async def trim(self, topic: str, before: int) -> None:
         """Delete the oldest records of a topic that has one partition."""
+
+
+def as_bytes(texts: Texts) -> list[bytes]:
+    return [texts.data[start:end].tobytes() for start, end in zip(texts.starts, texts.ends, strict=True)]
 
 
 def pieces(data: bytes) -> list[bytes]:

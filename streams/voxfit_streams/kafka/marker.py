@@ -4,6 +4,8 @@ from datetime import date
 
 import msgspec
 
+MAX_MARKER_BYTES = 40
+
 
 class _Marker(msgspec.Struct):
     voxfit_close: date
@@ -13,8 +15,8 @@ def marker(day: date) -> bytes:
     return msgspec.json.encode(_Marker(day))
 
 
-def marked_day(message: bytes | None) -> date | None:
-    if message is None or len(message) > 100 or b"voxfit_close" not in message:
+def marked_day(message: bytes) -> date | None:
+    if b"voxfit_close" not in message:
         return None
     try:
         return msgspec.json.decode(message, type=_Marker).voxfit_close

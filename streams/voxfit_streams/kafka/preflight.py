@@ -5,7 +5,7 @@ import time
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.admin import Admin
-from voxfit_streams.kafka.log import Log
+from voxfit_streams.kafka.log import Log, as_bytes
 from voxfit_streams.kafka.marker import marked_day
 from voxfit_streams.kafka.study import Study
 from voxfit_streams.kafka.topics import DAY_MS, HOUR_MS
@@ -53,17 +53,17 @@ def create_topics(admin: Admin, study: Study, replicas: int | None) -> None:
                 raise VoxfitError(f"Topic {topic} must have {' and '.join(wrong)}. Change it, or use a new --app-id.")
 
 
-async def sample(log: Log, topic: str) -> list[bytes | None]:
+async def sample(log: Log, topic: str) -> list[bytes]:
     """Messages from both ends of each partition."""
-    values: list[bytes | None] = []
+    values: list[bytes] = []
     for partition, end in (await log.ends(topic)).items():
         head = await log.fetch(topic, partition, 0)
-        values += head.values[:SAMPLE_MESSAGES]
-        values += (await log.fetch(topic, partition, max(end - SAMPLE_MESSAGES, head.end))).values
+        values += as_bytes(head.values.take(slice(SAMPLE_MESSAGES)))
+        values += as_bytes((await log.fetch(topic, partition, max(end - SAMPLE_MESSAGES, head.end))).values)
     return [value for value in values if value and marked_day(value) is None]
 
 
-def with_field_names(study: Study, messages: list[bytes | None]) -> Study:
+def with_field_names(study: Study, messages: list[bytes]) -> Study:
     """Recognise the fields, as in a recorded log. Too few messages to judge by are taken to have the default names."""
     options = study.settings.log
     try:
@@ -74,7 +74,7 @@ def with_field_names(study: Study, messages: list[bytes | None]) -> Study:
     return study.with_fields({"cookie_field": "cookie", "time_field": "timestamp", "query_field": "query"})
 
 
-def require_events(study: Study, messages: list[bytes | None], at_least: int = ENOUGH_TO_JUDGE) -> None:
+def require_events(study: Study, messages: list[bytes], at_least: int = ENOUGH_TO_JUDGE) -> None:
     """Refuse a topic whose sample holds no event: its format or the options must be wrong."""
     topic, batch = study.settings.topic, study.parser.parse(messages)
     if len(messages) >= at_least and not any(map(_looks_like_json, messages)):
@@ -95,5 +95,5 @@ def require_events(study: Study, messages: list[bytes | None], at_least: int = E
         raise VoxfitError(f"No query sampled from topic {topic} has a cookie. Give --cookie-field or --no-cookies.")
 
 
-def _looks_like_json(message: bytes | None) -> bool:
-    return b"{" in (message or b"").lstrip()[:4]
+def _looks_like_json(message: bytes) -> bool:
+    return b"{" in message.lstrip()[:4]

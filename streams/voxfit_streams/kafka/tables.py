@@ -15,7 +15,7 @@ import rocksdict
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import day_date
 from voxfit_streams.kafka.formats import FORMAT
-from voxfit_streams.kafka.log import Chunk, Log, Record, pieces
+from voxfit_streams.kafka.log import Chunk, Log, Record, as_bytes, pieces
 
 WRITE_BUFFER_BYTES = 32 << 20
 
@@ -71,8 +71,8 @@ class Tables:
         if chunk.requested != self.position(chunk.partition) or chunk.end == chunk.requested:
             return
         batch, prefix = rocksdict.WriteBatch(raw_mode=True), _key(chunk.partition, "")
-        for key, value in zip(chunk.keys, chunk.values, strict=True):
-            if value is None:
+        for key, value in zip(as_bytes(chunk.keys), as_bytes(chunk.values), strict=True):
+            if not value:
                 batch.delete(prefix + key)
                 self._holds_deleted = True
             else:
@@ -84,7 +84,7 @@ class Tables:
             raise VoxfitError(f"Cannot write the state: {error}. Free some space and start again.") from error
 
     async def fetch(self, partition: int) -> Chunk:
-        return await self._log.fetch(self._topic, partition, self.position(partition), keys=True)
+        return await self._log.fetch(self._topic, partition, self.position(partition))
 
     async def catch_up(self, partition: int) -> None:
         while True:

@@ -7,6 +7,9 @@ import shutil
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 
+import numpy as np
+
+from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.kafka.clock import Clock
@@ -57,13 +60,13 @@ class MemoryLog:
         for _ in range(self.rng.choice([1] * 50 + [3, 10, 300])):
             await asyncio.sleep(0)
 
-    async def fetch(self, topic, partition, offset, until=None, keys=False):
+    async def fetch(self, topic, partition, offset, until=None):
         await self.pause()
         records, start = self.records[topic, partition], max(offset, self.starts[topic, partition])
         end = max(start, min(len(records), start + self.rng.randint(1, 150), until or len(records)))
         offsets = [place for place in range(start, end) if records[place]]
-        values, names = [records[place][1] for place in offsets], [records[place][0] for place in offsets]
-        chunk = Chunk(partition, offset, start, end, end >= len(records), offsets, values, names)
+        keys, values = (Texts.of_bytes([records[place][part] or b"" for place in offsets]) for part in (0, 1))
+        chunk = Chunk(partition, offset, start, end, end >= len(records), np.array(offsets, int), keys, values)
         await self.pause()
         return chunk
 

@@ -9,15 +9,14 @@ from tests.streams.kafka.simulation import FIRST_DAY, RULES, Simulation, event, 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.partials import Vocabulary
-from voxfit_streams.kafka import counting, log
+from voxfit_streams.kafka import log, messages
 from voxfit_streams.kafka.marker import marker
 from voxfit_streams.logs.options import LogOptions
 
 
 @pytest.fixture(autouse=True)
 def small_blocks_and_records(monkeypatch):
-    monkeypatch.setattr(counting, "BLOCK_MESSAGES", 120)
-    monkeypatch.setattr("voxfit_streams.kafka.daily.BLOCK_MESSAGES", 120)
+    monkeypatch.setattr(messages, "BLOCK_MESSAGES", 120)
     monkeypatch.setattr(log, "MAX_VALUE_BYTES", 300)
 
 
