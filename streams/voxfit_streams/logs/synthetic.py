@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from xopen import xopen
 
 from voxfit_streams.files import whole_file
 
@@ -34,7 +35,7 @@ class Language:
 
 WEB_SEARCH = Language(knee=9_500, tail=0.51)
 """Gives the growth of vocabulary with threshold that Chelba et al. measured."""
-SMALL_SHOP = Language(knee=60, tail=1.5, turnover=0.0005)
+SMALL_SHOP = Language(knee=80, tail=2.4, turnover=0.0005)
 
 
 def _spell(ranks: np.ndarray) -> pl.Series:
@@ -68,6 +69,6 @@ def make_days(queries_a_day: int, days: int, language: Language = WEB_SEARCH, se
 
 
 def write_demo_log(path: Path) -> Path:
-    with whole_file(path) as staged:
-        pl.concat(make_days(12_000, 105, SMALL_SHOP)).write_csv(staged, separator="\t")
+    with whole_file(path) as staged, xopen(staged, "wb", threads=0) as file:
+        file.write(pl.concat(make_days(10_000, 105, SMALL_SHOP)).write_csv(separator="\t").encode())
     return path

@@ -62,6 +62,9 @@ class Findings:
     sources: Sequence[str] = ()
     ledger: Ledger | None = None
     notes: Sequence[str] = ()
+    upcoming: Window | None = None
+    """The workers' newest window, whose vocabularies no day has been scored against yet."""
+    upcoming_complete: bool = True
 
     @property
     def leading(self) -> list[Result]:

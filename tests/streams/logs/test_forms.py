@@ -181,6 +181,7 @@ def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
             "line 11: .*over 1 MiB",
         ),
         (FORMS["json array"][:-30], {}, "cut off"),
+        ("// a comment\n" + FORMS["indented json array"], {}, "no header"),
         (b"PAR1 and no more", {}, "truncated or damaged"),
         (b"PK\x03\x04", {}, "workbook"),
         (access_log(quote), {}, "--cookie-field user or host"),
@@ -215,3 +216,9 @@ def test_rejected_rows_are_counted_by_reason_and_line(tmp_path, monkeypatch):
     assert (ledger.rows, ledger.empty, ledger.rejected) == (len(ROWS) + 5, 1, 3)
     lines = {reason: line - len(ROWS) for reason, [(_, line)] in ledger.places.items()}
     assert lines == {"malformed": 5, "undecodable": 6, "bad_time": 7}
+
+
+def test_quotes_in_tsv_are_text_and_a_spreadsheets_are_named(voxfit, tmp_path):
+    (tmp_path / "log").write_text('cookie\tdate\tquery\na\t2011-10-04\tx\na\t2011-10-05\t"one ""two"" three four"\n')
+    outcome = voxfit("replay", tmp_path / "log", "--json")
+    assert outcome.json["results"][0]["words"] == 1 and "Save the log as CSV" in outcome.err

@@ -66,6 +66,7 @@ def main(arguments: Sequence[str]) -> int:
 def run() -> int:
     """The process's entry point. Searching numba's many lasting objects for cycles would add a third of a second."""
     gc.set_threshold(200_000, 10, 10)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         return main(sys.argv[1:])
     finally:

@@ -20,9 +20,14 @@ SECONDS_BETWEEN_PROGRESS_LINES = 5
 class StandardErrorLog(logging.Handler):
     """Looks standard error up for each line, because a progress bar redirects it."""
 
+    previous = ""
+
     def emit(self, record: logging.LogRecord) -> None:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        print(level + record.getMessage(), file=sys.stderr)
+        line = level + record.getMessage()
+        if line != self.previous:  # a thousand files can have one flaw
+            print(line, file=sys.stderr)
+        self.previous = line
 
 
 def print_json(result: Mapping[str, object]) -> None:

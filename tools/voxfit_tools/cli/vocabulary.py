@@ -108,7 +108,7 @@ def demo(
     from voxfit_streams.logs.synthetic import write_demo_log
 
     rules.rules()
-    log = write_demo_log(out / "demo-log.tsv")
+    log = write_demo_log(out / "demo-log.tsv.gz")
     study([log], out=out, vocabulary_format=vocabulary_format, as_json=as_json, rules=rules)
 
 

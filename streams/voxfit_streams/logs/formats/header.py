@@ -4,6 +4,7 @@ A line that may be data is never quoted in a message: in a file without a header
 """
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -28,6 +29,11 @@ def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[st
         names = _cells(lines[skipped], separator)
         quoted = separator != "\t" or lines[skipped].startswith('"')
         skipped += 1
+    if not quoted and _quoted_by_a_spreadsheet(lines):
+        logging.getLogger(__name__).warning(
+            "This TSV has doubled quotes, as a spreadsheet writes them. In TSV a quote is text, so words that touch one "
+            "are dropped. Save the log as CSV to keep them."
+        )
     while not names[-1] and len(names) > 1:
         names.pop()
     chosen = [*fields.choose_all(names, options), *fields.choose_filtered(names, filtered)]
@@ -41,6 +47,11 @@ def _cells(line: str, separator: str) -> list[str]:
     except csv.Error:
         return []
     return [cell.strip() for cell in cells[:MAX_COLUMNS]]
+
+
+def _quoted_by_a_spreadsheet(lines: Sequence[str]) -> bool:
+    cells = [cell.strip() for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    return any('""' in cell[1:-1] for cell in cells) and all(re.fullmatch('"([^"]|"")*"', cell) for cell in cells)
 
 
 def _separator(lines: Sequence[str], columns: int) -> str:
@@ -60,7 +71,7 @@ def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
             roles = sum(bool(fields.candidates(role, cells, options)) for role in fields.ROLES)
             if roles == 3:
                 return number, separator
-            if roles < 2 and (any(map(_may_be_time, cells)) or not _heads_rows(lines, number, separator)):
+            if roles < 2 and not (_are_names(cells) and _heads_rows(lines, number, separator)):
                 continue
             if (roles, len(cells)) > best_score:
                 best, best_score = (number, separator), (roles, len(cells))
@@ -72,6 +83,10 @@ def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
         "no header was found. If the file has none, name its columns, as in --columns cookie,timestamp,query. "
         "Columns must be separated by tabs, commas, semicolons or bars."
     )
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return len(list(filter(None, cells))) > 1 and not any(_may_be_time(c) or re.search('[":{}]', c) for c in cells)
 
 
 def _may_be_time(cell: str) -> bool:

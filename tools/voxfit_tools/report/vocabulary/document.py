@@ -34,6 +34,19 @@ def as_json(findings: Findings, files: Files) -> dict[str, Any]:
         }
         for answer in findings.answers
     ]
+    if (window := findings.upcoming) in findings.vocabularies:
+        document["upcoming"] = [
+            {
+                "train_start": str(window.start),
+                "train_end": str(window.end),
+                "threshold": threshold,
+                "vocabulary_size": len(findings.vocabularies[window].at(threshold).words),
+                "vocabulary_file": str(files[window, threshold]) if (window, threshold) in files else None,
+                "complete": findings.upcoming_complete,
+            }
+            for threshold in rules.thresholds
+            if threshold >= rules.floor
+        ]
     if findings.missing:
         pairs = zip(findings.missing.words[:MISSING_WORDS_LISTED], findings.missing.counts.tolist(), strict=False)
         document["missing_words"] = [{"word": word, "count": count} for word, count in pairs]

@@ -10,25 +10,25 @@ from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_streams.files import whole_folder
 from voxfit_streams.replay.findings import Findings
+from voxfit_streams.replay.plan import Window
 from voxfit_tools.report.vocabulary.document import as_json
 from voxfit_tools.report.vocabulary.report import report
 
 
 def save(findings: Findings, out: str | Path, vocabulary_format: str = "words") -> dict[str, Any]:
     """Write the vocabularies, results.json, results.csv and report.html, all or none. Returns results.json."""
-    out, files = Path(out).resolve(), {}
+    out = Path(out).resolve()
+    files: dict[tuple[Window | None, int | None], Path] = {}
+    rows = (*findings.results, *(answer.result for answer in findings.answers))
+    wanted = {(row.window, row.threshold or 0) for row in rows}
+    wanted |= {(findings.upcoming, threshold) for threshold in findings.rules.thresholds}
+    suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"
     with whole_folder(out) as staging:
-        for row in (*findings.results, *(answer.result for answer in findings.answers)):
-            window, threshold = row.window, row.threshold or 0
-            if (
-                window in findings.vocabularies
-                and threshold >= findings.rules.lowest_shown
-                and (window, threshold) not in files
-            ):
-                suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"
+        for window, threshold in wanted:
+            if window in findings.vocabularies and threshold >= findings.rules.lowest_shown:
                 name = f"vocabulary_{window.start}_{window.end}_{threshold}{suffix}"
                 _write(staging / name, _lines(findings.vocabularies[window].at(threshold), vocabulary_format))
-                files[row.window, row.threshold] = out / name
+                files[window, threshold] = out / name
         document = as_json(findings, files)
         _write(staging / "results.json", [json.dumps(document, indent=2)])
         _write(staging / "report.html", [report(findings)])
