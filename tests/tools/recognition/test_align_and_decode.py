@@ -1,3 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 import soundfile
@@ -39,12 +45,15 @@ def test_every_utterance_that_is_left_out_is_listed(speech, own):
     assert speech("decode", own, "--json").json["utterances"] == 24
 
 
-def test_decoding_agrees_with_wer_in_any_letter_case(speech, voxfit, own, tmp_path):
+def test_decoding_agrees_with_wer_however_the_files_are_saved(speech, voxfit, own, tmp_path):
     found = speech("decode", own, "--json").json
     assert found["words"] == 96 and found["wer"] < 0.3
     scored = voxfit("wer", own.corpus / "etc/toy_test.transcription", tmp_path / "out", "--json").json
     assert scored["wer"] == found["wer"]
     (tmp_path / "lexicon").write_text((own.corpus / "etc/toy.dic").read_text().lower())
+    for path in (own.model / "feat.params", own.model / "noisedict", own.corpus / "etc/toy.lm"):
+        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert speech("decode", own, "--settings", "pocketsphinx", "--json", out="narrow").json["wer"] < 0.3
     assert speech("decode", own, "--dict", tmp_path / "lexicon", "--jobs", 1, out="again").status == 0
     assert (tmp_path / "again").read_text() == (tmp_path / "out").read_text()
 
@@ -80,3 +89,28 @@ def test_an4_features_alignment_and_error_rate(voxfit, shared_data, tmp_path):
     assert export.status == 0
     given[2] = tmp_path / "m"
     assert voxfit("speech", "decode", *given, tmp_path / "hyp").json["wer"] <= 0.16
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_workers_no_scratch_and_the_earlier_output(own, tmp_path, how):
+    for path in (own.corpus / "wav").glob("train*/*.wav"):
+        soundfile.write(path, np.tile(soundfile.read(path)[0], 30), 16000)
+    scratch, out = tmp_path / "scratch", tmp_path / "out"
+    scratch.mkdir()
+    out.write_text("earlier")
+    command = ["speech", "decode", own.corpus, "--model", own.model, "--part", "train", "--out", out]
+    with subprocess.Popen(
+        [sys.executable, "-m", "voxfit_tools", *command],
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not list(scratch.glob("*/*/")):
+            time.sleep(0.02)
+        process.send_signal(how)
+        process.communicate(timeout=60)
+    for _ in range(600):
+        if not any(scratch.iterdir()):
+            break
+        time.sleep(0.1)
+    assert process.returncode and not any(scratch.iterdir()) and out.read_text() == "earlier"

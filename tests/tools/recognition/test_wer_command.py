@@ -44,6 +44,7 @@ def test_every_pair_of_formats_also_as_windows_saves_it(wer, said, heard):
     ("said", "heard", "words", "errors"),
     [
         ("a b (1)\nc d (2)\n", "a b (1)\n", 4, 2),
+        ("a (x/1)\nb c (y/1)\n", "b c (y/1)\n", 3, 1),
         ("u1 a b\nu2 c d\n", "", 4, 4),
         ("u1\nu2 c d\n", "u2 c d\nu1 a b c\n", 2, 3),
         ("a b\n\nc\n", "a b\nx\n\n", 3, 2),

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.files import whole_folder
+from voxfit_streams.files import check_writable
 from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 app = App(
@@ -26,6 +26,10 @@ LmOption = Annotated[
     Path | None, Parameter(name="--lm", help="An ARPA or binary language model. Without it, the corpus's, or en-us's.")
 ]
 JobsOption = Annotated[int, Parameter(help="How many cores to use; -1 is all of them.")]
+SettingsOption = Annotated[
+    Literal["sphinxtrain", "pocketsphinx"],
+    Parameter(help="Whose beams and weights to decode with. PocketSphinx's are far faster on a large vocabulary."),
+]
 PartOption = Annotated[Literal["train", "test"], Parameter(help="Which part of the corpus.")]
 
 
@@ -81,6 +85,7 @@ def decode(
     part: PartOption = "test",
     dictionary: DictOption = None,
     language_model: LmOption = None,
+    settings: SettingsOption = "sphinxtrain",
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
@@ -99,7 +104,9 @@ def decode(
     utterances, words = source.utterances(part), source.dictionary(base)
     _check_writable(out)
     with progress_display() as progress:
-        decoding = decode(utterances, base, words, source.language_model(), jobs=jobs, progress=progress)
+        decoding = decode(
+            utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress
+        )
     write_transcripts(out, decoding.hypotheses)
     errors = word_errors(references(utterances, base), decoding.hypotheses)
     if as_json:
@@ -124,6 +131,7 @@ def experiment(
     seed: Annotated[int, Parameter(help="Seeds the fits and the choice of held-out speakers.")] = 0,
     dictionary: DictOption = None,
     language_model: LmOption = None,
+    settings: SettingsOption = "sphinxtrain",
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
@@ -141,7 +149,7 @@ def experiment(
     from voxfit_tools.report.recognition import summary_table, verdict
 
     fit = FitOptions(max_components=max_components, seed=seed)
-    plan = Plan(criteria.lower().replace(",", " ").split(), not no_refine, budget, fit)
+    plan = Plan(criteria.lower().replace(",", " ").split(), not no_refine, budget, fit, settings)
     with progress_display() as progress:
         found = run_experiment(Corpus(corpus, dictionary, language_model), read_model(model), out, plan, jobs, progress)
     if as_json:
@@ -154,9 +162,9 @@ def experiment(
 
 def _check_writable(out: Path) -> None:
     """Find out before the long job, rather than after it."""
-    with whole_folder(out.parent):
-        if out.is_dir():
-            raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
+    check_writable(out.parent)
+    if out.is_dir():
+        raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
 
 
 app.command("voxfit_tools.cli.refine:refine", name="refine", help="Train a model that makes fewer errors.", sort_key=3)

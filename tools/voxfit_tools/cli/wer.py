@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter, validators
 
 from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table
+from voxfit_tools.report.figures import number, percent
 
 if TYPE_CHECKING:
     from voxfit_tools.recognition.word_errors import WordErrors
@@ -50,8 +51,6 @@ def wer(
 
 
 def print_totals(errors: "WordErrors") -> None:
-    from voxfit_tools.report.page import number, percent
-
     totals = errors.summary()
     counts = ["words", "hits", "substitutions", "deletions", "insertions"]
     cells = [percent(errors.wer), percent(errors.accuracy), *(number(totals[name]) for name in counts)]

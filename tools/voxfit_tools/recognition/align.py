@@ -12,7 +12,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.progress import Progress, silent
 from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
+from voxfit_tools.recognition.dictionary import Dictionary
 from voxfit_tools.recognition.features import check_features
 from voxfit_tools.recognition.session import AlignedUtterance, Session
 from voxfit_tools.recognition.sphinx_model import SphinxModel
@@ -77,9 +77,8 @@ def align(
         else:
             sayable.append(replace(utterance, words=words))
     with start_workers(sayable, jobs, f"the model {model.folder}") as workers:
-        words_file = workers.scratch / "dictionary"
-        write_dictionary(words_file, {word: dictionary[word] for utterance in sayable for word in utterance.words})
-        settings = ALIGNMENT_SETTINGS | model.decoder_settings | {"dict": str(words_file)}
+        used = {word: dictionary[word] for utterance in sayable for word in utterance.words}
+        settings = ALIGNMENT_SETTINGS | workers.settings_for(model, used)
         work = partial(Session.align, transform=None if raw else model.transform)
         results = workers.map(work, sayable, settings, "Aligning", progress)
         for utterance, result in zip(sayable, results, strict=True):

@@ -1,9 +1,11 @@
 """Speech corpora, laid out for SphinxTrain or as Kaldi data folders."""
 
+import logging
 import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -57,12 +59,12 @@ class Corpus:
 
     def dictionary(self, model: SphinxModel) -> Dictionary:
         """The words that `model` can say, less its fillers; from PocketSphinx's en-us if the corpus has none."""
-        path = self.dictionary_file or self._find(DICTIONARIES, "--dict") or EN_US.parent / "cmudict-en-us.dict"
+        path = self.dictionary_file or self._find(DICTIONARIES, "--dict") or _en_us("cmudict-en-us.dict", "--dict")
         entries = read_dictionary(path, model.definition.phones)
         return {word: sounds for word, sounds in entries.items() if word not in model.fillers}
 
     def language_model(self) -> Path:
-        path = self.language_model_file or self._find(LANGUAGE_MODELS, "--lm") or EN_US.parent / "en-us.lm.bin"
+        path = self.language_model_file or self._find(LANGUAGE_MODELS, "--lm") or _en_us("en-us.lm.bin", "--lm")
         if not path.is_file():
             raise VoxfitError(f"{path} is not a file. Give --lm an ARPA or binary Sphinx language model.")
         return path.absolute()
@@ -89,6 +91,13 @@ def hold_out_speakers(
     for utterance, group in zip(utterances, groups, strict=True):
         sides[group in held].append(utterance)
     return sides
+
+
+@cache
+def _en_us(name: str, option: str) -> Path:
+    """Cached so that it is said once."""
+    logging.getLogger(__name__).info(f"The corpus has no file for {option}, so PocketSphinx's {name} is used.")
+    return EN_US.parent / name
 
 
 def _only(candidates: Sequence[Path], advice: str) -> Path:

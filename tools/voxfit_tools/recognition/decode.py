@@ -1,19 +1,24 @@
 """Recognition by PocketSphinx, on all cores."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
-from voxfit_tools.recognition.language_model import read_vocabulary
+from voxfit_tools.recognition.dictionary import Dictionary
+from voxfit_tools.recognition.language_model import sayable_words, without_byte_order_mark
 from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS, Session
 from voxfit_tools.recognition.sphinx_model import SphinxModel
-from voxfit_tools.recognition.text import fold
 from voxfit_tools.recognition.transcripts import Transcripts
 from voxfit_tools.recognition.workers import start_workers
+
+Settings = Literal["sphinxtrain", "pocketsphinx"]
+SETTINGS = {"sphinxtrain": SPHINXTRAIN_SETTINGS, "pocketsphinx": {}}
+MOST_WORDS_FOR_WIDE_BEAMS = 5000
 
 
 @dataclass(frozen=True)
@@ -34,17 +39,23 @@ def decode(
     dictionary: Dictionary,
     language_model: Path,
     *,
+    settings: Settings = "sphinxtrain",
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Decoding:
-    # The decoder skips a word that the dictionary and the language model spell in different letter case.
-    sayable = {word: dictionary[fold(word)] for word in read_vocabulary(language_model) if fold(word) in dictionary}
-    if not sayable:
-        raise VoxfitError(f"{language_model} has no word of the dictionary. Give an --lm and a --dict that match.")
+    sayable = sayable_words(language_model, dictionary)
+    if settings == "sphinxtrain" and len(sayable) > MOST_WORDS_FOR_WIDE_BEAMS:
+        _warn_of_wide_beams(len(sayable))
     with start_workers(utterances, jobs, f"the model {model.folder} and {language_model}") as workers:
-        words_file = workers.scratch / "dictionary"
-        write_dictionary(words_file, sayable)
-        settings = SPHINXTRAIN_SETTINGS | model.decoder_settings | {"dict": str(words_file), "lm": str(language_model)}
-        results = list(workers.map(Session.decode, utterances, settings, "Decoding", progress))
+        chosen = SETTINGS[settings] | workers.settings_for(model, sayable)
+        chosen["lm"] = str(without_byte_order_mark(language_model, workers.scratch))
+        results = list(workers.map(Session.decode, utterances, chosen, "Decoding", progress))
     hypotheses = {utterance.id: words for utterance, (words, _) in zip(utterances, results, strict=True)}
     return Decoding(hypotheses, sum(spent for _, spent in results))
+
+
+@cache
+def _warn_of_wide_beams(words: int) -> None:
+    logging.getLogger(__name__).warning(
+        f"With {words:,} words, SphinxTrain's wide beams are slow. --settings pocketsphinx is many times faster."
+    )

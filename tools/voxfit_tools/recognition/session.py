@@ -51,6 +51,8 @@ class Session:
     def align(self, utterance: Utterance, transform: np.ndarray | None) -> AlignedUtterance | str:
         """One pass finds the words' times and pronunciations, a second the states. Returns the reason on failure."""
         decoder = self._decoder
+        if unknown := [word for word in utterance.words if decoder.lookup_word(word) is None]:
+            return f"PocketSphinx cannot take the spelling {unknown[0]}"
         decoder.set_align_text(" ".join(utterance.words) or "<sil>")
         cepstra = self._hear(utterance)
         if cepstra is None:

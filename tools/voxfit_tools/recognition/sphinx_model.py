@@ -48,11 +48,6 @@ class SphinxModel:
         return sum(stream.shape[2] for stream in self.means)
 
     @property
-    def decoder_settings(self) -> dict[str, object]:
-        """SphinxTrain stores a square transform, of which only the first rows are used."""
-        return {"hmm": str(self.folder), "cmn": "batch", "ldadim": 0 if self.transform is None else self.dimensions}
-
-    @property
     def continuous(self) -> bool:
         """Whether each senone has Gaussians of its own over the whole frame."""
         return len(self.means) == 1 and len(self.means[0]) == len(self.weights)
@@ -155,12 +150,16 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
         for name in COPIED_FILES:
             if (base.folder / name).exists():
                 shutil.copyfile(base.folder / name, staging / name)
-        (staging / "feat.params").write_text("".join(f"-{name} {value}\n" for name, value in settings.items()))
+        write_feature_settings(staging / "feat.params", settings)
         write_array(staging / "means", means, (count, 1, width, dimensions))
         write_array(staging / "variances", variances, (count, 1, width, dimensions))
         write_array(staging / "mixture_weights", weights[:, None])
         if stored_transform is not None:
             write_array(staging / "feature_transform", stored_transform[None], version="0.1")
+
+
+def write_feature_settings(path: Path, settings: dict[str, str]) -> None:
+    path.write_text("".join(f"-{name} {value}\n" for name, value in settings.items()), encoding="utf-8")
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

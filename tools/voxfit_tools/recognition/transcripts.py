@@ -48,6 +48,8 @@ def read_pair(reference: Path, hypothesis: Path, format: Format | None = None) -
     references, hypotheses = map(_parse, paths, lines, formats)
     if "plain" in formats:
         return _paired_in_order(paths, references, hypotheses, formats)
+    if not hypotheses.keys() <= references.keys():
+        references, hypotheses = _without_folders(references), _without_folders(hypotheses)
     if strangers := [name for name in hypotheses if name not in references]:
         raise VoxfitError(f"{hypothesis} has ids that {reference} lacks: {some(strangers)}. Are they of the same set?")
     if missing := [name for name in references if name not in hypotheses]:
@@ -66,15 +68,19 @@ def _parse(path: Path, lines: list[str], format: Format) -> Lines:
             name = line.split(maxsplit=1)[0]
             text = line[len(name) :]
         elif found := TRAILING_ID.search(line):
-            # Sphinx tools write the id with or without its folders.
-            name, text = found[1].rpartition("/")[2], line[: found.start()]
-            name = found[1] if name in transcripts else name
+            name, text = found[1], line[: found.start()]
         else:
             raise VoxfitError(f"{path}, line {number}: no (id) ends this line. Add one, or remove the line.")
         if name in transcripts:
             raise VoxfitError(f"{path}, line {number}: the id {name} occurs twice. Give each utterance its own.")
         transcripts[name] = spoken(text)
     return transcripts
+
+
+def _without_folders(transcripts: Lines) -> Lines:
+    """Sphinx tools write an id with or without its folders. Those that tell two ids apart stay."""
+    short = {name.rpartition("/")[2]: text for name, text in transcripts.items()}
+    return short if len(short) == len(transcripts) else transcripts
 
 
 def _most(findings: Iterable[object]) -> bool:

@@ -1,8 +1,11 @@
 """PocketSphinx on every core, in processes of its own: on bad input it exits or crashes rather than raise."""
 
 import os
+import shutil
 import signal
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -17,7 +20,9 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
 from voxfit_tools.recognition.audio import seconds
 from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
 from voxfit_tools.recognition.session import Session
+from voxfit_tools.recognition.sphinx_model import SphinxModel, write_feature_settings
 
 Result = TypeVar("Result")
 
@@ -29,6 +34,15 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Workers:
     pool: ProcessPoolExecutor
     scratch: Path
+
+    def settings_for(self, model: SphinxModel, dictionary: Dictionary) -> dict[str, Any]:
+        """PocketSphinx misreads text as some editors save it, so it gets clean copies of what we read."""
+        words, features = self.scratch / "dictionary", self.scratch / "feat.params"
+        write_dictionary(words, dictionary)
+        write_feature_settings(features, model.feature_settings)
+        files = {"hmm": str(model.folder), "dict": str(words), "featparams": str(features)}
+        # SphinxTrain stores a square transform, of which only the first rows are used.
+        return files | {"ldadim": 0 if model.transform is None else model.dimensions}
 
     def map(
         self,
@@ -59,7 +73,7 @@ def start_workers(utterances: Sequence[Utterance], jobs: int | None, inputs: str
     count = max(1, min(cores, -(-len(utterances) // UTTERANCES_PER_TASK)))
     with tempfile.TemporaryDirectory(prefix="voxfit-") as name:
         log = Path(name) / "log"
-        pool = ProcessPoolExecutor(count, initializer=_prepare, initargs=(log,), env=ONE_THREAD)
+        pool = ProcessPoolExecutor(count, initializer=_prepare, initargs=(log, os.getpid()), env=ONE_THREAD)
         finished = False
         try:
             yield Workers(pool, Path(name))
@@ -77,12 +91,21 @@ class _DecoderError(Exception):
 _session: Session | None = None
 
 
-def _prepare(log: Path) -> None:
+def _prepare(log: Path, parent: int) -> None:
     """Leave Ctrl-C to the parent, and keep what the C library prints off the terminal."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     file = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     os.dup2(file, 1)
     os.dup2(file, 2)
+    threading.Thread(target=_follow, args=(parent, log.parent), daemon=True).start()
+
+
+def _follow(parent: int, scratch: Path) -> None:
+    """A parent that is killed can neither stop its workers nor tidy up."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
 
 
 def _run(

@@ -5,7 +5,8 @@ import numpy as np
 from voxfit_tools.recognition.bootstrap import RESAMPLES, Estimate
 from voxfit_tools.recognition.experiment.results import Experiment, Row
 from voxfit_tools.report.charts import Axis, Series, line_chart
-from voxfit_tools.report.page import number, percent, render
+from voxfit_tools.report.figures import interval, number, percent
+from voxfit_tools.report.page import render
 
 CONFUSIONS_SHOWN = 10
 MEANINGS = {
@@ -20,10 +21,6 @@ MEANINGS = {
     "dp": "a Dirichlet process",
     "refined": "a learned feature transform, then training for the margin between right and wrong sentences",
 }
-
-
-def interval(rate: Estimate) -> str:
-    return f"{rate.interval[0]:.1%} to {rate.interval[1]:.1%}"
 
 
 def difference(rate: Estimate) -> str:
@@ -104,7 +101,7 @@ def experiment_report(experiment: Experiment) -> str:
 
 def _rates(row: Row, rate: Estimate) -> list[str]:
     against_base = "" if row.name == "base" else difference(rate)
-    return [row.name, number(row.gaussians), percent(rate.wer), interval(rate), against_base]
+    return [row.name, number(row.gaussians), percent(rate.wer), interval(rate.interval), against_base]
 
 
 def _concentration(experiment: Experiment) -> dict[str, object] | None:

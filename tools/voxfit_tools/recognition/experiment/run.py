@@ -11,7 +11,7 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.likelihood import frame_log_likelihoods
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import whole_folder
+from voxfit_streams.files import check_writable, whole_folder
 from voxfit_tools.frames.error_counts import COLUMNS
 from voxfit_tools.recognition.align import nothing_aligned, warn_of_failures
 from voxfit_tools.recognition.bootstrap import estimates
@@ -40,8 +40,9 @@ def run_experiment(
     for part, utterances in (("train", train), ("test", test)):
         if not any(references(utterances, base).values()):
             raise VoxfitError(f"The transcripts of the {part} part of {corpus.folder} hold no words.")
-    with whole_folder(out / "work"):
-        steps = Steps(out / "work", corpus, base, jobs, progress)
+    check_writable(out)
+    (out / "work").mkdir(parents=True, exist_ok=True)
+    steps = Steps(out / "work", corpus, base, plan.settings, jobs, progress)
     # The short steps that meet every input come first, so that bad input is found early.
     test_frames, failed = steps.aligned(test, "Aligning the test set")
     steps.decoded(test, base.folder, "Decoding the test set with base")

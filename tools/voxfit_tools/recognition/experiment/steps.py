@@ -17,7 +17,7 @@ from voxfit_streams.files import whole_file
 from voxfit_tools.frames.npz import load_archive, save_archive
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus, Utterance
-from voxfit_tools.recognition.decode import Decoding, decode
+from voxfit_tools.recognition.decode import Decoding, Settings, decode
 from voxfit_tools.recognition.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx_model import SphinxModel, read_model
 from voxfit_tools.recognition.transcripts import Transcripts
@@ -32,12 +32,13 @@ class Steps:
     folder: Path
     corpus: Corpus
     base: SphinxModel
+    settings: Settings
     jobs: int
     progress: Progress
 
     def stored(self, name: str, inputs: object, write: Callable[[Path], object]) -> Path:
         """The file or folder that `write` makes from `inputs`, with the base model and the dictionary."""
-        digest = hashlib.sha256(repr((self._setting, inputs)).encode()).hexdigest()[:20]
+        digest = hashlib.sha256(repr((self._common_inputs, inputs)).encode()).hexdigest()[:20]
         path = self.folder / f"{digest}-{name}"
         if not path.exists():
             # A rename makes a folder appear whole, too.
@@ -64,7 +65,7 @@ class Steps:
     def decoded(self, utterances: Sequence[Utterance], model: Path, stage: str) -> Decoding:
         hypotheses: Transcripts = {}
         cpu_seconds = 0.0
-        inputs = _folder_digest(model), self.language_model_digest
+        inputs = _folder_digest(model), self.search
         for start in range(0, len(utterances), UTTERANCES_PER_STEP):
             some = utterances[start : start + UTTERANCES_PER_STEP]
 
@@ -74,6 +75,7 @@ class Steps:
                     read_model(model),
                     self.dictionary,
                     self.corpus.language_model(),
+                    settings=self.settings,
                     jobs=self.jobs,
                     progress=lambda _, done, __: self.progress(stage, start + done, len(utterances)),
                 )
@@ -97,11 +99,12 @@ class Steps:
         return self.corpus.dictionary(self.base)
 
     @cached_property
-    def language_model_digest(self) -> str:
-        return _file_digest(self.corpus.language_model())
+    def search(self) -> tuple[str, str]:
+        """What a step that decodes depends on besides."""
+        return _file_digest(self.corpus.language_model()), self.settings
 
     @cached_property
-    def _setting(self) -> str:
+    def _common_inputs(self) -> str:
         versions = WORK_VERSION, *map(importlib.metadata.version, ("voxfit", "pocketsphinx"))
         return hashlib.sha256(repr((versions, _folder_digest(self.base.folder), self.dictionary)).encode()).hexdigest()
 

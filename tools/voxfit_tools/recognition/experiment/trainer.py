@@ -11,14 +11,16 @@ import numpy as np
 from voxfit_models.errors import UsageError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import CRITERIA, Criterion, Selection
+from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.training import Paths, fit_paths
 from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.decode import Settings, references
 from voxfit_tools.recognition.experiment.steps import Steps, frames_of, identities, utterance_ids
 from voxfit_tools.recognition.misclassified import misclassified_frames
+from voxfit_tools.recognition.refine import refine_aligned
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
 FIXED_COMPONENTS = 4
@@ -33,6 +35,7 @@ class Plan:
     budget: int | None = None
     """The most Gaussians of any new model, on the senones that have frames."""
     fit: FitOptions = FitOptions()  # noqa: RUF009
+    settings: Settings = "sphinxtrain"
 
     def __post_init__(self) -> None:
         if unknown := sorted(set(self.criteria) - set(CRITERIA)):
@@ -110,20 +113,18 @@ class Trainer:
             paths = self._fit(criterion) if criterion in ("cv", "dp") else self._paths
             return paths.select(selection, self._backoff)
 
-        return self._exported(criterion, (budget, criterion == "mbic" and self.steps.language_model_digest), mixtures)
+        return self._exported(criterion, (budget, criterion == "mbic" and self.steps.search), mixtures)
 
     def _exported(self, name: str, inputs: object, mixtures: Callable[[], MixtureModel]) -> Path:
         inputs = inputs, self.plan.fit, identities(self.utterances)
         return self.steps.stored(name, inputs, lambda folder: export_model(mixtures(), self.steps.base, folder))
 
     def _refined(self) -> Path:
-        from voxfit_tools.recognition.refine import refine_aligned
-
         steps, budget, seed = self.steps, self.plan.budget, self.plan.fit.seed
         progress = steps.named(f"Refining on {self.speakers}")
         return steps.stored(
             "refined",
-            (budget, seed, steps.language_model_digest, identities(self.utterances)),
+            (Recipe(), budget, seed, steps.search, identities(self.utterances)),
             lambda folder: refine_aligned(
                 self.raw, steps.corpus, steps.base, folder, budget=budget, seed=seed, jobs=steps.jobs, progress=progress
             ),
