@@ -48,7 +48,7 @@ class Rig:
     def __init__(self, kafka: LocalKafka, folder: Path, *options: object) -> None:
         self.kafka, self.folder, self.options = kafka, folder, options
         self.app_id = f"study-{uuid.uuid4().hex[:8]}"
-        self.topic, self.topics = f"{self.app_id}-queries", Topics(self.app_id)
+        self.topic, self.topics = f"queries-{self.app_id}", Topics(self.app_id)
         self.connection = Connection(brokers=kafka.address)
         self.group = ["--brokers", kafka.address, "--app-id", self.app_id]
         self.workers: dict[str, subprocess.Popen] = {}
@@ -87,12 +87,14 @@ class Rig:
         timing = ["--http", "127.0.0.1:0", "--session-timeout", SESSION_SECONDS]
         return list(map(str, ["worker", *self.group, "--topic", self.topic, *files, *timing, *self.options, *options]))
 
-    def start(self, name: str, *options: object, **popen: object) -> None:
+    def start(self, name: str, *options: object) -> None:
+        self.launch(name, self.worker_arguments(name, *options))
+
+    def launch(self, name: str, arguments: list[str]) -> None:
         if (path := self.folder / f"{name}.log").exists():
             path.rename(path.with_stem(f"{name}-{uuid.uuid4().hex}"))
         with path.open("w") as log:
-            command = [*VOXFIT, *self.worker_arguments(name, *options)]
-            self.workers[name] = subprocess.Popen(command, stdout=log, stderr=log, **popen)
+            self.workers[name] = subprocess.Popen([*VOXFIT, *arguments], stdout=log, stderr=log)
 
     def end(self, name: str, how: signal.Signals = signal.SIGTERM) -> int:
         worker = self.workers.pop(name)

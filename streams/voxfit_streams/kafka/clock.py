@@ -80,15 +80,17 @@ class Closer:
         self._clock = clock
         self._standing: dict[int, tuple[int, float]] = {}
         self._looked_at = 0.0
+        self._all_idle = False
 
     def closable(self, ledger: Ledger, ends: dict[int, int], now: float) -> int:
         """`ends` are the source's end offsets, fetched just now."""
-        if now - self._looked_at > max(self._clock.idle / 2, 5):
-            # After an outage or a freeze, producers need time to catch up too.
-            self._standing.clear()
-        self._looked_at = now
         partitions = {number: ledger.partition(number) for number in ends}
         active = [part for number, part in partitions.items() if not self._is_idle(number, part, ends[number], now)]
+        if (active and self._all_idle) or now - self._looked_at > max(self._clock.idle / 2, 5):
+            # When a silent topic wakes, and after an outage, producers need time to reach every partition.
+            self._standing = {number: (part.events, now) for number, part in partitions.items()}
+            active = list(partitions.values())
+        self._looked_at, self._all_idle = now, not active
         if active:
             return min(self._passed(partition) for partition in active)
         heard = [partition for partition in partitions.values() if partition.recent]

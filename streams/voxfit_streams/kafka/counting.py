@@ -88,9 +88,10 @@ class Counting:
                     and waiting.caught_up
                     and now >= max(waiting.since + LINGER_SECONDS, waiting.next_small_block)
                 ):
-                    earliest = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
-                    waiting.next_small_block = max(waiting.next_small_block, earliest) + SECONDS_A_SMALL_BLOCK
                     await self._flush(partition, patient=now < waiting.since + SECONDS_FOR_NEIGHBOURS)
+                    if (following := self._waiting[partition]) is not waiting:
+                        earliest = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
+                        following.next_small_block = max(waiting.next_small_block, earliest) + SECONDS_A_SMALL_BLOCK
 
     def _waiting_in(self, partition: int) -> Waiting:
         position = self._journal.ledger.partition(partition).position
@@ -99,7 +100,10 @@ class Counting:
         return self._waiting[partition]
 
     async def _flush(self, partition: int, patient: bool = False) -> None:
-        """The commit order: rows, then the entry that names them. Only then does the position move."""
+        """The commit order: rows, then the entry that names them. Only then does the position move.
+
+        A `patient` call leaves a study's very first events waiting until they have neighbours to be judged against.
+        """
         waiting = self._waiting_in(partition)
         if waiting.start == waiting.end:
             return

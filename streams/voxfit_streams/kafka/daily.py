@@ -24,6 +24,7 @@ from voxfit_streams.kafka.ledger import Day, Done, Ledger, Span, Step, new_token
 from voxfit_streams.kafka.log import Log, Record, pieces
 from voxfit_streams.kafka.messages import Messages, parse
 from voxfit_streams.kafka.outputs import DayResult, Manifest, Scored, as_text, checksum, piece_key
+from voxfit_streams.kafka.spellings import Spellings
 from voxfit_streams.kafka.study import Study
 from voxfit_streams.kafka.tables import Table, Tables, row_name
 
@@ -90,7 +91,7 @@ class ClosedDay:
             )
             done.blocks, found = done.blocks + 1, found + len(events)
         done.incomplete = found < sum(span.events for span in spans)
-        await self._tables.write([(self._shared, _name(Table.NEW_SPELLINGS, done), msgspec.msgpack.encode(spellings))])
+        await self._write_spellings(Table.NEW_SPELLINGS, done, Spellings.of(spellings, spellings.values()))
 
     async def _total(self, done: Done) -> None:
         checks = [(Table.CHECK_TALLIES, 1)] if self._day.done[Step.FOLD][0].checked else []
@@ -102,12 +103,10 @@ class ClosedDay:
             done.scores += CookieTallies.merge(map(CookieTallies.from_bytes, rows), thresholds).scores(self._rules)
 
     async def _publish(self, done: Done) -> None:
-        known = self._old_spellings.copy()
-        for row in self._shared_rows(Table.NEW_SPELLINGS, self._done(Step.REREAD)):
-            known |= msgspec.msgpack.decode(row)
-        counts = dict(zip(self._showable.keys.tolist(), self._showable.strengths.tolist(), strict=True))
-        spellings = {key: known[key] for key in counts if key in known}
-        text = as_text(RankedWords.of(list(spellings.values()), np.array([counts[key] for key in spellings], np.int64)))
+        known = chain(self._old_spellings(), self._shared_rows(Table.NEW_SPELLINGS, self._done(Step.REREAD)))
+        spelled, words = Spellings.from_rows(known).spell(self._showable)
+        await self._write_spellings(Table.SPELLINGS, done, Spellings.of(spelled.keys, words))
+        text = as_text(RankedWords.of(words, spelled.strengths))
 
         day, topics = day_date(done.day), self._study.topics
         records = [Record(0, piece_key(day, place), piece) for place, piece in enumerate(pieces(text))]
@@ -115,16 +114,15 @@ class ClosedDay:
             train_start=day_date(self._window.start),
             train_end=day,
             thresholds=self._shown_thresholds,
-            words=len(spellings),
+            words=len(words),
             offset=await self._log.append(topics.vocabularies, records),
             pieces=len(records),
             sha256=checksum(text),
-            complete=len(spellings) == len(counts) and self._is_whole(self._window),
+            complete=len(words) == len(self._showable) and self._is_whole(self._window),
         )
         complete = not (self._day.incomplete or any(reread.incomplete for reread in self._done(Step.REREAD)))
         has_cookies, scores = self._study.settings.has_cookies, self._scores(complete)
         result = DayResult(day, self._day.events, complete, self._rules, has_cookies, scores, manifest)
-        await self._tables.write([(self._shared, _name(Table.SPELLINGS, done), msgspec.msgpack.encode(spellings))])
         await self._log.append(topics.results, [Record(0, str(day).encode(), msgspec.json.encode(result))])
 
     def _scores(self, complete: bool) -> list[Scored]:
@@ -179,16 +177,16 @@ class ClosedDay:
         words = self._vocabulary(self._done(Step.FOLD))
         return words.take(np.flatnonzero(words.strengths >= min(self._shown_thresholds, default=np.inf)))
 
-    @cached_property
-    def _old_spellings(self) -> dict[int, str]:
-        rows = list(self._shared_rows(Table.SPELLINGS, self._done(Step.PUBLISH, days_ago=1)))
-        return msgspec.msgpack.decode(*rows) if rows else {}
+    def _old_spellings(self) -> Iterator[bytes]:
+        return self._shared_rows(Table.SPELLINGS, self._done(Step.PUBLISH, days_ago=1))
 
     @cached_property
     def _unspelled(self) -> Vocabulary:
         """Words that were not in yesterday's vocabulary. Only today's events can have brought them in."""
-        spelled = np.fromiter(self._old_spellings, np.uint64)
-        return self._showable.take(np.flatnonzero(~np.isin(self._showable.keys, spelled, assume_unique=True)))
+        return Spellings.from_rows(self._old_spellings()).lacking(self._showable)
+
+    async def _write_spellings(self, table: Table, done: Done, spellings: Spellings) -> None:
+        await self._tables.write([(self._shared, _name(table, done), spellings.to_bytes())])
 
     def _is_whole(self, days: range) -> bool:
         return not any(self._days[day].incomplete for day in days if day in self._days)

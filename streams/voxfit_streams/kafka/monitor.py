@@ -61,7 +61,7 @@ class Monitor(Collector):
     def reply(self, path: str) -> tuple[HTTPStatus, bytes]:
         if path == "/metrics":
             return HTTPStatus.OK, prometheus_client.generate_latest(self._registry)
-        alive = time.monotonic() - self._heard_at < SECONDS_UNTIL_STUCK
+        alive = not self.status or time.monotonic() - self._heard_at < SECONDS_UNTIL_STUCK
         answers = {True: HTTPStatus.OK, False: HTTPStatus.SERVICE_UNAVAILABLE, None: HTTPStatus.NOT_FOUND}
         status = answers[{"/healthz": alive, "/readyz": alive and self.ready}.get(path)]
         return status, f"{status.phrase}\n".encode()

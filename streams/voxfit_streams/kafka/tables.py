@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import rocksdict
 
@@ -51,13 +52,13 @@ class Tables:
         options.set_max_log_file_size(1 << 18)
         options.set_max_manifest_file_size(1 << 18)
         try:
-            self._db = rocksdict.Rdict(str(path), options)
+            self._db: Any = rocksdict.Rdict(str(path), options)
         except Exception as error:
             advice = "Each worker needs its own --state." if "lock" in str(error) else "It is safe to delete."
             raise VoxfitError(f"Cannot open the state in {folder}: {error}. {advice}") from error
         self._holds_deleted = True
         self._unlogged = rocksdict.WriteOptions()
-        self._unlogged.disable_wal = True
+        self._unlogged.disable_wal = True  # type: ignore[method-assign,assignment]
         for outdated in set(folder.glob("tables-*")) - {path}:
             shutil.rmtree(outdated)
 

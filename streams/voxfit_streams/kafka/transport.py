@@ -6,10 +6,10 @@ the ledger holds, so that the usual tools show the lag.
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import faust
 from aiokafka import TopicPartition, errors
@@ -61,7 +61,8 @@ class ChunkConsumer(driver.Consumer):
         if self.app.rebalancing or tp not in self.assignment():
             return False
         if chunk.end > chunk.requested:
-            message = Message(*tp, chunk.start, 0, 0, None, None, delivery, None, 0, 0, tp, generation_id=generation)
+            value = cast(bytes, delivery)
+            message = Message(*tp, chunk.start, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation)
             await self.callback(message)
             while not delivery.handled.is_set() and self.flow_active and generation == self.app.consumer_generation_id:
                 with contextlib.suppress(TimeoutError):
@@ -94,7 +95,7 @@ class ChunkTransport(driver.Transport):
 class ChunkApp(faust.App):
     logger = faust.App.logger
 
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False
 
     def __init__(
@@ -126,7 +127,7 @@ class ChunkApp(faust.App):
 
     def _add_agent(self, topic: str, feed: Feed) -> None:
         @self.agent(self.topic(topic, acks=False, schema=_Unparsed()), name=topic)
-        async def handle_chunks(deliveries: AsyncIterator[Delivery]) -> None:
+        async def handle_chunks(deliveries: faust.StreamT[Delivery]) -> None:
             async for delivery in deliveries:
                 with self.failures():
                     await feed.handle(delivery.chunk)
@@ -150,7 +151,7 @@ class ChunkApp(faust.App):
         """Raise whatever has stopped an agent, Faust or the membership of the group."""
         if failure := self._failure or self.crash_reason:
             raise failure
-        consumer = self.consumer._thread._consumer
+        consumer = cast(ChunkConsumer, self.consumer)._thread._consumer
         try:
             if consumer and consumer._coordinator:
                 consumer._coordinator.check_errors()

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from aiokafka import codec
@@ -31,7 +31,7 @@ class Unpacked(NamedTuple):
 
 def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[int, int]]) -> Unpacked:
     """The committed records from `start` up to `until`. `aborted` has (producer, first offset) pairs."""
-    bodies, batches, end = [], [], start
+    bodies, batches, end = list[bytes](), list[int](), start
     upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
     for base, after, attributes, producer, count, body in _batches(fetched):
         end = max(end, after)
@@ -40,7 +40,7 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
         if attributes & _CONTROL:
             aborting.discard(producer)
         elif count and not (attributes & _TRANSACTIONAL and producer in aborting):
-            bodies.append(_DECOMPRESS[attributes & _CODEC_BITS](body) if attributes & _CODEC_BITS else body)
+            bodies.append(_decompressed(body, attributes & _CODEC_BITS, base) if attributes & _CODEC_BITS else body)
             batches += (base, count, len(bodies[-1]))
         if until is not None and end >= until:
             end = until
@@ -70,12 +70,19 @@ def _batches(fetched: bytes) -> Iterator[tuple[int, int, int, int, int, bytes]]:
         at = stop
 
 
+def _decompressed(body: bytes, codec_number: int, base: int) -> bytes:
+    try:
+        return _DECOMPRESS[codec_number](body)
+    except Exception:  # each codec has errors of its own
+        raise VoxfitError(f"the records from offset {base} on cannot be decompressed") from None
+
+
 @inlined
 def _varint(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
     """A zigzag-coded number and the place after it, which lies past `stop` if the number does not end in time."""
     number = shift = 0
     while at < stop and shift < 70:
-        byte = np.int64(data[at])
+        byte: Any = np.int64(data[at])
         number |= (byte & 0x7F) << shift
         at, shift = at + 1, shift + 7
         if byte < 0x80:

@@ -8,7 +8,7 @@ import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxfit_models.errors import VoxfitError
+from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.kafka import preflight
 from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.broker import Broker, connect
@@ -38,6 +38,12 @@ class Worker:
     http: str = DEFAULT_ADDRESS
     replicas: int | None = None
     session_timeout: float = 10
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.session_timeout <= 1800:
+            raise UsageError("--session-timeout must be from 1s to 30m.")
+        if self.replicas is not None and not 1 <= self.replicas <= 100:
+            raise UsageError("--replicas must be from 1 to the number of brokers.")
 
     def run(self) -> None:
         """Work until SIGTERM or Ctrl-C. Call it from the main thread."""

@@ -10,6 +10,8 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.partials import Vocabulary
 from voxfit_streams.kafka import log, messages
+from voxfit_streams.kafka.clock import Clock, Closer
+from voxfit_streams.kafka.ledger import NEVER, Counted, Ledger, Span
 from voxfit_streams.kafka.marker import marker
 from voxfit_streams.logs.options import LogOptions
 
@@ -187,3 +189,12 @@ def test_a_changelog_that_has_lost_rows_stops_the_worker(tmp_path):
     simulation.send(closing(events[50:]))
     with pytest.raises(VoxfitError, match="has lost the block-counts of 2011-10-04"):
         simulation.run()
+
+
+def test_a_silent_topic_that_wakes_waits_for_all_its_partitions():
+    ledger, closer = Ledger("study", {"start": None}), Closer(Clock(UTC, grace=0, idle=60))
+    for now in range(100):
+        closer.closable(ledger, {0: 0, 1: 0}, now)
+    ledger.apply(Counted(0, 0, 1, "token", 100, {3: Span("token", 0, 1, 1)}, recent=[3.5 * 86_400]))
+    closable = {now: closer.closable(ledger, {0: 1, 1: 0}, now) for now in range(100, 161)}
+    assert (closable[159], closable[160]) == (NEVER, 2)

@@ -1,0 +1,53 @@
+"""The samples were written by format 1, and must open for as long as voxfit reads it."""
+
+import contextlib
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.kafka.formats import decode
+from voxfit_streams.kafka.journal import LedgerReader
+from voxfit_streams.kafka.outputs import DayResult, checksum, from_text
+from voxfit_streams.kafka.status import Status
+
+SAMPLES = Path(__file__).with_name("samples")
+ENTRIES = (SAMPLES / "ledger-1.jsonl").read_bytes().splitlines()
+
+
+def ledger_from(first, stop=None):
+    reader = LedgerReader("ledger")
+    for offset, entry in list(enumerate(ENTRIES))[first:stop]:
+        reader.read(offset, entry)
+    return reader.result()
+
+
+def test_the_ledger_is_the_same_from_its_first_entry_and_from_a_snapshot():
+    status = Status.of(ledger_from(0), {})
+    assert (status.events, status.last_result) == (80, date(2011, 10, 5))
+    assert ledger_from(3) == ledger_from(0)
+    with pytest.raises(VoxfitError, match="has lost records"):
+        ledger_from(3, 6)
+
+
+def test_a_result_and_its_vocabulary():
+    result = decode((SAMPLES / "result-1.json").read_bytes(), DayResult, "results")
+    text = (SAMPLES / "vocabulary-1.tsv").read_bytes()
+    assert (result.day, result.events, result.vocabulary.sha256) == (date(2011, 10, 5), 40, checksum(text))
+    assert len(from_text(text).words) == result.vocabulary.words > 0
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(VoxfitError, match=r"has format 2.*Upgrade"):
+        decode(b'{"format": 2, "day": []}', DayResult, "results")
+
+
+@given(st.sampled_from(ENTRIES), st.integers(0, 999), st.binary(max_size=4))
+def test_a_damaged_entry_is_read_or_refused(entry, place, noise):
+    place %= len(entry)
+    with contextlib.suppress(VoxfitError):
+        (reader := LedgerReader("ledger")).read(5, entry[:place] + noise + entry[place + 1 :])
+        assert reader.position == 6
