@@ -3,9 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context among the arguments
 
 LANES = 64
 """Bytes that `bytes_equal` and `bytes_below` read at once. Buffers end with this much padding."""

@@ -7,16 +7,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MAX_THREADS = 8
 """More would only wait for the one thread that folds their results."""
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterator[Item], threads: int = MAX_THREADS
+) -> Generator[Result]:
     """Items are drawn on a thread of their own, and only a few are in flight, however slow the consumer is."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(cores, MAX_THREADS)
+    threads = min(cores, threads)
 
     def apply(drawn: Future[list[Item]]) -> list[Result]:
         return [function(item) for item in drawn.result()]
@@ -36,3 +39,8 @@ def ordered_map(function: Callable[[Item], Result], items: Iterator[Item]) -> Ge
     finally:
         for pool in (drawer, workers):
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def drawn_ahead(items: Iterator[Item]) -> Generator[Item]:
+    """The same items, made on another thread while the consumer works on earlier ones."""
+    return ordered_map(lambda item: item, items, threads=1)

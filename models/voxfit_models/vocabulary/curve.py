@@ -35,7 +35,8 @@ class Curve:
 def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word."""
     cookie_words = np.zeros(len(day.cookies), np.int64)
-    _count_owners(day.owners, cookie_words)
+    for _, owners in day.parts:
+        _count_owners(owners, cookie_words)
     members = np.flatnonzero(strengths)
     negated, words_at = np.unique(-strengths[members], return_counts=True)
     # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
@@ -43,9 +44,10 @@ def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     steps[members] = negated.searchsorted(-strengths[members])
     bounds = np.concatenate([[0], (rules.allowed_misses(cookie_words[1:]) + 1).cumsum()])
     heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(len(negated) + 1, np.int64)
-    _keep_weakest(day.words, day.owners, steps, bounds, heaps, hits)
+    for part in day.parts:
+        _keep_weakest(*part, steps, bounds, heaps, hits)
     within = np.bincount(heaps[bounds[:-1]], minlength=len(hits))
-    words, cookies = len(day.words), len(cookie_words) - 1
+    words, cookies = int(cookie_words.sum()), len(cookie_words) - 1
     return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
 
 

@@ -45,7 +45,7 @@ class Secret:
 
 
 @inlined
-def quick_hash(data: np.ndarray, start: int, end: int, seeds: np.ndarray) -> np.uint64:
+def _quick_hash(data: np.ndarray, start: int, end: int, seeds: np.ndarray) -> np.uint64:
     state = seeds[0]
     at = start
     while end - at > 16:
@@ -61,7 +61,11 @@ def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, see
     hashes = np.empty(len(starts), U)
     for i in range(len(starts)):
         prefetch(data, starts[i] + 1024)
-        hashes[i] = max(quick_hash(data, starts[i], ends[i], seeds), U(1)) if ends[i] > starts[i] else NO_COOKIE
+        hashes[i] = (
+            max(_quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds), U(1))
+            if ends[i] > starts[i]
+            else NO_COOKIE
+        )
     return hashes
 
 

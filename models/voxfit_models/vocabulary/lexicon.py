@@ -59,12 +59,12 @@ class Lexicon:
         known = len(self._tokens)
         token_numbers, firsts = self._tokens.add(tokens.hashes)
         if len(firsts):
-            starts, ends = tokens.spans[firsts, :2].T.astype(np.int64, order="C")
+            starts, ends = tokens.spans.take(firsts, axis=0).T.astype(np.int64, order="C")
             self._learn(Texts(tokens.data, starts, ends), known)
         room = len(token_numbers)
         while True:
             numbers, rows = np.empty((2, room + 1), np.int32)
-            found = _translate(token_numbers, tokens.spans, self._meanings, self._phrases, numbers, rows)
+            found = _translate(token_numbers, tokens.rows, self._meanings, self._phrases, numbers, rows)
             if found <= room:
                 return Words(numbers[:found], rows[:found], tokens.cookies)
             room = found
@@ -114,7 +114,7 @@ def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, phras
 @kernel
 def _translate(
     tokens: np.ndarray,
-    spans: np.ndarray,
+    token_rows: np.ndarray,
     meanings: np.ndarray,
     phrases: np.ndarray,
     numbers: np.ndarray,
@@ -127,12 +127,12 @@ def _translate(
         meaning = meanings[np.uint32(tokens[i])]
         if meaning >= _NO_WORD:
             to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = meaning, spans[i, 2]
+            numbers[to], rows[to] = meaning, token_rows[i]
             found += meaning != _NO_WORD
             continue
         phrase = -2 - meaning
         for place in range(phrase + 1, phrase + 1 + phrases[phrase]):
             to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = phrases[place], spans[i, 2]
+            numbers[to], rows[to] = phrases[place], token_rows[i]
             found += 1
     return found

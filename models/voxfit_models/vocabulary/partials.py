@@ -53,7 +53,7 @@ def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndar
         found, version, width, _ = _HEADER.unpack_from(stored)
         if found == kind and version > FORMAT_VERSION:
             raise VoxfitError(f"Stored counts have format {version}, from a newer voxfit. Upgrade voxfit.")
-        at, columns = _HEADER.size, []
+        at, columns = _HEADER.size, list[np.ndarray]()
         for wanted in (np.uint64, *types):
             itemsize, size = struct.unpack_from("<BQ", stored, at)
             columns.append(np.frombuffer(stored, f"<u{itemsize}", size, at + 9).astype(wanted))

@@ -12,7 +12,7 @@ import numpy as np
 from voxfit_models.compiled import kernel
 from voxfit_models.instructions import prefetch
 from voxfit_models.vocabulary.hashing import NO_COOKIE
-from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
+from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex
 from voxfit_models.vocabulary.lexicon import Words
 from voxfit_models.vocabulary.rules import Rules
 
@@ -29,22 +29,12 @@ class HeldOutDay:
     def __init__(self) -> None:
         self._cookies = KeyIndex()
         self._cookies.add(np.array([NO_COOKIE]))
-        self._words, self._owners = np.zeros((2, 0), np.int32)
-        self._size = 0
+        self.parts: list[tuple[np.ndarray, np.ndarray]] = []
+        """(words, their cookies), batch by batch."""
 
     def add(self, words: Words) -> None:
-        start, self._size = self._size, self._size + len(words.numbers)
-        self._words, self._owners = grown(self._words, self._size), grown(self._owners, self._size)
-        self._words[start : self._size] = words.numbers
-        self._owners[start : self._size] = self._cookies.add(words.cookies.take(words.rows))[0]
-
-    @property
-    def words(self) -> np.ndarray:
-        return self._words[: self._size]
-
-    @property
-    def owners(self) -> np.ndarray:
-        return self._owners[: self._size]
+        cookies, places = _by_event(words.rows, words.cookies)
+        self.parts.append((words.numbers.copy(), self._cookies.add(cookies)[0].take(places)))
 
     @property
     def cookies(self) -> np.ndarray:
@@ -56,11 +46,23 @@ class HeldOutDay:
         for threshold in thresholds:
             ranks += strengths < threshold
         tallies = np.zeros((len(self._cookies), len(thresholds) + 1), np.int64)
-        _tally(self.words, self.owners, ranks, tallies)
+        for words, owners in self.parts:
+            _tally(words, owners, ranks, tallies)
         return tallies
 
     def scores(self, strengths: np.ndarray, thresholds: Sequence[int], rules: Rules) -> "list[Score]":
         return summarise(self.tally(strengths, thresholds), self.cookies != NO_COOKIE, rules)
+
+
+@kernel
+def _by_event(rows: np.ndarray, event_cookies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cookies of the events that have words, and each word's place among them."""
+    cookies, places = np.empty(len(rows), np.uint64), np.empty(len(rows), np.int64)
+    place = previous = -1
+    for i in range(len(rows)):
+        place += rows[i] != previous
+        cookies[place], places[i], previous = event_cookies[rows[i]], place, rows[i]
+    return cookies[: place + 1], places
 
 
 @kernel

@@ -6,8 +6,11 @@ import numpy as np
 
 from voxfit_models.compiled import kernel
 from voxfit_models.instructions import LANES, bytes_equal, low_bits, lowest_bit, without_lowest_bit
-from voxfit_models.vocabulary.events import Events
-from voxfit_models.vocabulary.hashing import Secret, quick_hash
+from voxfit_models.vocabulary.events import Events, Texts
+from voxfit_models.vocabulary.hashing import Secret
+
+TOKENS_A_TURN = 5
+"""Most queries then take one turn of the loop, which the processor can predict."""
 
 
 class Tokens(NamedTuple):
@@ -15,7 +18,8 @@ class Tokens(NamedTuple):
 
     data: np.ndarray
     spans: np.ndarray
-    """Each token's start and end in `data`, and the row of its event."""
+    """Each token's start and end in `data`."""
+    rows: np.ndarray
     hashes: np.ndarray
     cookies: np.ndarray
     """A quick hash for each event."""
@@ -24,15 +28,14 @@ class Tokens(NamedTuple):
 def tokenise(events: Events, secret: Secret) -> Tokens:
     queries = events.queries
     most = (int(queries.ends.sum() - queries.starts.sum()) + len(events)) // 2 + 1
-    spans, hashes = np.empty((most, 3), np.int32), np.empty(most, np.uint64)
-    found = _cut(*queries, secret.quick, spans, hashes)
-    return Tokens(queries.data, spans[:found], hashes[:found], secret.quick_hashes(events.cookies))
+    spans, rows = np.empty((most, 2), np.int32), np.empty(most, np.int32)
+    found = _cut(*queries, spans, rows)
+    hashes = secret.quick_hashes(Texts(queries.data, *spans[:found].T))
+    return Tokens(queries.data, spans[:found], rows[:found], hashes, secret.quick_hashes(events.cookies))
 
 
 @kernel
-def _cut(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: np.ndarray, spans: np.ndarray, hashes: np.ndarray
-) -> int:
+def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, spans: np.ndarray, rows: np.ndarray) -> np.uint64:
     found = np.uint64(0)
     for row in range(len(starts)):
         start, end = starts[row], ends[row]
@@ -40,10 +43,9 @@ def _cut(
             # The query's end counts as one more space.
             spaces = (bytes_equal(data, at, 0x20) | ~low_bits(end - at)) & low_bits(end - at + 1)
             while spaces:
-                space = at + lowest_bit(spaces)
-                spans[found, 0], spans[found, 1], spans[found, 2] = start, space, row
-                found += np.uint64(space > start)
-                start, spaces = space + 1, without_lowest_bit(spaces)
-    for i in range(found):
-        hashes[i] = quick_hash(data, np.int64(spans[i, 0]), np.int64(spans[i, 1]), seeds)  # type: ignore[arg-type]
-    return found  # type: ignore[return-value]
+                for _ in range(TOKENS_A_TURN):
+                    space = at + lowest_bit(spaces) if spaces else start - 1
+                    spans[found, 0], spans[found, 1], rows[found] = start, space, row
+                    found += np.uint64(space > start)
+                    start, spaces = space + 1, without_lowest_bit(spaces)
+    return found

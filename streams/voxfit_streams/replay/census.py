@@ -1,7 +1,7 @@
 """One pass over the logs that counts every window and holds every test day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
 import numpy as np
@@ -17,6 +17,7 @@ from voxfit_models.vocabulary.scoring import HeldOutDay
 from voxfit_models.vocabulary.tokens import Tokens, tokenise
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.reader import LogReader
+from voxfit_streams.parallel import drawn_ahead
 from voxfit_streams.replay.plan import MAX_DAYS, Plan, Window
 
 
@@ -41,12 +42,18 @@ class Census:
 
     def read(self, reader: LogReader, progress: Progress, still_good: Callable[[set[int]], bool]) -> None:
         """Once new days make `still_good` false, counting stops, and the rest is read for its days alone."""
-        for seen, days, tokens in reader.read(self._prepare, progress):
-            if not self.days.issuperset(seen):
-                self.days.update(seen)
-                self.is_complete = self.is_complete and still_good(self.days)
-            if tokens and self.is_complete:
-                self._add(self.lexicon.read(tokens), days, self._needed.intersection(seen))
+
+        def numbered() -> Iterator[tuple[Words, np.ndarray, set[int]]]:
+            for seen, days, tokens in reader.read(self._prepare, progress):
+                if not self.days.issuperset(seen):
+                    self.days.update(seen)
+                    self.is_complete = self.is_complete and still_good(self.days)
+                if tokens and self.is_complete:
+                    yield self.lexicon.read(tokens), days, self._needed.intersection(seen)
+
+        # Numbering and counting each keep state, so each has one thread.
+        for batch in drawn_ahead(numbered()):
+            self._add(*batch)
 
     def strengths(self, *wanted: Window) -> np.ndarray:
         """By word number, over the days of these windows together."""

@@ -14,8 +14,8 @@ from voxfit_streams.logs.local_times import times_of
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Chunk, Records
 
-CHUNK_ROWS = 1 << 16
-ROWS_READ_AT_ONCE = 1 << 20
+CHUNK_ROWS = 1 << 15
+ROWS_READ_AT_ONCE = 1 << 19
 
 
 class Table:

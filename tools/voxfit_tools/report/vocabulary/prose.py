@@ -25,7 +25,8 @@ def time_frame_rows(findings: Findings) -> list[Result]:
     for row in findings.results:
         if row.window:
             groups.setdefault((row.window.end, row.test_day), []).append(row)
-    rows = sorted(max(groups.values(), key=len, default=[]), key=lambda row: row.window.length if row.window else 0)
+    rows = max([*groups.values(), []], key=len)
+    rows.sort(key=lambda row: row.window.length if row.window else 0)
     return rows if rows and rows[0].window != rows[-1].window else []
 
 

@@ -22,7 +22,7 @@ def report(findings: Findings) -> str:
     by_day = by_day if same_window else [row for row in findings.results if row.window]
     spread_rows = [row for row in leading or findings.results[-1:] if row.score.cookies]
     decisive = {
-        row.threshold: row for found in findings.answers for row in (found.result, found.best_above_floor) if row
+        row.threshold or 0: row for found in findings.answers for row in (found.result, found.best_above_floor) if row
     }
     return render(
         "vocabulary.html",

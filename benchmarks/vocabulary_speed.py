@@ -1,0 +1,57 @@
+"""replay and study against DuckDB and Polars, as whole processes. The peers must give our --min-cookies 1 figures."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from benchmarks import logs
+from benchmarks.measure import VOXFIT, WORK, median, run
+
+PEERS = Path(__file__).parent / "peers"
+COMPARED = "train_start train_end test_day threshold vocabulary_size words oov_words cookies cookies_within_target"
+
+
+def race(command: str, log: Path, peers: list[str], repeats: int) -> float:
+    rows = json.loads(run(*VOXFIT, command, log, "--min-cookies", 1, "--json").output)["results"]
+    trials: dict[tuple[str, str], set[str]] = {}
+    for row in rows:
+        trials.setdefault((row["train_start"], row["train_end"]), set()).add(row["test_day"])
+    thresholds = sorted({row["threshold"] for row in rows})
+    plan = json.dumps({"thresholds": thresholds, "trials": [[*w, sorted(days)] for w, days in trials.items()]})
+    programs = {"voxfit": [*VOXFIT, command, log, "--out", WORK / "out"]}
+    programs |= {peer: [sys.executable, PEERS / f"study_{peer}.py", log, plan] for peer in peers}
+    rounds = [{name: run(*program) for name, program in programs.items()} for _ in range(repeats)]
+    usages = {name: median([usages[name] for usages in rounds]) for name in programs}
+    for peer in peers:
+        assert json.loads(usages[peer].output) == sorted([row[key] for key in COMPARED.split()] for row in rows), peer
+    speedup = min(usages[peer].seconds for peer in peers) / usages["voxfit"].seconds
+    print(f"{command} {log.name}: {speedup:.1f}x", *(f"  {name}: {usage}" for name, usage in usages.items()), sep="\n")
+    return usages["voxfit"].seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--log", type=Path, help="an 8-day TSV of cookie, timestamp, query; made up if absent")
+    parser.add_argument("--long-log", type=Path, help="the same over 16 weeks")
+    parser.add_argument("--queries", type=int, default=20_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--parts", default="tsv,parquet,jsonl,cyrillic,accented,spoken,study,scale")
+    options = parser.parse_args()
+    log, parts = options.log or logs.synthetic(options.queries), options.parts.split(",")
+    for form in ("tsv", "parquet", "jsonl", "cyrillic", "accented"):
+        if form in parts:
+            race("replay", log if form == "tsv" else logs.converted(log, form), ["duckdb", "polars"], options.repeats)
+    if "study" in parts:
+        race("study", options.long_log or logs.synthetic(options.queries, 112), ["duckdb"], options.repeats)
+    variants = {"spoken": [log, "--normalizer", "spoken"]} if "spoken" in parts else {}
+    if "scale" in parts:
+        variants["ten times the queries"] = [logs.synthetic(10 * options.queries)]
+    for name, arguments in variants.items():
+        pairs = [[run(*VOXFIT, "replay", *given) for given in ([log], arguments)] for _ in range(options.repeats)]
+        usual, changed = map(median, zip(*pairs, strict=True))
+        print(f"{name}: {changed}; {changed.seconds / usual.seconds:.1f}x the time of {usual}")
+
+
+if __name__ == "__main__":
+    main()
