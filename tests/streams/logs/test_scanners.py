@@ -23,7 +23,7 @@ from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED
 from voxfit_streams.logs.times import parse_standard
 
 MANY = settings(max_examples=500)
-CONTROLS = "".join(map(chr, range(33)))
+SPACES = "".join(filter(str.isspace, map(chr, range(128))))
 CSV = Delimited(",", True, 3, [0, 1, 2], None)
 ACCESS = AccessLog([], LogOptions(cookie_field="user"), ["status", "path"])
 
@@ -77,7 +77,7 @@ cells = st.text('ab é,"\n\r;', max_size=6) | st.text("ab", min_size=60, max_siz
 def test_csv_equals_the_csv_module_at_any_block_size(rows, quoting, block_bytes):
     text = io.StringIO()
     csv.writer(text, quoting=quoting).writerows(rows)
-    trimmed = [[cell.strip(CONTROLS) for cell in row] for row in rows]
+    trimmed = [[cell.strip(SPACES) for cell in row] for row in rows]
     found = [fields for _, status, fields in scan(CSV, text.getvalue().encode(), block_bytes) if status != BLANK]
     assert found == [row for row in trimmed if any(row)]
 
@@ -117,7 +117,7 @@ PATHS = JsonObjects(["c", "t", "p.a long é key"])
 def test_json_values_equal_the_json_modules(value, escaped):
     expected = [value.get("c", ""), "", value.get("p", {}).get("a long é key", "")]
     found = scan(PATHS, json.dumps(value, ensure_ascii=escaped).encode())
-    assert found == [(0, GOOD, [text.strip(CONTROLS) for text in expected])]
+    assert found == [(0, GOOD, [text.strip(SPACES) for text in expected])]
 
 
 @settings(max_examples=1500)
@@ -152,7 +152,7 @@ def access_line(query):
 
 @given(st.text())
 def test_access_log_queries_are_decoded(query):
-    fields = ["ann", "10/Oct/2011:13:55:36 -0700", query.strip(CONTROLS), "200", "/s"]
+    fields = ["ann", "10/Oct/2011:13:55:36 -0700", query.strip(SPACES), "200", "/s"]
     assert scan(ACCESS, access_line(query)) == [(0, GOOD, fields)]
 
 

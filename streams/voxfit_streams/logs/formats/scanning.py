@@ -59,11 +59,16 @@ def find(data: np.ndarray, at: int, end: int, byte: int) -> int:
 
 
 @inlined
+def _is_space(byte: int) -> bool:
+    return byte <= SPACE and (byte >= 0x1C or 9 <= byte <= 13)
+
+
+@inlined
 def trimmed(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
-    """The span without spaces and control characters at either end."""
-    while start < end and data[np.uint64(start)] <= SPACE:
+    """The span without ASCII white space at either end."""
+    while start < end and _is_space(data[np.uint64(start)]):
         start += 1
-    while start < end and data[np.uint64(end - 1)] <= SPACE:
+    while start < end and _is_space(data[np.uint64(end - 1)]):
         end -= 1
     return start, end
 
