@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,5 +44,25 @@ def voxfit(capfd):
         except SystemExit as stop:
             status = stop.code
         return Outcome(status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def run_examples(voxfit, tmp_path, monkeypatch):
+    """Run a manual page's examples in order, in the test's own folder. Returns the names that its Python left."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(page, languages=("sh", "python")):
+        text, names = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8"), {}
+        for language, code in re.findall(rf"^```({'|'.join(languages)})\n(.*?)^```", text, re.M | re.S):
+            if language == "python":
+                exec(code, names)
+                continue
+            for line in code.replace("\\\n", "").splitlines():
+                words = shlex.split(line, comments=True)[1:]
+                outcome = voxfit(*(next(Path().glob(word)) if "*" in word else word for word in words))
+                assert outcome.status == 0, outcome.err
+        return names
 
     return run
