@@ -12,7 +12,7 @@ PEERS = Path(__file__).parent / "peers"
 COMPARED = "train_start train_end test_day threshold vocabulary_size words oov_words cookies cookies_within_target"
 
 
-def race(command: str, log: Path, peers: list[str], repeats: int) -> float:
+def race(command: str, log: Path, peers: list[str], repeats: int) -> None:
     rows = json.loads(run(*VOXFIT, command, log, "--min-cookies", 1, "--json").output)["results"]
     trials: dict[tuple[str, str], set[str]] = {}
     for row in rows:
@@ -27,7 +27,19 @@ def race(command: str, log: Path, peers: list[str], repeats: int) -> float:
         assert json.loads(usages[peer].output) == sorted([row[key] for key in COMPARED.split()] for row in rows), peer
     speedup = min(usages[peer].seconds for peer in peers) / usages["voxfit"].seconds
     print(f"{command} {log.name}: {speedup:.1f}x", *(f"  {name}: {usage}" for name, usage in usages.items()), sep="\n")
-    return usages["voxfit"].seconds
+
+
+def compare(name: str, usual: list[object], changed: list[object], repeats: int) -> None:
+    pairs = [[run(*VOXFIT, "replay", *arguments) for arguments in (usual, changed)] for _ in range(repeats)]
+    before, after = map(median, zip(*pairs, strict=True))
+    print(f"{name}: {after}; {after.seconds / before.seconds:.1f}x the time of {before}")
+
+
+def repeated(log: Path, times: int) -> list[object]:
+    """Arguments that train on a log several times over, and test on one query."""
+    copies = [logs.made(f"{log.stem}.copy-{number}.tsv", Path.hardlink_to, log) for number in range(times)]
+    (WORK / "test-day.tsv").write_text("cookie\ttimestamp\tquery\na\t2011-10-12\tpizza\n")
+    return [*copies, WORK / "test-day.tsv"]
 
 
 def main() -> None:
@@ -44,13 +56,11 @@ def main() -> None:
             race("replay", log if form == "tsv" else logs.converted(log, form), ["duckdb", "polars"], options.repeats)
     if "study" in parts:
         race("study", options.long_log or logs.synthetic(options.queries, 112), ["duckdb"], options.repeats)
-    variants = {"spoken": [log, "--normalizer", "spoken"]} if "spoken" in parts else {}
+    if "spoken" in parts:
+        compare("spoken", [log], [log, "--normalizer", "spoken"], options.repeats)
     if "scale" in parts:
-        variants["ten times the queries"] = [logs.synthetic(10 * options.queries)]
-    for name, arguments in variants.items():
-        pairs = [[run(*VOXFIT, "replay", *given) for given in ([log], arguments)] for _ in range(options.repeats)]
-        usual, changed = map(median, zip(*pairs, strict=True))
-        print(f"{name}: {changed}; {changed.seconds / usual.seconds:.1f}x the time of {usual}")
+        compare("ten times the queries", [logs.synthetic(options.queries)], [logs.synthetic(10 * options.queries)], 1)
+        compare("ten times the training rows, of the same words", *(repeated(log, times) for times in (1, 10)), 1)
 
 
 if __name__ == "__main__":
