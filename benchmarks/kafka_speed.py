@@ -12,37 +12,27 @@ from datetime import date
 from pathlib import Path
 
 from benchmarks.kafka_rig import Rig
-from benchmarks.measure import VOXFIT, WORK, run
+from benchmarks.logs import synthetic
+from benchmarks.measure import VOXFIT, Usage, run
 from deploy.local_kafka import LocalKafka
-from voxfit_streams.files import whole_file
-from voxfit_streams.logs.synthetic import make_days
 
 PEERS = Path(__file__).with_name("peers")
 DAYS, LAST_DAY = 8, date(2011, 10, 11)
-
-
-def make_log(events: int) -> Path:
-    path = WORK / f"kafka-{events}.tsv"
-    if not path.exists():
-        with whole_file(path) as staged, staged.open("wb") as file:
-            for place, day in enumerate(make_days(events // DAYS, DAYS)):
-                day.write_csv(file, separator="\t", include_header=not place)
-    return path
 
 
 def size_of(folder: Path, pattern: str) -> int:
     return sum(file.stat().st_size for file in folder.glob(pattern))
 
 
-def work(rig: Rig, log: Path) -> tuple[float, float, float]:
-    """Publish a log and let one worker finish it: publishing's seconds, and the worker's CPU-seconds and peak MB."""
+def work(rig: Rig, log: Path) -> tuple[Usage, float, float]:
+    """Publish a log and let one worker finish it: publishing's usage, and the worker's CPU-seconds and peak MB."""
     published = run(*VOXFIT, "publish", log, "--brokers", rig.kafka.address, "--topic", rig.topic, "--close")
     rig.start("worker")
     run(*VOXFIT, "results", *rig.group, "--wait-for", LAST_DAY, "--timeout", 3600)
     worker = rig.workers.pop("worker")
     worker.send_signal(signal.SIGTERM)
     _, worker.returncode, used = os.wait4(worker.pid, 0)
-    return published.seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return published, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
 def peer_rate(script: str, rig: Rig, events: int) -> float:
@@ -58,9 +48,9 @@ def main() -> None:
     events = options.events // DAYS * DAYS
     with tempfile.TemporaryDirectory() as name, LocalKafka(Path(name) / "kafka") as kafka:
         with Rig(kafka, Path(name)) as compiling:
-            work(compiling, make_log(8000))
+            work(compiling, synthetic(8000))
         with Rig(kafka, Path(name)) as rig:
-            seconds, cpu_seconds, peak_mb = work(rig, make_log(events))
+            published, cpu_seconds, peak_mb = work(rig, synthetic(events))
             status = rig.wait_for_day(LAST_DAY)
             assert (status.events, status.late) == (events, 0), status
             read = peer_rate("kafka_read.py", rig, events)
@@ -69,7 +59,7 @@ def main() -> None:
             changelog = size_of(kafka.folder / "data", f"{rig.topics.changelog}-*/*.log")
     rate = events / cpu_seconds
     print(f"{events:,} events over {DAYS} days in 4 partitions")
-    print(f"publish                {events / seconds:>10,.0f} events a second (target: 200,000)")
+    print(f"publish                {events / published.seconds:>10,.0f} events a second (target: 200,000); {published}")
     print(f"confluent-kafka, read  {read:>10,.0f} events per CPU-second")
     print(f"Quix Streams, count    {quix:>10,.0f} events per CPU-second")
     print(f"worker, whole process  {rate:>10,.0f} events per CPU-second ({cpu_seconds:.1f} CPU-s)")

@@ -1,5 +1,7 @@
 """Topics, offsets and plain reads, through kafka-python."""
 
+import asyncio
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
@@ -28,6 +30,10 @@ class Admin:
         if description["error_code"] == errors.TopicAuthorizationFailedError.errno:
             raise errors.TopicAuthorizationFailedError(topic)
         return len(description["partitions"])
+
+    def identity(self, topic: str) -> str | None:
+        """Differs if a topic is deleted and created again."""
+        return self._client.describe_topics([topic])[0].get("topic_id")
 
     def create(self, topic: str, partitions: int, config: Mapping[str, object], replicas: int | None = None) -> bool:
         """Create a topic if it is missing, by default so that it survives the loss of a broker."""
@@ -96,14 +102,30 @@ def administer(connection: Connection) -> Iterator[Admin]:
     try:
         with closing(KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=CONNECT_MS)) as client:
             yield Admin(connection, client)
-    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
-        raise VoxfitError("Kafka refuses the login. Check --sasl-mechanism, the user name and the password.") from None
     except errors.AuthorizationError as error:
         raise VoxfitError(f"Kafka refuses access: {error}. Check the ACLs.") from None
     except errors.KafkaError as error:
         if isinstance(error, errors.BrokerResponseError) and not error.retriable:
             raise VoxfitError(f"Kafka refuses the request: {error}") from None
+        asyncio.run(_require_handshake(connection))
         raise Unreachable(
             f"No answer from Kafka at {connection.brokers} ({type(error).__name__}). "
             "Check --brokers, and the --tls and --sasl options."
         ) from None
+
+
+async def _require_handshake(connection: Connection) -> None:
+    """kafka-python reports a refused certificate or login as a timeout. One more attempt finds the cause."""
+    import aiokafka.conn
+    import aiokafka.errors
+
+    options = connection.client_options()
+    host, port, _ = aiokafka.conn.get_ip_port_afi(options.pop("bootstrap_servers")[0])
+    try:
+        (await aiokafka.conn.create_conn(host, port, request_timeout_ms=CONNECT_MS, **options)).close()
+    except ssl.SSLCertVerificationError as error:
+        raise VoxfitError(f"The broker's certificate is not valid: {error.verify_message}. Check --tls-ca.") from None
+    except (aiokafka.errors.SaslAuthenticationFailed, aiokafka.errors.UnsupportedSaslMechanismError):
+        raise VoxfitError("Kafka refuses the login. Check --sasl-mechanism, the user name and the password.") from None
+    except (OSError, aiokafka.errors.KafkaError):
+        pass

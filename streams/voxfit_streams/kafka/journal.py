@@ -25,7 +25,7 @@ class LedgerReader:
             self.ledger, self._before_snapshot = None, {}
         self.position = offset + 1
         if offset == 0 and isinstance(entry, Begin):
-            self.ledger = Ledger(entry.study, entry.settings)
+            self.ledger = Ledger(entry.study, entry.settings, entry.source_id)
         if self.ledger:
             self.ledger.apply(entry)
             return

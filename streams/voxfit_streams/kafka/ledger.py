@@ -54,6 +54,7 @@ class Begin(Versioned, tag=True):
     settings: dict[str, Any]
     positions: dict[int, int] = {}
     """Where reading starts. Anything that retention removes from there on is lost."""
+    source_id: str | None = None
 
 
 class Counted(Versioned, tag=True):
@@ -121,6 +122,7 @@ class Day(Struct):
 class Ledger(Struct):
     study: str
     settings: dict[str, Any]
+    source_id: str | None = None
     offset: int = 0
     """Of the next entry."""
     partitions: dict[int, Partition] = {}

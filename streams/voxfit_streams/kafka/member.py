@@ -17,7 +17,8 @@ from voxfit_streams.kafka.tables import MissingRows, Tables
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = 0.5
+SECONDS_BETWEEN_LOOKS = {True: 0.5, False: 5}
+"""At the source's end offsets: the leader needs them to close days, the others only to report the lag."""
 SECONDS_BETWEEN_SWEEPS = 60
 TRIES_WITH_ROWS_MISSING = 50
 
@@ -43,7 +44,7 @@ class Member:
         await self.journal.sync()
         leads = self.journal.ledger.shards in shards
         await self.counting.flush_due(partitions)
-        if self._now() - self._looked_at >= SECONDS_BETWEEN_LOOKS:
+        if self._now() - self._looked_at >= SECONDS_BETWEEN_LOOKS[leads]:
             self._looked_at, self.ends = self._now(), await self._log.ends(self.study.settings.topic)
             if leads:
                 await self._close_days()

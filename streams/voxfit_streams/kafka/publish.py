@@ -116,7 +116,7 @@ def _rounds(events: pl.DataFrame, partitions: int, progress: Progress) -> Iterat
 
 async def _send(rounds: Iterable[list[bytes]], connection: Connection, topic: str, partitions: int) -> int:
     """Deal each round out to the partitions. Returns how many messages Kafka has acknowledged."""
-    options = {"enable_idempotence": True, "compression_type": "lz4", "max_batch_size": 1 << 19}
+    options = {"enable_idempotence": True, "max_batch_size": 1 << 19}
     sent, earlier = 0, list[asyncio.Future[object]]()
     async with AIOKafkaProducer(**connection.client_options(), **options) as producer:
         await producer.partitions_for(topic)

@@ -40,7 +40,12 @@ class Topics:
 
     def configs(self) -> dict[str, dict[str, object]]:
         """Everything that matters is set, so that no default of the cluster can lose or hoard data."""
-        common = {"max.message.bytes": 1_048_588, "retention.bytes": -1, "unclean.leader.election.enable": "false"}
+        common = {
+            "compression.type": "producer",
+            "max.message.bytes": 1_048_588,
+            "retention.bytes": -1,
+            "unclean.leader.election.enable": "false",
+        }
         own: dict[str, dict[str, object]] = {
             self.ledger: {"cleanup.policy": "delete", "retention.ms": -1, "segment.ms": DAY_MS},
             self.changelog: {

@@ -6,6 +6,7 @@ the ledger holds, so that the usual tools show the lag.
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,9 +40,21 @@ class Delivery:
     handled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+class GroupThread(driver.AIOKafkaConsumerThread):
+    logger = logging.getLogger("faust.thread")
+
+    async def on_thread_stop(self) -> None:
+        # While a broker is down, aiokafka's stop lets the cancellation of its own fetch escape.
+        with contextlib.suppress(asyncio.CancelledError):
+            await super().on_thread_stop()
+
+
 class ChunkConsumer(driver.Consumer):
     app: "ChunkApp"
-    logger = driver.Consumer.logger
+    logger = logging.getLogger("faust.consumer")
+
+    def _new_consumer_thread(self) -> GroupThread:
+        return GroupThread(self, loop=self.loop, beacon=self.beacon)
 
     async def _drain_messages(self, fetcher: Any) -> None:
         consumer = self._thread._ensure_consumer()
@@ -93,7 +106,7 @@ class ChunkTransport(driver.Transport):
 
 
 class ChunkApp(faust.App):
-    logger = faust.App.logger
+    logger = logging.getLogger("faust.app")  # silenced with the rest of Faust
 
     class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False

@@ -53,9 +53,9 @@ class Worker:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 asyncio.run(self._run(self._prepare(), monitor))
             logger.info("Stopped.")
-        except (VoxfitError, OSError, MemoryError):
-            raise
         except Exception as error:
+            if isinstance(error, VoxfitError | MemoryError) or (isinstance(error, OSError) and error.errno):
+                raise
             # The error's own text may quote a query.
             where = "".join(traceback.format_tb(error.__traceback__))
             raise VoxfitError(
@@ -68,25 +68,29 @@ class Worker:
     def _folder(self) -> Path:
         return self.state / self.study.topics.app_id
 
-    def _prepare(self) -> dict[int, int]:
-        """Check and create the topics, and say where a new study would start."""
+    def _prepare(self) -> Begin:
+        """Check and create the topics, and say how a new study would begin, but for its settings."""
         settings = self.study.settings
         with administer(self.connection) as admin:
             if ledger := read_ledger(admin, self.study.topics):
                 self.study.joining(ledger.settings)
             preflight.wait_for_source(admin, settings.topic)
+            source_id = admin.identity(settings.topic)
+            if ledger and ledger.source_id not in (None, source_id):
+                raise VoxfitError(f"Topic {settings.topic} was created anew since the study began. Use a new --app-id.")
             preflight.check_retention(admin, self.study)
             preflight.create_topics(admin, self.study, self.replicas)
-            return {} if settings.start else admin.starts(settings.topic)
+            return Begin(new_token(), {}, {} if settings.start else admin.starts(settings.topic), source_id)
 
-    async def _run(self, positions: dict[int, int], monitor: Monitor) -> None:
+    async def _run(self, begin: Begin, monitor: Monitor) -> None:
         async with connect(self.connection) as broker:
             study, journal = self.study, Journal(broker, self.study.topics.ledger)
             if await journal.is_empty():
                 messages = await preflight.sample(broker, study.settings.topic)
                 first = preflight.with_field_names(study, messages)
                 preflight.require_events(first, messages)
-                await journal.append(Begin(new_token(), first.stored_settings(), positions))
+                begin.settings = first.stored_settings()
+                await journal.append(begin)
             await journal.sync()
             study = study.joining(journal.ledger.settings)
             tables = Tables(broker, study.topics.changelog, self._folder, journal.ledger.study)

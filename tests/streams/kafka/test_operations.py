@@ -28,6 +28,7 @@ def refusal(outcome, status=1):
 def test_the_guide(rig, voxfit, monkeypatch):
     """Its commands in their order, on a log of the demo's form."""
     monkeypatch.chdir(rig.folder)
+    monkeypatch.setenv("VOXFIT_HTTP", "127.0.0.1:0")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(rig.folder))
     write_log(Path("queries.jsonl"), 1500, 8)
     text = (DOCS / "kafka.md").read_text().replace("127.0.0.1:9092", rig.kafka.address)
@@ -35,7 +36,8 @@ def test_the_guide(rig, voxfit, monkeypatch):
     for command in re.findall(r"^voxfit (.*)", text, re.MULTILINE):
         arguments = shlex.split(command)
         if arguments[0] == "worker":
-            rig.launch(f"worker{len(rig.workers)}", arguments)
+            rig.launch(name := f"worker{len(rig.workers)}", arguments)
+            rig.wait_until_joined(name)
         else:
             assert (outcome := voxfit(*arguments)).status == 0, outcome.err
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names := {})
@@ -55,7 +57,10 @@ def test_tls_sasl_and_the_documented_acls(rig, voxfit, secure_listener, monkeypa
     rig.send(write_log(rig.folder / "log.jsonl", 500, 2))
     rig.close(FIRST_DAY.replace(day=5))
     assert "refuses access" in refusal(voxfit(*rig.worker_arguments("worker", *login)))
-    wrong = refusal(voxfit("status", *rig.group, *login, "--sasl-password", "planted-wrong"))
+    with monkeypatch.context() as impatient:
+        impatient.setattr("voxfit_streams.kafka.admin.CONNECT_MS", 2000)
+        wrong = refusal(voxfit("status", *rig.group, *login, "--sasl-password", "planted-wrong"))
+        assert "certificate is not valid" in refusal(voxfit("status", *rig.group, *login[2:]))
     assert "refuses the login" in wrong
     assert "planted" not in wrong + voxfit("worker", "--help").out
 
@@ -87,6 +92,12 @@ def test_fields_are_recognised_and_conflicts_with_stored_state_are_refused(rig, 
     assert "needs its own --state" in refusal(voxfit(*rig.worker_arguments("worker")))
     conflict = refusal(voxfit(*rig.worker_arguments("other", "--window", 3, "--thresholds", "20,15")))
     assert "--window was 7, not 3; --thresholds was 960,480,240,120,60,30,15, not 20,15" in conflict
+    assert rig.end("worker") == 0
+    with KafkaAdminClient(bootstrap_servers=rig.kafka.address) as admin:
+        admin.delete_topics([rig.topic])
+        rig.wait(lambda: rig.topic not in admin.list_topics())
+    rig.create_topic(1)
+    assert "created anew" in refusal(voxfit(*rig.worker_arguments("worker")))
     (rig.folder / "secret").unlink()
     assert "another secret" in refusal(voxfit(*rig.worker_arguments("other")))
     assert voxfit("results", *rig.group, "--json", "--out", rig.folder / "out").json["results"] == []

@@ -109,7 +109,7 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     rig.send(ahead[:2000] + garbage + ahead[2000:], partition=0, max_request_size=2 << 20)
     rig.send(behind[:1000], partition=1)
     (rig.folder / "words.txt").write_text("HIBE HH IY B\nfeyo F EY OW\n")
-    rig.start("worker", "--log-level", "debug", "--check", rig.folder / "words.txt")
+    rig.start("worker", "--log-level", "debug", "--max-rejected", 0, "--check", rig.folder / "words.txt")
     status = rig.wait_for_status(lambda status: not status.lag)
     assert (status.open_days, status.last_result) == ([day(n) for n in range(4)], None)
     assert status.rejected_by_reason == {"malformed": 1, "undecodable": 1, "oversized": 1, "wild_time": 3}
@@ -130,6 +130,7 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     with pytest.raises(HTTPError, match="404"):
         get(rig, "/table/")
     assert rig.end("worker") == 0
+    assert "ChunkApp" not in rig.log("worker"), "Faust's own log lines must stay off"
     assert "Rejected in partition 0" in rig.log("worker")
     written = [file for name in ("worker", "results") for file in (rig.folder / name).rglob("*") if file.is_file()]
     places = [repr(records_of(rig, topic)) for topic in rig.topics.configs()] + [repr(stored_rows(rig))]
