@@ -23,7 +23,7 @@ def refine(
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train a model that makes fewer word errors: a feature transform, sizes by BIC, then boosted MMI.
+    """Train a model that makes fewer word errors: a feature transform, new mixtures, then boosted MMI.
 
     It learns from the corpus's training part alone, and keeps the phones, tying and transitions of --model.
 

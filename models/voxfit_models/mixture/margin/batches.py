@@ -34,18 +34,18 @@ class Batch:
 
 
 def plan_tasks(
-    lengths: np.ndarray, transcripts: Sequence[Sequence[str] | None], language: Language, hmms: Hmms, scale: float
+    lengths: np.ndarray, transcripts: Sequence[Sequence[str]], language: Language, hmms: Hmms, scale: float
 ) -> list[list[Batch]]:
-    """Batches of like length, longest first, in groups of about equal work. Utterances with no transcript stay out.
+    """Batches of like length, longest first, in groups of about equal work.
 
     The groups do not depend on the number of threads, so neither does the result.
     """
     firsts = np.cumsum(lengths) - lengths
-    order = [number for number in np.argsort(-lengths, kind="stable") if transcripts[number] is not None]
+    order = np.argsort(-lengths, kind="stable")
     batches = []
     for start in range(0, len(order), LANES):
         own = order[start : start + LANES]
-        said = Trellis.of(expand(language.sentences([transcripts[number] or () for number in own]), hmms, scale))
+        said = Trellis.of(expand(language.sentences([transcripts[number] for number in own]), hmms, scale))
         padded = np.pad(own, (0, LANES - len(own)), "edge")
         batches.append(Batch(padded, firsts[padded], lengths[padded] * (np.arange(LANES) < len(own)), said))
     work = np.cumsum([LANES * batch.lengths.max() for batch in batches])

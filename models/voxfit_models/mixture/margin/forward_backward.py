@@ -87,7 +87,7 @@ def _gather(arcs: Arcs, node: int, values: Table) -> Table:
 
 @kernel
 def _forward(trellis: Trellis, likelihoods: Table, alphas: Table, scales: Table, finals: Table) -> None:
-    """Fill alphas[1:] from alphas[0]. Each frame is scaled by the sum of the one before, which alphas' last row holds."""
+    """Fill alphas[1:] from alphas[0]. A frame is scaled by the sum of the one before, kept in a last row."""
     senones, incoming, _, start, final = trellis
     for frame in range(len(likelihoods)):
         before, now, emitted = alphas[frame], alphas[frame + 1], likelihoods[frame]

@@ -19,6 +19,8 @@ from voxfit_models.mixture.statistics import Scorer, Statistics, accumulate
 
 LOWEST_LOG_LIKELIHOOD = -25.0
 """After scaling, and relative to the frame's best senone."""
+ALIGNMENT_SCALE = 0.3
+"""Sharp enough to pick one path, and within the range of float32."""
 SMALLEST_POSTERIOR = 0.005
 FRAMES_SCORED_AT_A_TIME = 32
 BYTES_FOR_ALL_THREADS = 8 << 30
@@ -26,7 +28,7 @@ BYTES_FOR_ALL_THREADS = 8 << 30
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
-    """Senones are numbered from 0 without gaps, here and in the `Hmms`."""
+    """Senones are numbered from 0 without gaps, here, in the models and in the `Hmms`."""
 
     archive: FrameArchive
     phones: np.ndarray
@@ -39,7 +41,7 @@ class Trainer:
     def prepare(
         cls,
         archive: FrameArchive,
-        transcripts: Sequence[Sequence[str] | None],
+        transcripts: Sequence[Sequence[str]],
         phones: np.ndarray,
         language: Language,
         hmms: Hmms,
@@ -56,23 +58,38 @@ class Trainer:
         """For each pass, the objective per frame before it (up to a constant), and the model after it."""
         frames = np.bincount(self.archive.senones, minlength=len(movable)) * movable
         offsets, random = utterance_offsets(self.archive), np.random.default_rng(seed)
-        largest = 2 * 4 * LANES * len(movable) * int(self.tasks[0][0].lengths.max())
-        threads = max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
-        with Parallel(threads, backend="threading", return_as="generator") as run:
+        with self._threads(jobs) as run:
             for _ in range(self.recipe.passes):
                 scorer, shifts = Scorer(model), np.float32(self.recipe.jitter) * random.permutation(offsets)
                 results = run(delayed(self._gather)(task, scorer, shifts) for task in self.tasks)
                 objective, right, wrong = next(results)
                 for more in results:
                     objective, right, wrong = objective + more[0], right + more[1], wrong + more[2]
-                model = extended_baum_welch(model, right, wrong, frames, self.recipe.inertia)
+                model = extended_baum_welch(model, right, wrong, frames, self.recipe)
                 yield objective / len(self.archive), model
+
+    def realigned(self, model: MixtureModel, jobs: int = -1) -> np.ndarray:
+        """Each frame's most probable senone under `model`, given its transcript."""
+        scorer, labels = Scorer(model), self.archive.senones.copy()
+
+        def relabel(batch: Batch) -> None:
+            table = self._likelihoods(scorer, self.archive.frames[batch.rows], batch, ALIGNMENT_SCALE, 0)
+            forward_backward(batch.said, table, batch.lengths)
+            labels[batch.rows[batch.spoken]] = table.argmax(axis=1)[batch.spoken]
+
+        list(self._threads(jobs)(delayed(relabel)(batch) for task in self.tasks for batch in task))
+        return labels
+
+    def _threads(self, jobs: int) -> Parallel:
+        largest = 2 * 4 * LANES * len(self.phones) * int(self.tasks[0][0].lengths.max())
+        threads = max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
+        return Parallel(threads, backend="threading", return_as="generator")
 
     def _gather(self, task: list[Batch], scorer: Scorer, shifts: np.ndarray) -> tuple[float, Statistics, Statistics]:
         objective, parts, seen = 0.0, [], 0
         for batch in task:
             frames = self.archive.frames[batch.rows] + shifts[batch.utterances]
-            heard = self._likelihoods(scorer, frames, self.archive.senones[batch.rows])
+            heard = self._likelihoods(scorer, frames, batch, self.recipe.acoustic_scale, self.recipe.boost)
             said = heard.copy()
             margins = forward_backward(batch.said, said, batch.lengths)
             margins -= forward_backward(self.competitors, heard, batch.lengths)
@@ -93,15 +110,16 @@ class Trainer:
         )
         return objective, right, wrong
 
-    def _likelihoods(self, scorer: Scorer, frames: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _likelihoods(self, scorer: Scorer, frames: np.ndarray, batch: Batch, scale: float, boost: float) -> np.ndarray:
         """Frames x senones x LANES: scaled, with the aligned phone handicapped by the boost."""
         table = np.empty((len(frames), len(self.phones), LANES), np.float32)
-        handicaps = np.float32(self.recipe.boost) * (np.arange(self.phones.max() + 1)[:, None] == self.phones)
+        aligned = self.phones[self.archive.senones[batch.rows]]
+        handicaps = np.float32(boost) * (np.arange(self.phones.max() + 1)[:, None] == self.phones)
         for start in range(0, len(frames), FRAMES_SCORED_AT_A_TIME):
             part = slice(start, start + FRAMES_SCORED_AT_A_TIME)
             scores = scorer(frames[part].reshape(-1, frames.shape[2]))
-            scores *= self.recipe.acoustic_scale
-            scores -= handicaps[self.phones[labels[part].ravel()]]
+            scores *= scale
+            scores -= handicaps[aligned[part].ravel()]
             scores -= scores.max(axis=1, keepdims=True)
             np.exp(np.maximum(scores, LOWEST_LOG_LIKELIHOOD, out=scores), out=scores)
             table[part] = scores.reshape(-1, LANES, len(self.phones)).transpose(0, 2, 1)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.statistics import Statistics
 
@@ -13,12 +14,11 @@ SMALLEST_VARIANCE = 1e-3
 
 
 def extended_baum_welch(
-    model: MixtureModel, right: Statistics, wrong: Statistics, frames: np.ndarray, inertia: float
+    model: MixtureModel, right: Statistics, wrong: Statistics, frames: np.ndarray, recipe: Recipe
 ) -> MixtureModel:
     """`right` and `wrong` hold what the references and the competitors give a senone beyond the other's share.
 
-    `frames` counts each senone's frames. Each adds `inertia` to the damping, without which the steps oscillate.
-    A senone with none stays as it is.
+    `frames` counts each senone's frames. A senone with none stays as it is.
     """
     means, variances = model.means, model.variances
     occupancy = model.weights * np.repeat(frames, model.components)
@@ -29,12 +29,14 @@ def extended_baum_welch(
     # A new variance is positive once the damping passes the larger root of a quadratic.
     linear, constant = second + count * variances, count * second - first**2
     roots = (np.sqrt(np.maximum(linear**2 - 4 * variances * constant, 0)) - linear) / (2 * variances)
-    damping = np.maximum(DAMPING_PER_WRONG_FRAME * wrong.counts, 2 * roots.max(axis=1)) + inertia * occupancy + 1e-3
+    damping = (
+        np.maximum(DAMPING_PER_WRONG_FRAME * wrong.counts, 2 * roots.max(axis=1)) + recipe.inertia * occupancy + 1e-3
+    )
     moving = occupancy > 0
 
     rate = moving[:, None] / (count + damping[:, None])
     shifts = rate * first
-    spreads = variances + rate * (second - count * variances) - shifts**2
+    spreads = variances + recipe.variance_rate * (rate * (second - count * variances) - shifts**2)
     weights = model.weights * (1 + moving * count[:, 0] / (damping + occupancy))
     weights /= np.repeat(np.add.reduceat(weights, model.offsets[:-1]), model.components)
     return replace(model, weights=weights, means=means + shifts, variances=spreads.clip(SMALLEST_VARIANCE))

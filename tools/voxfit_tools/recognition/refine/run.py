@@ -1,6 +1,7 @@
 """The steps of `voxfit speech refine`: align, transform, choose sizes, widen the margin, export."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,11 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin.mmi import Trainer
 from voxfit_models.mixture.margin.recipe import Recipe
-from voxfit_models.mixture.margin.start import Tying
+from voxfit_models.mixture.margin.sizes import fit_mixtures
 from voxfit_models.mixture.margin.transform import learn_transform
+from voxfit_models.mixture.margin.tying import Tying
+from voxfit_models.mixture.model import MixtureModel
+from voxfit_models.mixture.path import FitOptions
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.files import check_writable
 from voxfit_tools.recognition.align import align
@@ -95,30 +99,43 @@ def refine_aligned(
     tying = Tying(np.bincount(archive.senones, minlength=base.definition.senone_count), base.definition.phone_states)
     tying.check(budget)
 
-    progress("Learning the transform", 0, None)
-    with threadpool_limits(1):  # The matrices are small, and the result must not depend on the cores.
-        transform = learn_transform(archive.frames, archive.senones, recipe.dimensions).astype(np.float32)
-        archive = replace(archive, frames=archive.frames @ transform.T)
-    model = tying.fit(archive, base.collapsed(transform), budget, recipe, seed, jobs, progress)
-
-    progress("Building graphs", 0, None)
-    trainer = Trainer.prepare(
-        replace(archive, senones=tying.numbers[archive.senones]),
-        transcripts,
-        base.definition.senone_phones[tying.kept],
-        language_of(base, dictionary, unigrams, transcripts),
-        hmms_of(base, tying.numbers),
-        recipe,
+    used = np.flatnonzero(tying.frames)
+    size = partial(
+        fit_mixtures,
+        tying=tying,
+        budget=budget,
+        base_gaussians=base.gaussians(used),
+        options=FitOptions(seed=seed, smoothing=recipe.smoothing),
+        jobs=jobs,
+        progress=progress,
     )
+
+    def fit(senones: np.ndarray) -> tuple[np.ndarray, FrameArchive, MixtureModel]:
+        """The transform, the frames after it and their most likely model; the last two by the tying's numbers."""
+        progress("Learning the transform", 0, 1)
+        with threadpool_limits(1):  # The matrices are small, and the result must not depend on the cores.
+            transform = learn_transform(archive.frames, senones, recipe.dimensions).astype(np.float32)
+            mapped = replace(archive, frames=archive.frames @ transform.T, senones=senones)
+        model = tying.completed(size(mapped), mapped, base.collapsed(transform))
+        return transform, replace(mapped, senones=tying.numbers[senones]), model
+
+    transform, mapped, model = fit(archive.senones)
+    progress("Building graphs", 0, 1)
+    language, phones = language_of(base, dictionary, unigrams, transcripts), base.definition.senone_phones[tying.kept]
+    trainer = Trainer.prepare(mapped, transcripts, phones, language, hmms_of(base, tying.numbers), recipe)
+    for done in range(recipe.realignments):
+        progress("Realigning", done, recipe.realignments)
+        transform, mapped, model = fit(tying.kept[trainer.realigned(model, jobs)])
+        trainer = replace(trainer, archive=mapped)
     objectives = []
     for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
         model = improved
         objectives.append(objective)
         progress("Widening the margin", len(objectives), recipe.passes)
 
-    whole, used = tying.untied(model), tying.frames > 0
+    whole = tying.untied(model)
     export_model(whole, base, out, transform)
-    sizes = int(whole.components[used].sum()), int(used.sum()), int((used & ~tying.common).sum())
+    sizes = int(whole.components[used].sum()), len(used), len(used) - int(tying.common.sum())
     return Refined(out.absolute(), *sizes, whole.dimensions, len(transcripts), objectives)
 
 

@@ -12,7 +12,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.margin.graph import Hmms
 from voxfit_models.mixture.margin.network import Language
 from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.language_model import read_vocabulary
+from voxfit_tools.recognition.language_model import sayable_words, without_byte_order_mark
 from voxfit_tools.recognition.model_definition import SILENCE
 from voxfit_tools.recognition.refine.unigrams import log_unigrams
 from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS
@@ -27,11 +27,11 @@ LOWEST_LOG_UNIGRAM = math.log(1e-9)
 
 def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, float]:
     """The probability of each word that the decoder can hear."""
-    words = [word for word in read_vocabulary(language_model) if fold(word) in dictionary]
-    if not words:
-        raise VoxfitError(f"{language_model} has no word of the dictionary. Give an --lm and a --dict that match.")
+    words = list(sayable_words(language_model, dictionary))
     with start_workers([], 1, str(language_model)) as workers:
-        logs = workers.pool.submit(log_unigrams, language_model, words).result()
+        logs = workers.pool.submit(
+            log_unigrams, without_byte_order_mark(language_model, workers.scratch), words
+        ).result()
     if logs is None:
         raise VoxfitError(f"PocketSphinx cannot read {language_model}. Give another --lm.")
     return {fold(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}

@@ -1,4 +1,4 @@
-"""The maximum-likelihood model that margin training starts from."""
+"""Which senones get a mixture of their own, and what the others use."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +7,9 @@ import numpy as np
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
-from voxfit_models.mixture.criteria import Selection
-from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.update import SMALLEST_VARIANCE
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.sample import pooled
-from voxfit_models.mixture.training import train
-from voxfit_models.progress import Progress
 
 FEWEST_FRAMES = 40
 """For a Gaussian of one's own: about one for each dimension."""
@@ -28,6 +23,10 @@ class Tying:
     """For each senone, how many it has."""
     phone_states: np.ndarray
     """For each senone, the senone of its phone and state without context."""
+
+    @property
+    def used(self) -> int:
+        return int(np.count_nonzero(self.frames))
 
     @cached_property
     def common(self) -> np.ndarray:
@@ -46,27 +45,16 @@ class Tying:
     def check(self, budget: int | None) -> None:
         if not self.common.any():
             raise VoxfitError(f"No senone has the {FEWEST_FRAMES} frames that training needs. Add more speech.")
-        if budget is not None and budget < (used := np.count_nonzero(self.frames)):
-            raise UsageError(f"--budget must be at least {used}: one Gaussian for each senone that has frames.")
+        if budget is not None and budget < self.used:
+            raise UsageError(f"--budget must be at least {self.used}: one Gaussian for each senone that has frames.")
 
-    def fit(
-        self,
-        archive: FrameArchive,
-        base: MixtureModel,
-        budget: int | None,
-        recipe: Recipe,
-        seed: int,
-        jobs: int,
-        progress: Progress,
-    ) -> MixtureModel:
+    def completed(self, fitted: MixtureModel, archive: FrameArchive, base: MixtureModel) -> MixtureModel:
         """A mixture for each of `kept`, numbered from 0. `base` serves the phones that the corpus hardly has."""
-        options = FitOptions(max_components=recipe.max_components, seed=seed, smoothing=recipe.smoothing)
-        fitted = train(archive, Selection("bic", budget=budget), options, jobs=jobs, progress=progress).mixtures()
-        mixtures = base.mixtures()
+        mixtures = {senone: base.mixture(senone) for senone in self.kept.tolist()}
         for state, rows in rows_by_senone(self.phone_states[archive.senones]).items():
             if len(rows) >= FEWEST_FRAMES:
                 mixtures[state] = pooled(archive.frames, rows)
-        mixtures |= {senone: mixture for senone, mixture in fitted.items() if self.common[senone]}
+        mixtures |= fitted.mixtures()
         model = MixtureModel.from_mixtures({number: mixtures[senone] for number, senone in enumerate(self.kept)})
         return replace(model, variances=model.variances.clip(SMALLEST_VARIANCE))
 
