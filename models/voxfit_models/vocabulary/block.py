@@ -29,7 +29,7 @@ class Block:
     def count(self, day: int) -> WordCounts:
         counter = Counter(self._rules.min_cookies)
         for words in self._words_on(day):
-            counter.add(words, len(self._lexicon))
+            counter.add(words)
         return WordCounts.of_counter(counter, self._lexicon.keys, self._secret)
 
     def score(self, day: int, vocabulary: Vocabulary, thresholds: Sequence[int]) -> CookieTallies:

@@ -21,10 +21,10 @@ class Counter:
         self.cookies = np.zeros(size, np.uint8)
         self.marks = np.zeros((size, min_cookies - 1), np.uint32)
 
-    def add(self, words: Words, lexicon_size: int) -> None:
-        self._make_room(lexicon_size)
+    def add(self, words: Words) -> None:
+        self._make_room(words.lexicon_size)
         doubtful = np.empty(len(words.numbers) + 1, np.int32)
-        _count(*words, self.counts, self.cookies, self.marks, doubtful)
+        _count(words.numbers, words.rows, words.cookies, self.counts, self.cookies, self.marks, doubtful)
 
     def absorb(self, other: "Counter", numbers: np.ndarray) -> None:
         """Merge in another counter, whose word i is our word `numbers[i]`."""

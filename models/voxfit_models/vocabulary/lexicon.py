@@ -26,12 +26,14 @@ class Words(NamedTuple):
     rows: np.ndarray
     cookies: np.ndarray
     """A quick hash for each event; `rows` point into it."""
+    lexicon_size: int
+    """Above every number here. The lexicon itself may be growing on another thread."""
 
     def of_events(self, wanted: np.ndarray) -> "Words":
         if wanted.all():
             return self
         kept = np.flatnonzero(wanted.take(self.rows))
-        return Words(self.numbers.take(kept), self.rows.take(kept), self.cookies)
+        return self._replace(numbers=self.numbers.take(kept), rows=self.rows.take(kept))
 
 
 class Lexicon:
@@ -66,7 +68,7 @@ class Lexicon:
             numbers, rows = np.empty((2, room + 1), np.int32)
             found = _translate(token_numbers, tokens.rows, self._meanings, self._phrases, numbers, rows)
             if found <= room:
-                return Words(numbers[:found], rows[:found], tokens.cookies)
+                return Words(numbers[:found], rows[:found], tokens.cookies, len(self))
             room = found
 
     def _forget_tokens(self) -> None:

@@ -81,7 +81,7 @@ class Census:
         self.has_cookies = self.has_cookies or bool(words.cookies.any())
         for windows in {self._windows_on[day] for day in present & self._windows_on.keys()}:
             alike = [day for day in present if self._windows_on.get(day) == windows]
-            self._counters[windows].add(on(alike), len(self.lexicon))
+            self._counters[windows].add(on(alike))
         for day in present:
             if held := self.held.get(day_date(day)):
                 held.add(on([day]))

@@ -1,5 +1,5 @@
 import gzip
-from datetime import timedelta
+from datetime import date, timedelta
 from fractions import Fraction
 
 import polars as pl
@@ -12,6 +12,7 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.logs.formats import tables
 from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.synthetic import make_days
 from voxfit_streams.replay.findings import GOALS
 from voxfit_streams.replay.jobs import check, replay
 from voxfit_streams.replay.plan import Window, study_plan
@@ -61,6 +62,15 @@ def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, chunk_ro
             bool(good),
             (good or curve[-1:])[0]["vocabulary_size"],
         )
+
+
+def test_tables_that_grow_while_other_threads_count_stay_exact(monkeypatch):
+    monkeypatch.setattr(tables, "CHUNK_ROWS", 500)
+    frame = pl.concat(make_days(20_000, 3)).sample(fraction=1, shuffle=True, seed=0)
+    log = [(date.fromisoformat(time[:10]), cookie, query) for cookie, time, query in frame.rows()]
+    [row] = replay(frame, rules=Rules((1,), 2)).results
+    known = oracle.vocabulary(log, day(0), day(1), 1, 2)
+    assert oracle.figures(row.vocabulary_size, row.score) == oracle.score(log, day(2), known)
 
 
 def test_the_last_day_is_found_in_the_middle_of_a_compressed_log(tmp_path):
