@@ -167,4 +167,4 @@ def _check_writable(out: Path) -> None:
         raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
 
 
-app.command("voxfit_tools.cli.refine:refine", name="refine", help="Train a model that makes fewer errors.", sort_key=3)
+app.command("voxfit_tools.cli.refine:refine", name="refine", sort_key=3)

@@ -53,11 +53,13 @@ def verdict(experiment: Experiment) -> list[str]:
     else:
         change = "gain" if best.test.rate.difference < 0 else "loss"
         sentences = [
-            f"Take {best.name}: of the models{within}, it makes the fewest errors on held-out training speakers.",
+            f"Take {best.name}: it makes the fewest errors{within} on held-out training speakers.",
             f"Its test WER is {percent(best.test.rate.wer)} with {best.gaussians:,} Gaussians, against the base "
             f"model's {percent(base.test.rate.wer)} with {base.gaussians:,}."
             + (f" That {change} is more than chance explains." if best.test.rate.differs else ""),
         ]
+    if experiment.budget and base.gaussians > experiment.budget:
+        sentences.append("The base model is over the budget, so it could not be chosen.")
     if alike := [row.name for row in experiment.rows[1:] if not row.test.rate.differs]:
         sentences.append(
             f"The test set, of {base.test.errors.words:,} words, cannot tell these from the base model: "
@@ -84,7 +86,7 @@ def experiment_report(experiment: Experiment) -> str:
                 row.name,
                 number(row.average_components, 2),
                 *(percent(rate) for part in (row.train, row.test) for rate in (part.errors.accuracy, part.rate.wer)),
-                number(row.normalised_likelihood, 3),
+                number(row.normalised_likelihood, 4),
             ]
             for row in rows
         ],
