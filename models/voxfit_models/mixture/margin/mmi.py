@@ -19,8 +19,6 @@ from voxfit_models.mixture.statistics import Scorer, Statistics, accumulate
 
 LOWEST_LOG_LIKELIHOOD = -25.0
 """After scaling, and relative to the frame's best senone."""
-ALIGNMENT_SCALE = 0.3
-"""Sharp enough to pick one path, and within the range of float32."""
 SMALLEST_POSTERIOR = 0.005
 FRAMES_SCORED_AT_A_TIME = 32
 BYTES_FOR_ALL_THREADS = 8 << 30
@@ -68,18 +66,6 @@ class Trainer:
                 model = extended_baum_welch(model, right, wrong, frames, self.recipe)
                 yield objective / len(self.archive), model
 
-    def realigned(self, model: MixtureModel, jobs: int = -1) -> np.ndarray:
-        """Each frame's most probable senone under `model`, given its transcript."""
-        scorer, labels = Scorer(model), self.archive.senones.copy()
-
-        def relabel(batch: Batch) -> None:
-            table = self._likelihoods(scorer, self.archive.frames[batch.rows], batch, ALIGNMENT_SCALE, 0)
-            forward_backward(batch.said, table, batch.lengths)
-            labels[batch.rows[batch.spoken]] = table.argmax(axis=1)[batch.spoken]
-
-        list(self._threads(jobs)(delayed(relabel)(batch) for task in self.tasks for batch in task))
-        return labels
-
     def _threads(self, jobs: int) -> Parallel:
         largest = 2 * 4 * LANES * len(self.phones) * int(self.tasks[0][0].lengths.max())
         threads = max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
@@ -89,7 +75,7 @@ class Trainer:
         objective, parts, seen = 0.0, [], 0
         for batch in task:
             frames = self.archive.frames[batch.rows] + shifts[batch.utterances]
-            heard = self._likelihoods(scorer, frames, batch, self.recipe.acoustic_scale, self.recipe.boost)
+            heard = self._likelihoods(scorer, frames, self.phones[self.archive.senones[batch.rows]])
             said = heard.copy()
             margins = forward_backward(batch.said, said, batch.lengths)
             margins -= forward_backward(self.competitors, heard, batch.lengths)
@@ -110,15 +96,14 @@ class Trainer:
         )
         return objective, right, wrong
 
-    def _likelihoods(self, scorer: Scorer, frames: np.ndarray, batch: Batch, scale: float, boost: float) -> np.ndarray:
+    def _likelihoods(self, scorer: Scorer, frames: np.ndarray, aligned: np.ndarray) -> np.ndarray:
         """Frames x senones x LANES: scaled, with the aligned phone handicapped by the boost."""
         table = np.empty((len(frames), len(self.phones), LANES), np.float32)
-        aligned = self.phones[self.archive.senones[batch.rows]]
-        handicaps = np.float32(boost) * (np.arange(self.phones.max() + 1)[:, None] == self.phones)
+        handicaps = np.float32(self.recipe.boost) * (np.arange(self.phones.max() + 1)[:, None] == self.phones)
         for start in range(0, len(frames), FRAMES_SCORED_AT_A_TIME):
             part = slice(start, start + FRAMES_SCORED_AT_A_TIME)
             scores = scorer(frames[part].reshape(-1, frames.shape[2]))
-            scores *= scale
+            scores *= self.recipe.acoustic_scale
             scores -= handicaps[aligned[part].ravel()]
             scores -= scores.max(axis=1, keepdims=True)
             np.exp(np.maximum(scores, LOWEST_LOG_LIKELIHOOD, out=scores), out=scores)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 class Recipe:
     dimensions: int = 32
     """How many the transform keeps."""
-    realignments: int = 1
     smoothing: float = 10.0
     """Frames' worth of a senone's variance in each of its components'."""
     passes: int = 8

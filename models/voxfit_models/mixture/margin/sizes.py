@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Selection
+from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.tying import Tying
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
@@ -17,10 +18,10 @@ MAX_COMPONENTS = (16, 64)
 def fit_mixtures(
     archive: FrameArchive,
     tying: Tying,
-    *,
     budget: int | None,
     base_gaussians: int,
-    options: FitOptions,
+    recipe: Recipe,
+    seed: int,
     jobs: int,
     progress: Progress,
 ) -> MixtureModel:
@@ -29,7 +30,8 @@ def fit_mixtures(
     Without a budget, the limit is the base's size or BIC's, whichever is larger.
     """
     largest = min(max(2 * (budget or base_gaussians) // tying.used, MAX_COMPONENTS[0]), MAX_COMPONENTS[1])
-    paths = fit_paths(archive, replace(options, max_components=largest), jobs=jobs, progress=progress)
+    options = FitOptions(max_components=largest, seed=seed, smoothing=recipe.smoothing)
+    paths = fit_paths(archive, options, jobs=jobs, progress=progress)
     paths = replace(paths, by_senone={senone: path for senone, path in paths.by_senone.items() if tying.common[senone]})
     others = tying.used - len(paths.by_senone)
     total = budget or max(base_gaussians, paths.select(Selection("bic")).gaussians + others)

@@ -40,13 +40,6 @@ def test_the_objective_rises_on_every_pass(speech):
     assert all(model.fault() is None for model in models)
 
 
-def test_realigning_repairs_labels(speech):
-    archive, transcripts = speech
-    late = replace(archive, senones=np.roll(archive.senones, 2))
-    labels = Trainer.prepare(late, transcripts, PHONES, LANGUAGE, HMMS, Recipe()).realigned(train(archive))
-    assert np.mean(late.senones == archive.senones) < 0.5 < 0.7 < np.mean(labels == archive.senones)
-
-
 def test_only_movable_senones_move(speech):
     start, movable = train(speech[0]), np.arange(SENONES) != 3
     *_, (_, end) = Trainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe()).passes(start, movable)

@@ -1,7 +1,6 @@
 """The steps of `voxfit speech refine`: align, transform, choose sizes, widen the margin, export."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,6 @@ from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.sizes import fit_mixtures
 from voxfit_models.mixture.margin.transform import learn_transform
 from voxfit_models.mixture.margin.tying import Tying
-from voxfit_models.mixture.model import MixtureModel
-from voxfit_models.mixture.path import FitOptions
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.files import check_writable
 from voxfit_tools.recognition.align import align
@@ -100,33 +97,18 @@ def refine_aligned(
     tying.check(budget)
 
     used = np.flatnonzero(tying.frames)
-    size = partial(
-        fit_mixtures,
-        tying=tying,
-        budget=budget,
-        base_gaussians=base.gaussians(used),
-        options=FitOptions(seed=seed, smoothing=recipe.smoothing),
-        jobs=jobs,
-        progress=progress,
-    )
 
-    def fit(senones: np.ndarray) -> tuple[np.ndarray, FrameArchive, MixtureModel]:
-        """The transform, the frames after it and their most likely model; the last two by the tying's numbers."""
-        progress("Learning the transform", 0, 1)
-        with threadpool_limits(1):  # The matrices are small, and the result must not depend on the cores.
-            transform = learn_transform(archive.frames, senones, recipe.dimensions).astype(np.float32)
-            mapped = replace(archive, frames=archive.frames @ transform.T, senones=senones)
-        model = tying.completed(size(mapped), mapped, base.collapsed(transform))
-        return transform, replace(mapped, senones=tying.numbers[senones]), model
+    progress("Learning the transform", 0, 1)
+    with threadpool_limits(1):  # The matrices are small, and the result must not depend on the cores.
+        transform = learn_transform(archive.frames, archive.senones, recipe.dimensions).astype(np.float32)
+        archive = replace(archive, frames=archive.frames @ transform.T)
+    fitted = fit_mixtures(archive, tying, budget, base.gaussians(used), recipe, seed, jobs, progress)
+    model = tying.completed(fitted, archive, base.collapsed(transform))
 
-    transform, mapped, model = fit(archive.senones)
     progress("Building graphs", 0, 1)
+    archive = replace(archive, senones=tying.numbers[archive.senones])
     language, phones = language_of(base, dictionary, unigrams, transcripts), base.definition.senone_phones[tying.kept]
-    trainer = Trainer.prepare(mapped, transcripts, phones, language, hmms_of(base, tying.numbers), recipe)
-    for done in range(recipe.realignments):
-        progress("Realigning", done, recipe.realignments)
-        transform, mapped, model = fit(tying.kept[trainer.realigned(model, jobs)])
-        trainer = replace(trainer, archive=mapped)
+    trainer = Trainer.prepare(archive, transcripts, phones, language, hmms_of(base, tying.numbers), recipe)
     objectives = []
     for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
         model = improved
