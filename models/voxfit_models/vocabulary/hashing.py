@@ -45,7 +45,7 @@ class Secret:
 
 
 @inlined
-def _quick_hash(data: np.ndarray, start: int, end: int, seeds: np.ndarray) -> np.uint64:
+def _quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndarray) -> np.uint64:
     state = seeds[0]
     at = start
     while end - at > 16:

@@ -71,7 +71,7 @@ def _add(
         while slots[slot] != key or not slots[slot + one]:
             if not slots[slot + one]:
                 if size == len(held):
-                    return np.int64(i), size
+                    return np.int64(i), size  # type: ignore[return-value]
                 held[size], firsts[size - before] = key, i
                 size += 1
                 slots[slot], slots[slot + one] = key, size

@@ -126,7 +126,7 @@ def _dates(days: set[int], reader: LogReader) -> list[date]:
     if not days:
         ledger = reader.ledger
         raise VoxfitError(
-            f"The log has no queries: of {ledger.rows:,} rows, {ledger.empty:,} are empty, {ledger.rejected:,} rejected "
-            f"and {ledger.filtered:,} left out by --where. Check the file, --query-field and --where."
+            f"The log has no queries: of {ledger.rows:,} rows, {ledger.empty:,} are empty, {ledger.rejected:,} "
+            f"rejected and {ledger.filtered:,} left out by --where. Check the file, --query-field and --where."
         )
     return sorted(map(day_date, days))

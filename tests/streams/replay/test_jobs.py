@@ -140,7 +140,8 @@ def test_every_planned_trial_can_be_scored(offsets):
         ";;; a comment\nPIZZA  P IY T S AH\nBABY  B EY B IY\nCAFÉ  K AE F EY\nCAFÉ(2)  K AH F EY\n",
         "!SIL sil\n<unk> spn\n[noise] nsn\npizza 1.0 p iy\nbaby 1.0 b ey\ncafé 1.0 k ae\n",
         "<eps> 0\npizza 1\nbaby 2\ncafé 3\n#0 4\n<s> 5\n</s> 6\n",
-        "A model\n\\data\\\nngram 1=4\n\n\\1-grams:\n-1 <s> -.3\n-1\tpizza\n-1 baby -2\n-1 café\n\n\\2-grams:\n-1 x y\n\\end\\\n",
+        "A model\n\\data\\\nngram 1=4\n\n\\1-grams:\n-1 <s> -.3\n-1\tpizza\n-1 baby -2\n-1 café\n\n"
+        "\\2-grams:\n-1 x y\n\\end\\\n",
     ],
 )
 def test_forms_of_word_list(text, tmp_path):

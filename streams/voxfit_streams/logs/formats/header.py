@@ -31,8 +31,8 @@ def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[st
         skipped += 1
     if not quoted and _quoted_by_a_spreadsheet(lines):
         logging.getLogger(__name__).warning(
-            "This TSV has doubled quotes, as a spreadsheet writes them. In TSV a quote is text, so words that touch one "
-            "are dropped. Save the log as CSV to keep them."
+            "This TSV has doubled quotes, as a spreadsheet writes them. In TSV a quote is text, so words that touch "
+            "one are dropped. Save the log as CSV to keep them."
         )
     while not names[-1] and len(names) > 1:
         names.pop()

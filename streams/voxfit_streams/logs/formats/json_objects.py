@@ -118,7 +118,7 @@ def _scan(
         byte, at = next_byte(data, starts[row], end)
         node, depth, objects = _ROOT, 0, 0  # bit d of `objects`: the container at depth d is an object
         while depth or byte == _OPEN_OBJECT:
-            start, stop, opened = at, at, byte == _OPEN_OBJECT or byte == _OPEN_ARRAY
+            start, stop, opened = at, at, byte | 0x20 == _OPEN_OBJECT  # or an array
             if byte == QUOTE:
                 stop, at = string_end(data, at + 1, end)
                 start += 1

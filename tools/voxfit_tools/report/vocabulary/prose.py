@@ -74,10 +74,9 @@ def _freshness(findings: Findings) -> list[str]:
     first, last = rows[0], rows[-1]
     bounds = first.score.oov_interval, last.score.oov_interval
     overlap = bounds[0] and bounds[1] and bounds[0][0] <= bounds[1][1] and bounds[1][0] <= bounds[0][1]
-    return [
-        f"Freshness: at threshold {first.threshold}, the OoV rate is {percent(first.score.oov_rate)} on {first.test_day} "
-        f"and {percent(last.score.oov_rate)} on {last.test_day}{'; their intervals overlap' if overlap else ''}."
-    ]
+    rates = " and ".join(f"{percent(row.score.oov_rate)} on {row.test_day}" for row in (first, last))
+    doubt = "; their intervals overlap" if overlap else ""
+    return [f"Freshness: at threshold {first.threshold}, the OoV rate is {rates}{doubt}."]
 
 
 def _time_frame(findings: Findings) -> list[str]:

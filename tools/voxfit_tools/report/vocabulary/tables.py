@@ -18,7 +18,11 @@ def by_trial(results: Sequence[Result]) -> list[list[Result]]:
 def title(row: Result) -> str:
     trained = f"Trained on {row.window}" if row.window else "The word list"
     cookies = f" from {row.score.cookies:,} cookies" if row.score.cookies else ""
-    return f"{trained}, tested on {row.test_day}: {row.score.words:,} words{cookies}{'' if row.complete else ' (incomplete)'}"
+    return f"{trained}, tested on {_test_day(row)}: {row.score.words:,} words{cookies}"
+
+
+def _test_day(row: Result) -> str:
+    return f"{row.test_day}{'' if row.complete else ' (incomplete)'}"
 
 
 def thresholds(rows: Sequence[Result], findings: Findings) -> Table:
@@ -29,12 +33,7 @@ def thresholds(rows: Sequence[Result], findings: Findings) -> Table:
 def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) -> Table:
     header, cells = _figures(rows, findings, intervals or not findings.leading)
     return ["Trained on", "Test day", "Threshold", *header], [
-        [
-            str(row.window or "word list"),
-            f"{row.test_day}{'' if row.complete else ' (incomplete)'}",
-            number(row.threshold),
-            *rest,
-        ]
+        [str(row.window or "word list"), _test_day(row), number(row.threshold), *rest]
         for row, rest in zip(rows, cells, strict=True)
     ]
 
