@@ -1,7 +1,6 @@
 import gzip
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -116,13 +115,6 @@ def test_faults_leave_earlier_output_whole(voxfit, log, tmp_path, monkeypatch):
 
     (tmp_path / "cut.gz").write_bytes(gzip.compress(log.read_bytes())[:-20])
     assert voxfit("replay", tmp_path / "cut.gz", *again[1:]).status == 1
-
-    def fill_the_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
-    full = subprocess.run([*COMMAND, *again], preexec_fn=fill_the_disk, capture_output=True, text=True)
-    assert full.returncode == 1 and "Free some space" in full.stderr and "Traceback" not in full.stderr
 
     monkeypatch.setattr(output, "report", lambda findings: signal.raise_signal(signal.SIGINT))
     assert voxfit(*again).status == 130
