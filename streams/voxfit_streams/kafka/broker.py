@@ -23,7 +23,8 @@ from voxfit_streams.kafka.wire import unpack
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
-FETCH_BYTES = 1 << 20
+FETCH_BYTES = 4 << 20
+ROOMY_MESSAGE_BYTES = 1024
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
 LATEST, EARLIEST = -1, -2
 SECONDS_BETWEEN_TRIES = 0.5
@@ -44,9 +45,9 @@ class Broker:
         self.reachable = True
 
     async def fetch(self, topic: str, partition: int, offset: int, until: int | None = None) -> Chunk:
-        start = offset
+        start, size = offset, FETCH_BYTES if until is None else min((until - offset) * ROOMY_MESSAGE_BYTES, FETCH_BYTES)
         for _ in range(TRIES_PAST_THE_END):
-            request = FetchRequest(0, 0, FETCH_BYTES, READ_COMMITTED, [(topic, [(partition, start, FETCH_BYTES)])])
+            request = FetchRequest(0, 0, size, READ_COMMITTED, [(topic, [(partition, start, size)])])
             if answer := await self._ask(topic, partition, request):
                 _, _, _, stable_end, _, aborted, *_, data = answer
                 try:

@@ -9,6 +9,7 @@ import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,8 +22,8 @@ from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.log import Chunk
 
-SECONDS_BETWEEN_POLLS = 0.25
-PARALLEL_FETCHES = 8
+SECONDS_BETWEEN_POLLS = 0.5
+PARALLEL_FETCHES = 4
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,20 @@ class ChunkConsumer(driver.Consumer):
         # Inside a fetch context, aiokafka does not take a consumer that is never polled for dead.
         with self.app.failures(), consumer._subscription.fetch_context():
             while not (self.should_stop or fetcher.should_stop):
-                partitions, busy = [] if self.app.rebalancing else sorted(self.assignment()), False
-                for start in range(0, len(partitions), PARALLEL_FETCHES):
-                    group = partitions[start : start + PARALLEL_FETCHES]
-                    busy |= any(await asyncio.gather(*map(self._deliver, group)))
-                await asyncio.sleep(0 if busy else SECONDS_BETWEEN_POLLS)
+                # Partitions that are behind are read without a pause; the others once a round.
+                next_round = self.loop.time() + SECONDS_BETWEEN_POLLS
+                behind = [] if self.app.rebalancing else sorted(self.assignment())
+                while behind := await self._deliver_each(behind):
+                    if self.loop.time() > next_round:
+                        break
+                await asyncio.sleep(next_round - self.loop.time())
+
+    async def _deliver_each(self, partitions: list[TP]) -> list[TP]:
+        """One chunk for each partition. Returns those that have more."""
+        more = []
+        for start in range(0, len(partitions), PARALLEL_FETCHES):
+            more += await asyncio.gather(*map(self._deliver, partitions[start : start + PARALLEL_FETCHES]))
+        return list(compress(partitions, more))
 
     async def _deliver(self, tp: TP) -> bool:
         """Hand the next chunk to the agent and wait for it. A chunk that a rebalance drops is fetched again."""

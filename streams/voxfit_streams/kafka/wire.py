@@ -31,7 +31,7 @@ class Unpacked(NamedTuple):
 
 def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[int, int]]) -> Unpacked:
     """The committed records from `start` up to `until`. `aborted` has (producer, first offset) pairs."""
-    bodies, batches, end = list[bytes](), list[int](), start
+    bodies, batches, end = list[bytes | memoryview](), list[int](), start
     upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
     for base, after, attributes, producer, count, body in _batches(fetched):
         end = max(end, after)
@@ -54,9 +54,9 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
     return Unpacked(offsets, Texts(data, *bounds[:2]), Texts(data, *bounds[2:]), end)
 
 
-def _batches(fetched: bytes) -> Iterator[tuple[int, int, int, int, int, bytes]]:
+def _batches(fetched: bytes) -> Iterator[tuple[int, int, int, int, int, memoryview]]:
     """A fetch may end within a batch, which the next one then starts with."""
-    at = 0
+    at, view = 0, memoryview(fetched)
     while at + _HEADER.size <= len(fetched):
         base, length, magic, checksum, attributes, last, producer, count = _HEADER.unpack_from(fetched, at)
         stop = at + _LENGTH_FROM + length
@@ -64,13 +64,13 @@ def _batches(fetched: bytes) -> Iterator[tuple[int, int, int, int, int, bytes]]:
             return
         if magic != 2:
             raise VoxfitError(f"offset {base} is not in the record format of Kafka 0.11 and later")
-        if stop < at + _HEADER.size or calc_crc32c(fetched[at + _CHECKSUM_FROM : stop]) != checksum:
+        if stop < at + _HEADER.size or calc_crc32c(view[at + _CHECKSUM_FROM : stop]) != checksum:
             raise VoxfitError(f"the records from offset {base} on are damaged")
-        yield base, base + last + 1, attributes, producer, count, fetched[at + _HEADER.size : stop]
+        yield base, base + last + 1, attributes, producer, count, view[at + _HEADER.size : stop]
         at = stop
 
 
-def _decompressed(body: bytes, codec_number: int, base: int) -> bytes:
+def _decompressed(body: memoryview, codec_number: int, base: int) -> bytes:
     try:
         return _DECOMPRESS[codec_number](body)
     except Exception:  # each codec has errors of its own
