@@ -32,7 +32,7 @@ class FitOptions:
         if self.restarts < 1:
             raise UsageError("--restarts must be at least 1.")
         if not all(0 <= value < np.inf for value in (self.seed, self.smoothing, self.tolerance)):
-            raise UsageError("--seed, --smoothing and --tolerance must be 0 or more.")
+            raise UsageError("--seed and --smoothing must be 0 or more, as must the tolerance.")
 
     def largest_size(self, sample: Sample) -> int:
         """A component needs a frame for each dimension."""

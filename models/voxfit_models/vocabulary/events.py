@@ -89,10 +89,11 @@ class Events:
     def __len__(self) -> int:
         return len(self.days)
 
-    def distinct_days(self) -> list[int]:
+    def per_day(self) -> dict[int, int]:
+        """How many events each day has."""
         if len(self) and self.days.min() == self.days.max():
-            return [int(self.days[0])]
-        return np.unique_values(self.days).tolist()
+            return {int(self.days[0]): len(self)}
+        return dict(zip(*(part.tolist() for part in np.unique_counts(self.days)), strict=True))
 
     def take(self, rows: np.ndarray | slice) -> "Events":
         return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows))

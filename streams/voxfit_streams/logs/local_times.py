@@ -27,7 +27,10 @@ _PARTS = [
 
 
 def parse_with(texts: pl.Series, time_format: str) -> Times:
-    zoned = bool(re.search(r"%:?z|%s|(?<!%)(?:Z|UTC|GMT)$", time_format))
+    zoned = bool(re.search(r"%:?z|%s|Z|UTC|GMT", time_format))
+    if "%Z" in time_format and "%z" not in time_format:
+        # Polars skips a zone's name, and most names stand for several offsets.
+        texts = texts.set(~texts.str.contains(r"\b(UTC|GMT)($|\s)").fill_null(False), None)
     # Where Polars' codes differ from Python's.
     codes = time_format.replace(".%f", "%.f").replace("%f", "%6f").replace("%z", "%#z")
     if "%H" in codes and "%M" not in codes:

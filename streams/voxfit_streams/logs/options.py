@@ -38,7 +38,7 @@ class LogOptions:
             raise UsageError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
         try:
             if self.timezone != "UTC":
-                zoneinfo.ZoneInfo(self.timezone)
+                zoneinfo.ZoneInfo("" if self.timezone == "localtime" else self.timezone)  # a file, and not a zone
         except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
             raise UsageError(f"--timezone {self.timezone} is unknown. Use a name such as Europe/Berlin.") from None
         if not 0 <= self.max_rejected <= 1:

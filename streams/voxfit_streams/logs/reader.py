@@ -48,7 +48,7 @@ class LogReader:
         """The days at the ends of the first and last logs: a cheap guess at the span of them all."""
         ends = self._sources[:: max(1, len(self._sources) - 1)]
         batches = (self._batch(work)[1] for work in self._works(ends, only_ends=True))
-        return {day for batch in batches for day in batch.events.distinct_days()}
+        return {day for batch in batches for day in batch.events.per_day()}
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         return self.read(lambda batch: batch, progress)
@@ -61,8 +61,8 @@ class LogReader:
         return self._read(prepare, progress)
 
     def warn_of_rejected_rows(self) -> None:
-        for sentence in self.ledger.rejections():
-            logging.getLogger(__name__).warning("rejected: %s", sentence)
+        for sentence in self.ledger.warnings():
+            logging.getLogger(__name__).warning("%s", sentence)
 
     def _read(self, prepare: Callable[[Batch], Prepared], progress: Progress) -> Iterator[Prepared]:
         def process(work: _Work) -> tuple[_Work, Records, Batch, Prepared]:
@@ -75,7 +75,7 @@ class LogReader:
             if work.source is not source:
                 bytes_before += source.size or 0 if source else 0
                 source, line = work.source, work.chunk.lines_skipped + 1
-            self.ledger.record(batch, source.name, records.lines, line)
+            self.ledger.record(batch, source.name, records, line)
             line += records.line_count
             for name, values in zip(self._interpreter.filtered_fields, records.fields[3:], strict=True):
                 if not work.chunk.is_json or values.ends.any():

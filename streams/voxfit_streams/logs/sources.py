@@ -24,6 +24,7 @@ Logs = Any
 END_BYTES = 1 << 16
 _STANDARD_INPUT = Path("-")
 _NOT_A_LOG = re.compile(r"[._].*|(readme|licen[sc]e)(\..*)?", re.IGNORECASE)
+_OUR_OUTPUT = re.compile(r"report\.html|results\.(json|csv)|missing_words\.csv|vocabulary_.*\.txt")
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,8 @@ def find_sources(logs: Logs) -> list[Source]:
 
             found[id(log)] = Source("table", as_lazy(log), 1)
         elif Path(log) == _STANDARD_INPUT:
-            if sys.stdin.isatty():
-                raise UsageError("Standard input is a terminal. Pipe a log into it, or name a file.")
+            if not sys.stdin or sys.stdin.isatty():
+                raise UsageError("Nothing is piped into standard input. Pipe a log into it, or name a file.")
             found[log] = Source("standard input", _STANDARD_INPUT, None)
         else:
             for path in _files(Path(log)):
@@ -109,8 +110,9 @@ def _files(path: Path) -> list[Path]:
         return [path]
 
     def under(folder: Path) -> Iterator[Path]:
+        has_output = (folder / "report.html").exists()
         for entry in sorted(folder.iterdir()):
-            if not _NOT_A_LOG.fullmatch(entry.name):
+            if not _NOT_A_LOG.fullmatch(entry.name) and not (has_output and _OUR_OUTPUT.fullmatch(entry.name)):
                 yield from under(entry) if entry.is_dir() else [entry]
 
     if files := list(under(path)):

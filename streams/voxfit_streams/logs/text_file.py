@@ -39,8 +39,8 @@ class TextFile:
         else:
             self._head = stream.read(HEAD_BYTES)
         self._head = self._head.removeprefix(codecs.BOM_UTF8)
-        if self._head.startswith(b"PK\x03\x04"):
-            raise VoxfitError("this is a workbook or a zip archive. Save the log as CSV, or unpack it.")
+        if self._head.startswith(b"PK\x03\x04") or self._head[257:262] == b"ustar":
+            raise VoxfitError("this is a workbook, or a zip or tar archive. Save the log as CSV, or unpack it.")
         if self._head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise VoxfitError("this is UTF-16 text. Pass --encoding utf-16.")
         if self._head.count(b"\r", 0, 1 << 12) > 2 * self._head.count(b"\n", 0, 1 << 12) + 1:
@@ -69,8 +69,9 @@ class TextFile:
         sample = self._head.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
         lines = [line[:SAMPLE_LINE_BYTES].decode(errors="surrogateescape") for line in sample]
         filled = [line for line in lines if line.strip()]
-        if 2 * sum(bool(access_log.LINE.match(line[:1000])) for line in filled) > len(filled):
-            return access_log.AccessLog(filled, options, filtered)
+        requests = [found for line in filled if (found := access_log.LINE.match(line[:1000]))]
+        if 2 * len(requests) > len(filled):
+            return access_log.AccessLog(all(found["site"] for found in requests), options, filtered)
         if start := re.match(rb"\s*(?:(\[)\s*[{\]]|\{\s*\n)", self._head):
             self._convert(partial(OneObjectALine, in_array=bool(start[1])))
             return self._json(options, filtered)
@@ -81,14 +82,17 @@ class TextFile:
         return layout
 
     def _json(self, options: LogOptions, filtered: Sequence[str]) -> JsonObjects:
-        paths = paths_in(self._head.split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES])
+        lines = self._head.split(b"\n")
+        paths = paths_in(lines[:: len(lines) // SAMPLE_LINES | 1])  # an odd step, for files whose lines alternate
         roles = fields.ROLES[options.no_cookies :]
         if not all(fields.candidates(role, paths, options) for role in roles):
-            paths = paths_in(self._head.split(b"\n"))
+            paths = paths_in(lines)
         if not paths and not self._head.strip():
             return JsonObjects([*fields.ROLES, *filtered])
         if not paths:
-            raise VoxfitError("no line holds a JSON object. Check the file, and its --encoding.")
+            raise VoxfitError(
+                "no JSON events were found. A log has an object a line, or an array of them with nothing around it."
+            )
         # Objects differ in their fields, so one that --where names may first appear much later.
         others = [(fields.named(name, paths) or [name])[0] for name in filtered]
         return JsonObjects([*fields.choose_all(paths, options), *others])

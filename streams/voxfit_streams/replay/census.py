@@ -1,7 +1,7 @@
 """One pass over the logs that counts every window and holds every test day."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import collections
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 
 import numpy as np
@@ -18,7 +18,7 @@ from voxfit_models.vocabulary.tokens import Tokens, tokenise
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.parallel import drawn_ahead
-from voxfit_streams.replay.plan import MAX_DAYS, Plan, Window
+from voxfit_streams.replay.plan import MAX_DAYS, Plan, Planner, Window
 
 
 class Census:
@@ -28,26 +28,25 @@ class Census:
         self.plan, self.secret, self._rules = plan, Secret(), rules
         self.lexicon = Lexicon(rules.normalizer, self.secret)
         self.held = {day: HeldOutDay() for day in plan.test_days}
-        self.days: set[int] = set()
-        """Every day that the log has queries on."""
+        self.days = collections.Counter[int]()
+        """The queries on each day of the log."""
         self.has_cookies = False
         self.is_complete = True
-        self._counters: dict[frozenset[Window], Counter] = defaultdict(lambda: Counter(rules.min_cookies))
-        windows_on: dict[int, set[Window]] = defaultdict(set)
+        self._counters: dict[frozenset[Window], Counter] = collections.defaultdict(lambda: Counter(rules.min_cookies))
+        windows_on: dict[int, set[Window]] = collections.defaultdict(set)
         for window in plan.windows:
             for day in range(day_number(window.start), day_number(window.end) + 1):
                 windows_on[day].add(window)
         self._windows_on = {day: frozenset(windows) for day, windows in windows_on.items()}
         self._needed = self._windows_on.keys() | set(map(day_number, self.held))
 
-    def read(self, reader: LogReader, progress: Progress, still_good: Callable[[set[int]], bool]) -> None:
+    def read(self, reader: LogReader, progress: Progress, still_good: Callable[[Iterable[int]], bool]) -> None:
         """Once new days make `still_good` false, counting stops, and the rest is read for its days alone."""
 
         def numbered() -> Iterator[tuple[Words, np.ndarray, set[int]]]:
             for seen, days, tokens in reader.read(self._prepare, progress):
-                if not self.days.issuperset(seen):
-                    self.days.update(seen)
-                    self.is_complete = self.is_complete and still_good(self.days)
+                self.days.update(seen)
+                self.is_complete = self.is_complete and still_good(seen)
                 if tokens and self.is_complete:
                     yield self.lexicon.read(tokens), days, self._needed.intersection(seen)
 
@@ -65,8 +64,8 @@ class Census:
             total.absorb(counter, np.arange(min(size, len(counter.counts)), dtype=np.int32))
         return total.strengths(size)
 
-    def _prepare(self, batch: Batch) -> tuple[list[int], np.ndarray, Tokens | None]:
-        events, seen = batch.events, batch.events.distinct_days()
+    def _prepare(self, batch: Batch) -> tuple[dict[int, int], np.ndarray, Tokens | None]:
+        events, seen = batch.events, batch.events.per_day()
         needed = list(self._needed.intersection(seen))
         if not needed or not self.is_complete:
             return seen, events.days, None
@@ -87,9 +86,7 @@ class Census:
                 held.add(on([day]))
 
 
-def take_census(
-    reader: LogReader, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, progress: Progress
-) -> Census:
+def take_census(reader: LogReader, plan: Plan | Planner, rules: Rules, progress: Progress) -> Census:
     """A plan that depends on the log's days is first made from a glimpse. If that was wrong, the log is read again."""
     if isinstance(plan, Plan):
         census = Census(plan, rules)
@@ -115,18 +112,18 @@ def _filled(days: set[int]) -> set[int]:
     return set(range(min(days), max(days) + 1)) if days and max(days) - min(days) < MAX_DAYS else days
 
 
-def _tentative(planner: Callable[[Sequence[date]], Plan], days: set[int]) -> Plan:
+def _tentative(planner: Planner, days: set[int]) -> Plan:
     try:
-        return planner(sorted(map(day_date, days))) if days else Plan(())
+        return planner({day_date(day): 1 for day in days}) if days else Plan(())
     except VoxfitError:
         return Plan(())
 
 
-def _dates(days: set[int], reader: LogReader) -> list[date]:
+def _dates(days: dict[int, int], reader: LogReader) -> dict[date, int]:
     if not days:
         ledger = reader.ledger
         raise VoxfitError(
             f"The log has no queries: of {ledger.rows:,} rows, {ledger.empty:,} are empty, {ledger.rejected:,} "
             f"rejected and {ledger.filtered:,} left out by --where. Check the file, --query-field and --where."
         )
-    return sorted(map(day_date, days))
+    return {day_date(day): queries for day, queries in days.items()}

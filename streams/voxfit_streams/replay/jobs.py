@@ -19,7 +19,7 @@ from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.logs.sources import Logs
 from voxfit_streams.replay.census import Census, take_census
 from voxfit_streams.replay.findings import GOALS, Findings, Result
-from voxfit_streams.replay.plan import Plan, Window, parse_days, parse_window, replay_plan, study_plan
+from voxfit_streams.replay.plan import Plan, Planner, Window, parse_days, parse_window, replay_plan, study_plan
 from voxfit_streams.replay.word_lists import read_word_list
 
 Days = str | date | Sequence[str | date]
@@ -70,13 +70,13 @@ def check(
     return replace(findings, word_list=Path(words).absolute(), missing=_ranked(census, missing, rules.floor))
 
 
-def _on_test_days(test: Days, planner: Callable[[Sequence[date]], Plan]) -> Plan | Callable[[Sequence[date]], Plan]:
+def _on_test_days(test: Days, planner: Callable[[Sequence[date]], Plan]) -> Plan | Planner:
     days = [day for given in ([test] if isinstance(test, str | date) else test) for day in parse_days("--test", given)]
-    return planner(days) if days else lambda log_days: planner(log_days[-1:])
+    return planner(days) if days else lambda log_days: planner([max(log_days)])
 
 
 def _start(
-    logs: Logs, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, options: LogOptions, progress: Progress
+    logs: Logs, plan: Plan | Planner, rules: Rules, options: LogOptions, progress: Progress
 ) -> tuple[Census, Findings]:
     rules = replace(rules, min_cookies=1) if options.no_cookies else rules
     reader = LogReader(logs, options)
@@ -93,9 +93,7 @@ def _start(
     )
 
 
-def _score_windows(
-    logs: Logs, plan: Plan | Callable[[Sequence[date]], Plan], rules: Rules, options: LogOptions, progress: Progress
-) -> Findings:
+def _score_windows(logs: Logs, plan: Plan | Planner, rules: Rules, options: LogOptions, progress: Progress) -> Findings:
     census, findings = _start(logs, plan, rules, options, progress)
     trials, rules = census.plan.trials, findings.rules
     for window in census.plan.windows:

@@ -1,6 +1,6 @@
 """Which windows are scored on which days."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -11,6 +11,7 @@ DAY, WEEK = timedelta(1), timedelta(7)
 MAX_DAYS = 3660
 FRESHNESS_DAYS = 14
 TIME_FRAME_WEEKS = 4
+STRAY_SHARE = 0.01
 
 
 class Window(NamedTuple):
@@ -44,7 +45,7 @@ class Plan:
     def test_days(self) -> list[date]:
         return sorted({day for _, day in self.trials})
 
-    def check_against(self, days: Sequence[date]) -> None:
+    def check_against(self, days: Collection[date]) -> None:
         for day in sorted(set(self.test_days) - set(days)):
             raise VoxfitError(f"The test day {day} has no queries. The log covers {coverage(days)}; change --test.")
         for window in self.windows:
@@ -55,12 +56,16 @@ class Plan:
                 )
 
 
-def coverage(days: Sequence[date]) -> str:
+Planner = Callable[[Mapping[date, int]], Plan]
+"""Makes a plan from the number of queries on each of a log's days."""
+
+
+def coverage(days: Collection[date]) -> str:
     runs = [str(Window(run[0], run[-1])) for run in _runs(days, DAY)]
     return ", ".join(runs if len(runs) <= 12 else [*runs[:6], "...", *runs[-6:]]) or "no days"
 
 
-def _runs(days: Sequence[date], longest_step: timedelta) -> list[list[date]]:
+def _runs(days: Collection[date], longest_step: timedelta) -> list[list[date]]:
     runs: list[list[date]] = []
     for day in sorted(days):
         if runs and day - runs[-1][-1] <= longest_step:
@@ -106,17 +111,25 @@ def replay_plan(windows: Iterable[Window], test_days: Iterable[date]) -> Plan:
     return Plan(tuple((window, day) for window in windows for day in test_days if day > window.end))
 
 
-def study_plan(log_days: Sequence[date]) -> Plan:
+def _body(log_days: Mapping[date, int]) -> list[date]:
+    """The log's days without those that a few wrong clocks add at its ends."""
+    days = max(_runs(log_days, 4 * WEEK), key=lambda run: (len(run), sum(map(log_days.__getitem__, run))))
+    sizes = [log_days[day] for day in days]
+    usual = sum(size * size for size in sizes) / sum(sizes)  # the size of the day that a random query is in
+    busy = [place for place, size in enumerate(sizes) if size >= STRAY_SHARE * usual]
+    return days[busy[0] : busy[-1] + 1] if len(busy) > 1 else days
+
+
+def study_plan(log_days: Mapping[date, int]) -> Plan:
     """The experiments of Chelba et al. that the log is long enough for, laid out from its first day."""
-    # A few wrong clocks must not decide where the log begins.
-    days = max(_runs(log_days, 4 * WEEK), key=len)
+    days = _body(log_days)
     if len(days) < 2:
         raise VoxfitError(
             f"A study needs a day to train on and a later one to test on. The log covers {coverage(log_days)}."
         )
     first, notes = days[0], []
     if len(days) < len(log_days):
-        notes.append(f"Days far from the rest of the log were left out: {coverage(sorted(set(log_days) - set(days)))}.")
+        notes.append(f"Stray days at the ends of the log were left out: {coverage(sorted(set(log_days) - set(days)))}.")
 
     def first_day_from(earliest: date) -> date:
         return next((day for day in days if day >= earliest), days[-1])

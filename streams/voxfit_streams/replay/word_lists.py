@@ -27,9 +27,10 @@ def read_word_list(path: Path) -> list[str]:
         is_arpa = any(line.strip() == "\\data\\" for line in head)
         entries = fold("\n".join((_unigrams if is_arpa else _first_fields)(chain(head, lines)))).split("\n")
         words = {_PRONUNCIATION_NUMBER.sub("", entry) if entry[-1:] == ")" else entry for entry in entries}
-        if words := {word for word in words if word and not _NOT_A_WORD.fullmatch(word)}:
-            return sorted(words)
-        raise VoxfitError("it holds no words. Give a list with one word a line, a lexicon or an ARPA model.")
+        words = {word for word in words if word and not _NOT_A_WORD.fullmatch(word)}
+        if 2 * sum(word[0].isalpha() for word in words) <= len(words):
+            raise VoxfitError("most lines start with no word. Give one word a line, a lexicon or an ARPA model.")
+        return sorted(words)
 
 
 def _checked(lines: Iterable[str]) -> Iterator[str]:

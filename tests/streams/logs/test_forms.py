@@ -12,9 +12,11 @@ from xopen import xopen
 
 from tests import vocabulary_oracle as oracle
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.logs import blocks
 from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.where import Where
 from voxfit_streams.replay.jobs import replay
 
 LOG = oracle.small_log()
@@ -77,6 +79,8 @@ FORMS = {
     "indented json array": json.dumps([plain(*row) for row in ROWS], indent=2),
     "indented objects": "\n".join(json.dumps(plain(*row), indent=2) for row in ROWS),
     "segment": json_lines(segment),
+    "segment, server events first": '{"userId": "u", "timestamp": 1, "properties": {"query": ""}}\n' * 200
+    + json_lines(segment),
 }
 FORMS_WITH_OPTIONS = {
     "no header": (delimited("\t", names=None), {"columns": "cookie,timestamp,query"}),
@@ -87,6 +91,12 @@ FORMS_WITH_OPTIONS = {
     "utf-16": (delimited(), {"encoding": "utf-16"}),
     "cp1252": (delimited(), {"encoding": "cp1252"}),
     "aol": (AOL, {"distinct": True}),
+    "aol, first clicks": (AOL, {"where": "ItemRank IS NULL OR ItemRank = 1"}),
+    "a zone's name": (delimited(time="%d %b %Y %H:%M UTC"), {"time_format": "%d %b %Y %H:%M %Z"}),
+    "access log of several sites": (
+        access_log(quote).replace("user", "shop.example:443 user").replace("::1", "shop.example:80 ::1"),
+        {"cookie_field": "host"},
+    ),
     "access log, plus": (access_log(quote_plus), {"cookie_field": "host"}),
     "access log, percent": (
         access_log(quote, '::1 - {0} [{1:%d/%b/%Y:%H:%M:%S %z}] "GET /?q={2} HTTP/2" 200 9\n'),
@@ -182,6 +192,12 @@ def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
         ),
         (FORMS["json array"][:-30], {}, "cut off"),
         ("// a comment\n" + FORMS["indented json array"], {}, "no header"),
+        ("a\t2011-10-04\tx\nuser0\t2011-10-04\tpizza, date, search, me\n", {}, "no header"),
+        ("user0,,pizza\nb,2011-10-04,x\n", {}, "no header"),
+        ('{"searches": {"user0": {"ts": 1, "q": "x"}, "user1": {"ts": 1, "q": "x"}}}', {}, "no JSON events"),
+        (delimited() + delimited(names=NAMES[::-1]), {}, "header comes again"),
+        (delimited(time="%d %b %Y %H:%M PDT"), {"time_format": "%d %b %Y %H:%M %Z"}, "readable time"),
+        (delimited(), {"where": "cookie > query"}, "would order 'cookie' as text"),
         (b"PAR1 and no more", {}, "truncated or damaged"),
         (b"PK\x03\x04", {}, "workbook"),
         (access_log(quote), {}, "--cookie-field user or host"),
@@ -222,3 +238,25 @@ def test_quotes_in_tsv_are_text_and_a_spreadsheets_are_named(voxfit, tmp_path):
     (tmp_path / "log").write_text('cookie\tdate\tquery\na\t2011-10-04\tx\na\t2011-10-05\t"one ""two"" three four"\n')
     outcome = voxfit("replay", tmp_path / "log", "--json")
     assert outcome.json["results"][0]["words"] == 1 and "Save the log as CSV" in outcome.err
+
+
+def test_a_row_that_may_have_swallowed_others_is_named(voxfit, tmp_path):
+    (tmp_path / "log").write_text('cookie,date,q\na,2011-10-04,x\nb,2011-10-05,"x\nc,2011-10-05,x\nd,2011-10-05,42"\n')
+    assert "log line 3: one row spans 3 lines" in voxfit("replay", tmp_path / "log").err
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept", "dropped"),
+    [
+        ("x >= '2011-10-13 12:00:00'", "2011-10-13T12:00:00Z", "2011-10-13T13:59:59+02:00"),
+        ("x BETWEEN DATE '2011-10-13' AND '2011-10-14'", "2011-10-13 00:00:00.000000", "1317686400"),
+        ("x LIKE '2011-10-13%'", "2011-10-13T12", "2011-10-14"),
+        ("x = 1234567890123456789", "1234567890123456789", "1234567890123456788"),
+        ("x IS NOT TRUE", "f", "t"),
+        ("x IN (200, 304) AND NOT x = 5", "304", "-"),
+        ("9 < x", "10", "9"),
+        ("LENGTH(x) > 1 AND x <> 'a = 5'", "en", "e"),
+    ],
+)
+def test_where_reads_a_field_as_what_it_is_compared_with(condition, kept, dropped):
+    assert Where(condition).holds([Texts.of([kept, dropped])], 2).tolist() == [True, False]

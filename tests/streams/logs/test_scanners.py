@@ -24,8 +24,8 @@ from voxfit_streams.logs.times import parse_standard
 
 MANY = settings(max_examples=500)
 SPACES = "".join(filter(str.isspace, map(chr, range(128))))
-CSV = Delimited(",", True, 3, [0, 1, 2], None)
-ACCESS = AccessLog([], LogOptions(cookie_field="user"), ["status", "path"])
+CSV = Delimited(",", True, 3, [0, 1, 2], ["cookie", "time", "query"])
+ACCESS = AccessLog(False, LogOptions(cookie_field="user"), ["status", "path"])
 
 
 def scan(layout, content, block_bytes=1 << 16):

@@ -107,24 +107,24 @@ def test_days_that_cannot_be_read(days):
 
 
 def test_a_long_log_gets_the_papers_windows_whatever_a_wrong_clock_says():
-    plan = study_plan([day(-15_000), *map(day, range(112))])
+    plan = study_plan({day(-15_000): 900, day(-3): 1} | {day(offset): 500 for offset in range(112)})
     freshness = [(Window(day(0), day(6)), day(7 * week)) for week in range(1, 15)]
     frames = [(Window(day(start), day(27)), day(28)) for start in (21, 14, 7, 0)]
     assert list(plan.trials) == freshness + frames
-    assert plan.notes == (f"Days far from the rest of the log were left out: {day(-15_000)}.",)
+    assert plan.notes == (f"Stray days at the ends of the log were left out: {day(-15_000)}, {day(-3)}.",)
 
 
 def test_a_short_log_says_which_experiments_it_lacks():
-    plan = study_plan([day(0), day(1), day(2)])
+    plan = study_plan({day(0): 9, day(1): 9, day(2): 9})
     assert plan.trials == ((Window(day(0), day(1)), day(2)),)
     assert all(name in note for name, note in zip(("size", "freshness", "time frame"), plan.notes, strict=True))
     with pytest.raises(VoxfitError, match="covers 2011-10-04"):
-        study_plan([day(0)])
+        study_plan({day(0): 9})
 
 
-@given(st.sets(st.integers(0, 150), min_size=2).filter(lambda days: max(days) - min(days) <= 28 or len(days) > 9))
+@given(st.sets(st.integers(0, 150), min_size=7))
 def test_every_planned_trial_can_be_scored(offsets):
-    days = [day(offset) for offset in sorted(offsets)]
+    days = {day(offset): 10 ** (offset % 4) for offset in offsets}
     plan = study_plan(days)
     plan.check_against(days)
     assert all(window.end < test_day for window, test_day in plan.trials)
@@ -151,7 +151,12 @@ def test_forms_of_word_list(text, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"", "no words"), (b"a\ncaf\xe9", "line 2"), (b"\\data\\\n\\1-grams:\n-1 a", "ends within")],
+    [
+        (b"", "no word"),
+        (b"120 red\n80 blue", "start with no word"),
+        (b"a\ncaf\xe9", "line 2"),
+        (b"\\data\\\n\\1-grams:\n-1 a", "ends within"),
+    ],
 )
 def test_bad_word_lists(content, message, tmp_path):
     (tmp_path / "words").write_bytes(content)

@@ -124,3 +124,18 @@ def test_faults_leave_earlier_output_whole(voxfit, log, tmp_path, monkeypatch):
 def test_an_unwritable_folder_is_found_before_the_log_is_read(voxfit, log):
     outcome = voxfit("replay", "no such log", "--out", log / "out")
     assert outcome.status == 1 and "Cannot write to" in outcome.err
+
+
+def test_output_inside_the_folder_of_logs_is_not_read_as_a_log(voxfit, log):
+    first, second = (voxfit("replay", log.parent, "--out", log.parent / "out", "--json").json for _ in range(2))
+    assert first == second
+
+
+def test_ctrl_c_ends_a_run_that_waits_on_a_pipe(log):
+    command = [*COMMAND, "replay", "-", "--test", str(LAST)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        process.stdin.write(log.read_bytes() * 100)  # more than a pipe holds, so it returns once reading has begun
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130

@@ -3,13 +3,17 @@
 import gc
 import importlib.metadata
 import logging
+import os
 import sys
+import threading
 from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_tools.cli.terminal import StandardErrorLog
+
+INTERRUPTED = 130
 
 # Command: (where it lives under voxfit_tools.cli, its line in the list). Only the one that runs is imported.
 COMMANDS = {
@@ -69,5 +73,10 @@ def run() -> int:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         return main(sys.argv[1:])
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED and threading.active_count() > 1:
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)  # Python would wait for a thread that is reading an idle pipe
+        raise
     finally:
         gc.freeze()

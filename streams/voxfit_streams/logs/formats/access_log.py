@@ -13,23 +13,22 @@ from voxfit_streams.logs.formats.scanning import QUOTE, SPACE, find, hex_digit, 
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import GOOD, MALFORMED, UNDECODABLE, Records
 
-LINE = re.compile(r'\S+ \S+ .+? \[\d\d/\w{3}/\d{4}(:\d\d){3} [+-]\d{4}\] "')
+# Apache's vhost_combined starts with the site. Only a user's name may hold a space.
+LINE = re.compile(r'(?P<site>\S+:\d+ (?!- ))?\S+ (\S+ \S+|- [^-].*?) \[\d\d/\w{3}/\d{4}(:\d\d){3} [+-]\d{4}\] "')
 NAMES = ("host", "user", "time", "query", "method", "path", "status")
 
 _HOST, _USER, _TIME, _QUERY, _METHOD, _PATH, _STATUS = range(len(NAMES))
 
 
 class AccessLog:
-    def __init__(self, lines: Sequence[str], options: LogOptions, filtered: Sequence[str]) -> None:
+    def __init__(self, has_site: bool, options: LogOptions, filtered: Sequence[str]) -> None:
         if not options.cookie_field and not options.no_cookies:
             raise VoxfitError(
                 "an access log has two fields that could be the cookie. Pass --cookie-field user or host, "
                 "or --no-cookies."
             )
-        seen = sorted({name for line in lines for name in re.findall(r"[?&](\w+)=", line.partition('" ')[0])})
-        usual = fields.usual("query", seen)
-        parameter = options.query_field or (usual[0] if len(usual) == 1 else "q")
-        self._parameter = np.frombuffer(bytearray(f"{parameter}=".encode()), np.uint8)
+        self._has_site = has_site
+        self._parameter = np.frombuffer(bytearray(f"{options.query_field or 'q'}=".encode()), np.uint8)
         chosen = fields.choose_all(NAMES, replace(options, query_field="query"))
         self._wanted = [NAMES.index(name) if name else -1 for name in chosen + fields.choose_filtered(NAMES, filtered)]
 
@@ -39,7 +38,7 @@ class AccessLog:
     def scan(self, data: np.ndarray, size: int) -> Records:
         starts, ends, status = split_lines(data, size)
         spans = np.zeros((len(NAMES) + 1, 2, len(starts)), np.int64)
-        _scan(data, starts, ends, self._parameter, spans, status)
+        _scan(data, starts, ends, self._has_site, self._parameter, spans, status)
         return Records.of_spans(data, [spans[field] for field in self._wanted], status, np.arange(len(ends)), len(ends))
 
 
@@ -79,13 +78,20 @@ def _percent_decode(data: np.ndarray, at: int, end: int) -> int:
 
 @kernel
 def _scan(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, parameter: np.ndarray, spans: np.ndarray, status: np.ndarray
+    data: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    has_site: bool,
+    parameter: np.ndarray,
+    spans: np.ndarray,
+    status: np.ndarray,
 ) -> None:
     for row in range(len(starts)):
         if status[row] != GOOD:
             continue
         end = ends[row]
-        host_end = find(data, starts[row], end, SPACE)
+        host = find(data, starts[row], end, SPACE) + 1 if has_site else starts[row]
+        host_end = find(data, host, end, SPACE)
         user = find(data, host_end + 1, end, SPACE) + 1
         time = find(data, user, end, ord("[")) + 1
         request = find(data, time, end, ord("]")) + 3
@@ -98,7 +104,7 @@ def _scan(
         path = min(find(data, request, request_end, SPACE) + 1, request_end)
         url_end = find(data, path, request_end, SPACE)
         path_end = find(data, path, url_end, ord("?"))
-        _keep(data, spans, _HOST, row, starts[row], host_end)
+        _keep(data, spans, _HOST, row, host, host_end)
         _keep(data, spans, _USER, row, user, time - 2)
         _keep(data, spans, _TIME, row, time, request - 3)
         _keep(data, spans, _METHOD, row, request, path - 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_models.compiled import inlined, kernel
+from voxfit_models.errors import VoxfitError
 from voxfit_models.instructions import LANES, bytes_equal, lowest_bit, without_lowest_bit
 from voxfit_streams.logs.formats.scanning import (
     NEWLINE,
@@ -28,8 +29,8 @@ class Delimited:
     columns: int
     wanted: list[int | None]
     """The column of each field."""
-    time_heading: bytes | None
-    """A row with this in place of its time is the header again, as in files that were joined with cat."""
+    headings: list[str | None]
+    """The names of the cookie, the time and the query."""
 
     def whole_rows(self, data: np.ndarray, size: int) -> int:
         """Where the last row ends that cannot go on past these whole lines."""
@@ -39,13 +40,19 @@ class Delimited:
 
     def scan(self, data: np.ndarray, size: int) -> Records:
         records = self._scan(data, size, self.wanted, more_follows=False)[0]
-        if self.time_heading:
-            times, heading = records.fields[TIME], np.frombuffer(self.time_heading, np.uint8)
-            rows = np.flatnonzero(times.ends - times.starts == len(heading))
-            for place, byte in enumerate(heading):
-                rows = rows[data[times.starts[rows] + place] == byte] if len(rows) else rows
-            records.status[rows] = BLANK
+        self._skip_repeated_headers(records)
         return records
+
+    def _skip_repeated_headers(self, records: Records) -> None:
+        """Files that were joined with cat have them."""
+        times, heading = records.fields[TIME], (self.headings[TIME] or "").encode(errors="replace")
+        rows = np.flatnonzero(times.ends - times.starts == len(heading))
+        for place, byte in enumerate(heading):
+            rows = rows[times.data[times.starts[rows] + place] == byte]
+        for name, field in zip(self.headings, records.fields, strict=False):
+            if name and any(found.strip('\ufeff"').lower() != name.lower() for found in field.take(rows).strings()):
+                raise VoxfitError("the header comes again with other columns. Name the files one by one, not joined.")
+        records.status[rows] = BLANK
 
     def _scan(self, data: np.ndarray, size: int, wanted: list[int | None], more_follows: bool) -> tuple[Records, int]:
         columns = sorted({column for column in wanted if column is not None})
@@ -54,7 +61,8 @@ class Delimited:
         line_count = count_lines(data, 0, size)
         spans = np.empty((len(columns) + 1, 2, line_count), np.int64)
         status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int32)
-        shape = (ord(self.separator), self.quoted, max(columns, default=0) + 1, more_follows, is_utf8(data, 0, size))
+        needed = max((column or 0 for column in wanted[:3]), default=0) + 1
+        shape = (ord(self.separator), self.quoted, needed, more_follows, is_utf8(data, 0, size))
         rows, consumed = _scan(data, size, *shape, slots, spans, status, lines)
         if None in wanted:
             spans[-1] = 0
@@ -141,10 +149,10 @@ def _scan(
             at += 1
         verdict = soundness(data, first, at, all_utf8) if filled else BLANK
         status[row], lines[row] = MALFORMED if verdict == GOOD and (broken or column < needed) else verdict, line
-        if status[row] != GOOD:
-            for slot in range(len(spans)):
-                spans[slot, 0, row] = spans[slot, 1, row] = 0
-        elif doubled_slots:
+        for absent in range(column if status[row] == GOOD else 0, named):
+            if slots[absent] >= 0:
+                spans[slots[absent], 0, row] = spans[slots[absent], 1, row] = 0
+        if doubled_slots and status[row] == GOOD:
             for slot in range(len(spans)):
                 if doubled_slots >> slot & 1:
                     spans[slot, 1, row] = _undouble_quotes(data, spans[slot, 0, row], spans[slot, 1, row])

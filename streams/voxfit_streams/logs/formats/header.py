@@ -27,7 +27,7 @@ def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[st
     else:
         skipped, separator = _header(lines, options)
         names = _cells(lines[skipped], separator)
-        quoted = separator != "\t" or lines[skipped].startswith('"')
+        quoted = separator != "\t" or bool(re.search('(^|\t)"', lines[skipped]))
         skipped += 1
     if not quoted and _quoted_by_a_spreadsheet(lines):
         logging.getLogger(__name__).warning(
@@ -38,7 +38,7 @@ def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[st
         names.pop()
     chosen = [*fields.choose_all(names, options), *fields.choose_filtered(names, filtered)]
     wanted = [None if name is None else names.index(name) for name in chosen]
-    return Delimited(separator, quoted, len(names), wanted, (chosen[1] or "").encode(errors="replace")), skipped
+    return Delimited(separator, quoted, len(names), wanted, chosen[:3]), skipped
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -67,6 +67,8 @@ def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
     best, best_score = None, (0, 0)
     for number, line in enumerate(lines):
         for separator in filter(line.__contains__, SEPARATORS):
+            if re.search(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}", line):  # a time: a row, whatever its query says
+                break
             cells = _cells(line, separator)
             roles = sum(bool(fields.candidates(role, cells, options)) for role in fields.ROLES)
             if roles == 3:
@@ -86,7 +88,11 @@ def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
 
 
 def _are_names(cells: Sequence[str]) -> bool:
-    return len(list(filter(None, cells))) > 1 and not any(_may_be_time(c) or re.search('[":{}]', c) for c in cells)
+    return (
+        all(cells[1:-1])
+        and len(list(filter(None, cells))) > 1
+        and not any(_may_be_time(c) or re.search('[":{}]', c) for c in cells)
+    )
 
 
 def _may_be_time(cell: str) -> bool:

@@ -33,10 +33,14 @@ def paths_in(samples: Iterable[bytes | str | None]) -> list[str]:
 
 
 def _paths(value: dict[str, object], prefix: str, depth: int) -> Iterator[str]:
+    shapes = [frozenset(inner) if isinstance(inner, dict) else None for inner in value.values()]
+    if len(shapes) > 1 and None not in shapes and len(set(shapes)) == 1:
+        return  # a map of like records: its keys are data, such as user ids, and must not reach a message
     for key, inner in value.items():
         if isinstance(inner, dict):
             yield from _paths(inner, f"{prefix}{key}.", depth - 1) if depth else ()
-        elif not isinstance(inner, list):
+        # JSON inside a string is no plain value either: OpenSearch's "query" is the request that it ran.
+        elif not isinstance(inner, list) and not (isinstance(inner, str) and inner.startswith('{"')):
             yield prefix + key
 
 

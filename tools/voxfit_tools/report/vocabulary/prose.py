@@ -96,6 +96,8 @@ def skipped(findings: Findings) -> list[str]:
         counts |= {"left out by --where": ledger.filtered, "repeated": ledger.duplicates}
         parts = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
         sentences.append(f"Read {ledger.rows:,} rows: {parts or 'none skipped'}.")
+        if ledger.without_cookie and findings.has_cookies:
+            sentences.append(f"Queries without a cookie, which count for words only: {ledger.without_cookie:,}.")
     if not all(row.complete for row in findings.results):
         sentences.append("Some results are incomplete: retention had removed events that they needed.")
     return sentences

@@ -40,7 +40,7 @@ def report(findings: Findings) -> str:
         spread=spread_rows and (spread_rows[0].test_day, tables.spread(spread_rows)),
         missing=findings.missing and tables.missing(findings, MISSING_WORDS_SHOWN),
         everything=tables.trials(findings.results, findings, intervals=True),
-        skipped=[*prose.skipped(findings), *(findings.ledger.rejections() if findings.ledger else [])],
+        skipped=[*prose.skipped(findings), *(findings.ledger.warnings() if findings.ledger else [])],
         withheld=prose.withheld(findings),
         sources_shown=SOURCES_SHOWN,
     )
