@@ -102,3 +102,13 @@ def test_any_text_is_read_or_refused(tmp_path, texts):
         assert str(tmp_path) in str(error)
     else:
         assert heard.keys() <= said.keys()
+
+
+def test_first_words_are_taken_for_ids_only_where_that_is_plain(voxfit, tmp_path):
+    def score(reference, hypothesis):
+        (tmp_path / "ref").write_text(reference)
+        (tmp_path / "hyp").write_text(hypothesis)
+        return voxfit("wer", tmp_path / "ref", tmp_path / "hyp", "--json")
+
+    assert score("3rd street please", "third street please").json.items() >= {"words": 3, "substitutions": 1}.items()
+    assert "--format kaldi" in score("spk-a a b\nspk-b c", "spk-a a b\nspk-b d").err

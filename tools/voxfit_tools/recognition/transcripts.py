@@ -20,7 +20,8 @@ Lines = dict[str, str]
 TRAILING_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?\d+)?\s*\)$")
 """Sphinx decoders put a score after the id."""
 NOT_A_WORD = re.compile(r"(?<!\S)(?:</?s>|<sil>|\+\+\S+\+\+)(?!\S)")
-LOOKS_LIKE_ID = re.compile(r"[\d_]")
+LOOKS_LIKE_ID = re.compile(r"^(?!\d+[^\W\d_]+$).*[\d_]")
+"""It holds a digit or an underscore, and is no word such as 3rd or 4chan."""
 MOST_LINES_ALIKE_BY_CHANCE = 9
 
 
@@ -116,7 +117,8 @@ def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format,
             return "kaldi", "kaldi"
     elif len(references) <= MOST_LINES_ALIKE_BY_CHANCE and not references[0].isdigit():
         in_place = [line.split()[:1] for line in lines[0]], [line.split()[:1] for line in lines[1]]
-        if all(ours == theirs or not (ours and theirs) for ours, theirs in zip(*in_place, strict=False)):
+        alike = all(ours == theirs or not (ours and theirs) for ours, theirs in zip(*in_place, strict=False))
+        if alike and not (len(references) > 1 and all("-" in first for first in references)):
             return "plain", "plain"
     raise VoxfitError(
         f"The lines of {paths[0]} and {paths[1]} start with words that may be ids ({some(references, 3)}). "
