@@ -30,8 +30,8 @@ def missing_programs() -> list[str]:
     return [program for program in ("java", "mvn") if not shutil.which(program)]
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
+def free_port(wanted: int = 0) -> int:
+    with socket.create_server(("127.0.0.1", wanted)) as server:
         return server.getsockname()[1]
 
 
@@ -124,11 +124,15 @@ def main() -> None:
     options = parser.parse_args()
     if missing := missing_programs():
         sys.exit(f"Install Java 17 or later and Maven first: {' and '.join(missing)} not found.")
+    try:
+        port = free_port(options.port)
+    except (OSError, OverflowError):
+        sys.exit(f"Port {options.port} is in use or not allowed. Choose another with --port.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         contextlib.suppress(KeyboardInterrupt),
         tempfile.TemporaryDirectory(prefix="voxfit-kafka-") as scratch,
-        LocalKafka(options.data or Path(scratch), options.port) as kafka,
+        LocalKafka(options.data or Path(scratch), port) as kafka,
     ):
         print(f"Kafka listens on {kafka.address}. Ctrl-C stops it.", flush=True)
         kafka.process.wait()

@@ -66,7 +66,7 @@ def cases() -> Iterator[Case]:
         "large": (large, 4),
         "small": (small, 4),
         "Cyrillic": (converted(large, "cyrillic"), 4),
-        "long queries": (made(f"{large.stem}.kafka-long.tsv", _long_queries, large), 4),
+        "long queries": (made(f"{large.stem}.kafka-long-queries.tsv", _long_queries, synthetic(3 * EVENTS)), 4),
         "one huge cookie": (made(f"{large.stem}.kafka-one-cookie.tsv", _one_cookie, large), 4),
         "32 partitions": (large, 32),
     }

@@ -102,4 +102,4 @@ spec:
         accessModes: [ReadWriteOnce]
         resources:
           requests:
-            storage: 20Gi
+            storage: 32Gi

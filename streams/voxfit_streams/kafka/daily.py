@@ -41,6 +41,7 @@ class ClosedDay:
         self._study, self._log, self._tables, self._number = study, log, tables, number
         self._rules, self._shards = study.settings.rules, ledger.shards
         self._shared = ledger.shards
+        self._caught_up: set[tuple[Step, int]] = set()
         # The ledger moves on while we wait for Kafka; these days stay as they are now.
         self._days = {earlier: msgspec.structs.replace(day) for earlier, day in ledger.days.items()}
         self._day = self._days.get(number) or Day()
@@ -48,7 +49,10 @@ class ClosedDay:
 
     async def do(self, step: Step, part: int) -> Done:
         done = Done(self._number, step, part, new_token())
-        await self._tables.catch_up(part if step in (Step.FOLD, Step.TOTAL) else self._shared)
+        partition = part if step in (Step.FOLD, Step.TOTAL) else self._shared
+        if (step, partition) not in self._caught_up:
+            await self._tables.catch_up(partition)
+            self._caught_up.add((step, partition))
         await dict(zip(Step, (self._fold, self._reread, self._total, self._publish), strict=True))[step](done)
         return done
 

@@ -70,7 +70,7 @@ class Journal:
     async def append(self, *entries: Entry) -> None:
         """Propose entries. Whether they won shows in the ledger afterwards."""
         records = [Record(0, None, msgspec.json.encode(entry)) for entry in entries]
-        await self.sync(past=await self._log.append(self._reader.topic, records))
+        await self.sync(past=await self._log.append(self._reader.topic, records) + len(records) - 1)
 
     async def shorten(self) -> None:
         """Replace the entries so far by a snapshot, unless a long backfill makes that too large for now."""

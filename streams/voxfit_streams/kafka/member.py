@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = {True: 0.5, False: 5}
 """At the source's end offsets: the leader needs them to close days, the others only to report the lag."""
+SECONDS_BETWEEN_ENTRIES = 5
+"""Parts that finish sooner share one trip to the ledger."""
 SECONDS_BETWEEN_SWEEPS = 60
 TRIES_WITH_ROWS_MISSING = 50
 
@@ -66,10 +68,15 @@ class Member:
         if not (parts := [part for part in remaining if part in mine[step]]):
             return False
         day = ClosedDay(self.study, self._log, self.tables, self.journal.ledger, number)
+        started, finished = self._now(), []
         try:
             for part in parts:
-                if self.journal.ledger.awaits(number, step, part):
-                    await self.journal.append(await day.do(step, part))
+                finished.append(await day.do(step, part))
+                if part == parts[-1] or self._now() - started >= SECONDS_BETWEEN_ENTRIES:
+                    await self.journal.append(*finished)
+                    started, finished = self._now(), []
+                    if not self.journal.ledger.awaits(number, step, parts[-1]):
+                        break
         except MissingRows as missing:
             self._misses += 1
             if self._misses >= TRIES_WITH_ROWS_MISSING:

@@ -35,13 +35,15 @@ def kafka(request, tmp_path_factory):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"a real broker needs {' and '.join(missing)}")
     secure, folder = request.getfixturevalue("secure_listener"), tmp_path_factory.mktemp("kafka")
     (folder / "keystore.pem").write_text(secure.key.read_text() + secure.certificate.read_text())
-    login = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    security = "org.apache.kafka.common.security"
+    login = f"{security}.plain.PlainLoginModule"
     properties = {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "keystore.pem",
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": secure.certificate,
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{security}.scram.ScramLoginModule required;",
         "listener.name.sasl_ssl.ssl.client.auth": "required",
         "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} required user_worker="{secure.password}";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",

@@ -8,7 +8,15 @@ from pathlib import Path
 
 import pytest
 from kafka import KafkaAdminClient
-from kafka.admin import ACL, ACLOperation, ACLPermissionType, ACLResourcePatternType, ResourcePattern, ResourceType
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ACLResourcePatternType,
+    ResourcePattern,
+    ResourceType,
+    UserScramCredentialUpsertion,
+)
 
 from benchmarks.kafka_rig import write_log
 from tests.streams.kafka.simulation import FIRST_DAY, event
@@ -26,11 +34,10 @@ def refusal(outcome, status=1):
 
 
 def test_the_guide(rig, voxfit, monkeypatch):
-    """Its commands in their order, on a log of the demo's form."""
+    """Its commands in their order, with the workers in the background."""
     monkeypatch.chdir(rig.folder)
     monkeypatch.setenv("VOXFIT_HTTP", "127.0.0.1:0")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(rig.folder))
-    write_log(Path("queries.jsonl"), 1500, 8)
     text = (DOCS / "kafka.md").read_text().replace("127.0.0.1:9092", rig.kafka.address)
     Path("voxfit.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
     for command in re.findall(r"^voxfit (.*)", text, re.MULTILINE):
@@ -76,7 +83,9 @@ def test_tls_sasl_and_the_documented_acls(rig, voxfit, secure_listener, monkeypa
             acls.append(ACL("User:worker", "*", ACLOperation[operation], ACLPermissionType.ALLOW, resource))
     with KafkaAdminClient(bootstrap_servers=rig.kafka.address) as admin:
         assert not admin.create_acls(acls)["failed"]
-    rig.start("worker", *login, "--log-level", "debug")
+        scram = UserScramCredentialUpsertion("worker", "SCRAM-SHA-512", secure.password)
+        assert not any(admin.alter_user_scram_credentials([scram]).values())
+    rig.start("worker", *login, "--sasl-mechanism", "SCRAM-SHA-512", "--log-level", "debug")
     rig.wait_for_day(FIRST_DAY.replace(day=5))
     assert len(voxfit("results", *rig.group, *login, "--json").json["results"]) == 7
     assert rig.end("worker") == 0

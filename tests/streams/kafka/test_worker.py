@@ -3,6 +3,7 @@
 import asyncio
 import json
 import signal
+from collections import Counter
 from datetime import date, timedelta
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -108,7 +109,10 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     ahead, behind = messages[::2], messages[1::2]
     rig.send(ahead[:2000] + garbage + ahead[2000:], partition=0, max_request_size=2 << 20)
     rig.send(behind[:1000], partition=1)
-    (rig.folder / "words.txt").write_text("HIBE HH IY B\nfeyo F EY OW\n")
+    [(common, _)] = Counter(
+        word for line in messages[len(planted) :] for word in json.loads(line)["query"].split()
+    ).most_common(1)
+    (rig.folder / "words.txt").write_text(f"{common.upper()} HH IY B\nunused AH N Y UW Z D\n")
     rig.start("worker", "--log-level", "debug", "--max-rejected", 0, "--check", rig.folder / "words.txt")
     status = rig.wait_for_status(lambda status: not status.lag)
     assert (status.open_days, status.last_result) == ([day(n) for n in range(4)], None)
@@ -123,6 +127,7 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     assert [status[key] for key in ("workers", "lag", "late", "rejected", "empty", "open_days")] == [1, 0, 5, 6, 1, []]
     streamed = [row for row in voxfit("results", *rig.group, "--json").json["results"] if not row["threshold"]]
     checked = voxfit("check", rig.folder / "words.txt", log, "--test", f"{day(0)}..{day(3)}", "--json").json
+    assert all(0 < row["oov_rate"] < 1 for row in streamed)
     assert streamed[::-1] == checked["results"]
 
     rig.wait(lambda: "voxfit_late_events_total 5" in get(rig, "/metrics"))
@@ -132,11 +137,12 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     assert rig.end("worker") == 0
     assert "ChunkApp" not in rig.log("worker"), "Faust's own log lines must stay off"
     assert "Rejected in partition 0" in rig.log("worker")
-    written = [file for name in ("worker", "results") for file in (rig.folder / name).rglob("*") if file.is_file()]
-    places = [repr(records_of(rig, topic)) for topic in rig.topics.configs()] + [repr(stored_rows(rig))]
-    places += [*replies, rig.log("worker"), *(repr(file.read_bytes()) for file in written)]
-    everything = "".join(places)
-    assert "hibe" in places[-len(written) - 5], "the search must be able to find words that pass the floor"
+    files = [
+        file.read_bytes() for name in ("worker", "results") for file in (rig.folder / name).rglob("*") if file.is_file()
+    ]
+    topics, rows = [records_of(rig, topic) for topic in rig.topics.configs()], stored_rows(rig)
+    assert all(common in repr(place) for place in (files, topics, rows)), "words that pass the floor must be found"
+    everything = repr([files, topics, rows, replies, rig.log("worker")])
     for secret in ("plantedc", "plantedr", "plantedb", "plantedl", "plantedw", json.loads(messages[-1])["cookie"]):
         assert secret not in everything
     assert (rig.folder / "secret").read_text().strip() not in everything

@@ -84,7 +84,7 @@ def worker(
 
 @configurable
 def publish(
-    logs: LogPaths = [],  # noqa: B006
+    logs: Annotated[LogPaths, Parameter(show_default=False)] = [],  # noqa: B006
     /,
     *,
     topic: Topic,
@@ -150,6 +150,9 @@ def results(
         connection, app_id, wait_for=wait_for, timeout=_seconds("--timeout", timeout), since=since, words=bool(out)
     )
     deliver(findings, out, as_json, vocabulary_format)
+    if (newest := findings.upcoming) and newest in findings.vocabularies:
+        doubt = "" if findings.upcoming_complete else " They are incomplete: retention had removed events."
+        logger.info("The newest vocabularies are trained on %s, in %s.%s", newest, out, doubt)
 
 
 @configurable
