@@ -40,8 +40,12 @@ def sphinxtrain(corpus: Path, folder: Path) -> tuple[Usage, Path]:
         wav = folder / utterance.audio.relative_to(corpus).with_suffix(".wav")
         wav.parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(wav, *soundfile.read(utterance.audio, dtype="int16"))
+    # This sphinx_fe removes noise and silence by default. The decoder does not, and a mismatch would cost it errors.
+    tools = shutil.copytree(TOOLS, folder / "bin")
+    (tools / "sphinx_fe").write_text('#!/bin/sh\nexec sphinx_fe -remove_noise no -remove_silence no "$@"\n')
+    (tools / "sphinx_fe").chmod(0o755)
     settings = (home / "etc/sphinx_train.cfg").read_text()
-    blanks = {"DB_NAME": name, "BASE_DIR": folder, "SPHINXTRAIN_DIR": home, "SPHINXTRAIN_BIN_DIR": TOOLS}
+    blanks = {"DB_NAME": name, "BASE_DIR": folder, "SPHINXTRAIN_DIR": home, "SPHINXTRAIN_BIN_DIR": tools}
     for blank, value in blanks.items():
         settings = settings.replace(f"___{blank}___", str(value))
     (folder / "etc/sphinx_train.cfg").write_text(settings)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VOXFIT, WORK, Case, run
-from tests.tools.recognition.refine.toy_words import add_words
+from tests.tools.recognition.refine.toy_variants import add_words, join_speakers
 from tests.tools.recognition.toy_corpus import make_corpus, make_model
 from voxfit_tools.recognition.audio import seconds
 from voxfit_tools.recognition.corpus import Corpus
@@ -20,7 +20,7 @@ CORPORA = {
     "large": (20, 25, 12),
     "small": (4, 6, 4),
     "two thousand one-word files": (20, 100, 1),
-    "minute-long files": (4, 6, 220),
+    "minute-long files": (20, 18, 12),
     "5,000 words": (20, 25, 12),
 }
 
@@ -30,6 +30,7 @@ def cases() -> Iterator[Case]:
         shutil.rmtree(FOLDER, ignore_errors=True)
         truths = {name: make_corpus(FOLDER / name, (shape[0], 1), *shape[1:]) for name, shape in CORPORA.items()}
         add_words(FOLDER / "5,000 words", 5000)
+        join_speakers(FOLDER / "minute-long files")
         make_model(FOLDER / "model", FOLDER / "large", truths["large"])
     for name in CORPORA:
         corpus = Corpus(FOLDER / name)

@@ -56,7 +56,7 @@ class Trainer:
         """For each pass, the objective per frame before it (up to a constant), and the model after it."""
         frames = np.bincount(self.archive.senones, minlength=len(movable)) * movable
         offsets, random = utterance_offsets(self.archive), np.random.default_rng(seed)
-        with self._threads(jobs) as run:
+        with Parallel(self._threads(jobs), backend="threading", return_as="generator") as run:
             for _ in range(self.recipe.passes):
                 scorer, shifts = Scorer(model), np.float32(self.recipe.jitter) * random.permutation(offsets)
                 results = run(delayed(self._gather)(task, scorer, shifts) for task in self.tasks)
@@ -66,10 +66,10 @@ class Trainer:
                 model = extended_baum_welch(model, right, wrong, frames, self.recipe)
                 yield objective / len(self.archive), model
 
-    def _threads(self, jobs: int) -> Parallel:
+    def _threads(self, jobs: int) -> int:
+        """Each holds two float32 tables for its batch, and the first batch is the longest."""
         largest = 2 * 4 * LANES * len(self.phones) * int(self.tasks[0][0].lengths.max())
-        threads = max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
-        return Parallel(threads, backend="threading", return_as="generator")
+        return max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
 
     def _gather(self, task: list[Batch], scorer: Scorer, shifts: np.ndarray) -> tuple[float, Statistics, Statistics]:
         objective, parts, seen = 0.0, [], 0

@@ -1,16 +1,15 @@
 import errno
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.tools.recognition.refine.toy_words import add_words
+from tests.tools.recognition.refine.toy_variants import add_words, join_speakers
 from tests.tools.recognition.toy_corpus import SENONES, WORDS, make_corpus
 from voxfit_models.errors import VoxfitError
-from voxfit_models.mixture.margin import batches
+from voxfit_models.mixture.margin import batches, mmi, pauses
 from voxfit_tools.recognition import sphinx_model
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
@@ -87,6 +86,19 @@ def test_thousands_of_words(own, archive, tmp_path):
     assert errors(own.corpus, tmp_path / "out").wer < 0.25
 
 
+def test_long_utterances_are_trained_in_pieces(own, tmp_path, monkeypatch):
+    join_speakers(own.corpus)
+    monkeypatch.setattr(pauses, "SHORTEST_PIECE", 100)
+    pieces, plan = [], mmi.plan_tasks
+    monkeypatch.setattr(
+        mmi, "plan_tasks", lambda lengths, said, *rest: pieces.extend(said) or plan(lengths, said, *rest)
+    )
+    refined = refine(Corpus(own.corpus), read_model(own.model), tmp_path / "out")
+    assert len(pieces) > 3 * refined.utterances
+    assert sum(pieces, ()) == sum((each.words for each in Corpus(own.corpus).utterances("train")), ())
+    assert errors(own.corpus, refined.folder).wer < 0.25
+
+
 def test_words_are_ranked_by_the_corpus_and_weighed_by_the_language_model(own):
     add_words(own.corpus, 1)
     corpus, base = Corpus(own.corpus), read_model(own.model)
@@ -157,14 +169,10 @@ def test_frames_of_other_utterances_are_refused(toy, archive, tmp_path):
         refine_aligned(strangers, Corpus(toy.corpus), read_model(toy.model), tmp_path)
 
 
-def test_the_documented_examples_run(voxfit, toy, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[4] / "docs/reference/refine.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
+def test_the_documented_examples_run(run_examples, toy):
     Path("corpus").symlink_to(toy.corpus)
     Path("my-model").symlink_to(toy.model)
-    for line in re.findall("^voxfit (.*)", page, re.M):
-        assert voxfit(*shlex.split(line)).status == 0
-    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
+    run_examples("reference/refine.md")
     assert read_model("refined").transform is not None
 
 

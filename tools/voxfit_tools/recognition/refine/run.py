@@ -1,5 +1,6 @@
 """The steps of `voxfit speech refine`: align, transform, choose sizes, widen the margin, export."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from threadpoolctl import threadpool_limits
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin.mmi import Trainer
+from voxfit_models.mixture.margin.network import Language
+from voxfit_models.mixture.margin.pauses import cut_at_pauses
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.sizes import fit_mixtures
 from voxfit_models.mixture.margin.transform import learn_transform
@@ -106,9 +109,10 @@ def refine_aligned(
     model = tying.completed(fitted, archive, base.collapsed(transform))
 
     progress("Building graphs", 0, 1)
-    archive = replace(archive, senones=tying.numbers[archive.senones])
     language, phones = language_of(base, dictionary, unigrams, transcripts), base.definition.senone_phones[tying.kept]
-    trainer = Trainer.prepare(archive, transcripts, phones, language, hmms_of(base, tying.numbers), recipe)
+    lengths, said = zip(*_pieces(archive, transcripts, base, language), strict=True)
+    pieces = FrameArchive(archive.frames, tying.numbers[archive.senones], utterance_lengths=np.array(lengths))
+    trainer = Trainer.prepare(pieces, said, phones, language, hmms_of(base, tying.numbers), recipe)
     objectives = []
     for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
         model = improved
@@ -126,3 +130,12 @@ def _transcripts(archive: FrameArchive, corpus: Corpus, base: SphinxModel) -> li
     if archive.utterance_ids is None or not said.keys() >= set(archive.utterance_ids.tolist()):
         raise VoxfitError(f"{archive.name} must name its utterances, all from the training part of {corpus.folder}.")
     return [said[name] for name in archive.utterance_ids.tolist()]
+
+
+def _pieces(
+    archive: FrameArchive, transcripts: Sequence[Sequence[str]], base: SphinxModel, language: Language
+) -> Iterator[tuple[int, Sequence[str]]]:
+    assert archive.utterance_lengths is not None
+    names, states = np.array(base.definition.phones)[base.definition.senone_phones], base.definition.phone_states
+    for words, senones in zip(transcripts, np.split(archive.senones, archive.utterance_lengths.cumsum()), strict=False):
+        yield from cut_at_pauses(words, names[senones], states[senones], language)
