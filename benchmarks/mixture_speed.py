@@ -44,7 +44,7 @@ def against_scikit_learn(train: Path, repeats: int) -> Usage:
     command = [*VOXFIT, "gmm", "train", train, "--out", FOLDER / "bic.npz"]
     run(*command)
     ours = median([run(*command) for _ in range(repeats)])
-    theirs = run(sys.executable, "-m", "benchmarks.mixture_sklearn", train, FOLDER / "sklearn.npz", env=PEERS)
+    theirs = run(sys.executable, "-m", "benchmarks.peers.mixture_sklearn", train, FOLDER / "sklearn.npz", env=PEERS)
     print(f"BIC, voxfit: {ours}\nBIC, scikit-learn: {theirs.seconds:.2f} s")
     print(f"  {theirs.seconds / ours.seconds:.1f} times as fast (target 25)")
     archive, models = load_archive(train), [load_model(FOLDER / name) for name in ("bic.npz", "sklearn.npz")]

@@ -1,6 +1,6 @@
 """The peer of `mixture_speed`: scikit-learn's GaussianMixture at every size, and the lowest BIC for each senone.
 
-python -m benchmarks.mixture_sklearn ARCHIVE.npz MODEL.npz
+python -m benchmarks.peers.mixture_sklearn ARCHIVE.npz MODEL.npz
 """
 
 import sys
