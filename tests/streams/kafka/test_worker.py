@@ -5,6 +5,7 @@ import json
 import signal
 from collections import Counter
 from datetime import date, timedelta
+from itertools import product
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -19,6 +20,7 @@ from tests.streams.kafka.simulation import FIRST_DAY, event
 from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.broker import connect
 from voxfit_streams.kafka.log import as_bytes
+from voxfit_streams.kafka.results import fetch_findings
 
 
 def day(number):
@@ -163,6 +165,18 @@ def test_results_say_when_retention_has_removed_their_events(rig, voxfit):
     rows = voxfit("results", *rig.group, "--wait-for", day(4), "--json").json["results"]
     assert {date.fromisoformat(row["test_day"]) for row in rows if not row["complete"]} == {day(1), day(2)}
     assert "incomplete" in voxfit("results", *rig.group).out
+
+
+def test_a_vocabulary_larger_than_one_record(rig):
+    words = ["".join(letters) * 3 for letters in product("aéж語bcdefghijklmnop", repeat=4)]
+    rig.create_topic(1)
+    rig.send([encoded(0, query=" ".join(words[start::100])) for start in range(100)])
+    rig.close(day(0))
+    rig.start("worker", "--thresholds", 1, "--allow-rare-words", "--no-cookies", "--shards", 1)
+    rig.wait_for_day(day(0))
+    findings = fetch_findings(rig.connection, rig.app_id)
+    assert findings.vocabularies[findings.upcoming].words == sorted(words)
+    assert len(records_of(rig, rig.topics.vocabularies)) == 3
 
 
 def test_state_stops_growing_after_one_window(rig):
