@@ -26,6 +26,8 @@ class Secret:
             return np.frombuffer(hashlib.blake2b(material, digest_size=32, person=purpose).digest(), "<u8").copy()
 
         self.quick, self._word, self._pair = derive(b"quick"), derive(b"word"), derive(b"pair")
+        self.storage_key = derive(b"storage").tobytes()
+        """Encrypts what a worker stores."""
         self.fingerprint = derive(b"fingerprint")[:2].tobytes().hex()
         """Tells two secrets apart, and is safe to publish."""
 

@@ -2,6 +2,9 @@
 
 Rows reach RocksDB only by way of the changelog, in one write with their offset. The copy is therefore never ahead of
 the changelog, and losing any of it costs only the time to read it again.
+
+Rows are encrypted. On a quiet topic a block holds one query, and its hashes beside the spellings would give it away.
+AES-SIV needs no nonce, so a row that is written twice is the same bytes.
 """
 
 import shutil
@@ -12,9 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import rocksdict
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.kafka.formats import FORMAT
 from voxfit_streams.kafka.log import Chunk, Log, Record, as_bytes, pieces
 
@@ -42,8 +48,8 @@ def row_name(table: Table, day: int, token: str, number: int = 0) -> str:
 
 
 class Tables:
-    def __init__(self, log: Log, topic: str, folder: Path, study: str) -> None:
-        self._log, self._topic = log, topic
+    def __init__(self, log: Log, topic: str, folder: Path, study: str, secret: Secret) -> None:
+        self._log, self._topic, self._cipher = log, topic, AESSIV(secret.storage_key)
         path = folder / f"tables-{FORMAT}-{study}"
         options = rocksdict.Options(raw_mode=True)
         options.set_write_buffer_size(WRITE_BUFFER_BYTES)
@@ -96,7 +102,8 @@ class Tables:
 
     async def write(self, rows: Iterable[tuple[int, str, bytes]]) -> None:
         """Make rows durable, each given by its partition, name and bytes."""
-        await self._log.append(self._topic, (record for row in rows for record in _records(*row)))
+        sealed = ((partition, name, self._cipher.encrypt(data, [name.encode()])) for partition, name, data in rows)
+        await self._log.append(self._topic, (record for row in sealed for record in _records(*row)))
 
     def read(
         self, partition: int, table: Table, day: int, token: str, numbers: range = range(1), expected: int | None = None
@@ -104,11 +111,11 @@ class Tables:
         """The rows with these numbers, of which there must be `expected`, or else all."""
         first, stop = (row_name(table, day, token, number) for number in (numbers.start, numbers.stop))
         found = 0
-        for _, row in groupby(self._scan(partition, first, stop), lambda item: item[0].rpartition(b"/")[0]):
+        for name, row in groupby(self._scan(partition, first, stop), lambda item: item[0].rpartition(b"/")[0]):
             keys, values = zip(*row, strict=True)
             if len(keys) == int(keys[0].rpartition(b"of")[2]):
                 found += 1
-                yield b"".join(values)
+                yield self._opened(name, b"".join(values))
         if found != (len(numbers) if expected is None else expected):
             raise MissingRows(f"{table} of {day_date(day)} in partition {partition} of topic {self._topic}")
 
@@ -134,6 +141,15 @@ class Tables:
         if self._holds_deleted:
             self._db.compact_range(None, None)
             self._holds_deleted = False
+
+    def _opened(self, name: bytes, sealed: bytes) -> bytes:
+        try:
+            return self._cipher.decrypt(sealed, [name])
+        except InvalidTag:
+            raise VoxfitError(
+                f"Row {name.decode()} of topic {self._topic} is damaged. Delete --state, which Kafka restores; "
+                "if that does not help, use a new --app-id."
+            ) from None
 
     def _scan(self, partition: int, first: str, stop: str) -> Iterator[tuple[bytes, bytes]]:
         prefix, last = _key(partition, ""), _key(partition, stop)

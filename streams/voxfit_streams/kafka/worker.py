@@ -93,7 +93,7 @@ class Worker:
                 await journal.append(begin)
             await journal.sync()
             study = study.joining(journal.ledger.settings)
-            tables = Tables(broker, study.topics.changelog, self._folder, journal.ledger.study)
+            tables = Tables(broker, study.topics.changelog, self._folder, journal.ledger.study, study.secret)
             with contextlib.closing(tables):
                 member = Member(study, broker, journal, tables)
                 await self._take_part(self._application(member), broker, member, monitor)

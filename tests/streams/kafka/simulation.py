@@ -158,7 +158,7 @@ class Simulation:
             await journal.append(Begin(new_token(), self.study.stored_settings()))
         await journal.sync()
         (self.folder / str(name)).mkdir(exist_ok=True)
-        tables = Tables(self.log, "app-changelog", self.folder / str(name), journal.ledger.study)
+        tables = Tables(self.log, "app-changelog", self.folder / str(name), journal.ledger.study, self.study.secret)
         member = Member(self.study, self.log, journal, tables, lambda: self.time)
         try:
             while True:

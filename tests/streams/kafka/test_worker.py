@@ -12,6 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 import rocksdict
 from aiokafka import AIOKafkaProducer
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from kafka import KafkaAdminClient, TopicPartition
 
 from benchmarks.kafka_rig import FAULTS, day_of, write_log
@@ -21,6 +22,7 @@ from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.broker import connect
 from voxfit_streams.kafka.log import as_bytes
 from voxfit_streams.kafka.results import fetch_findings
+from voxfit_streams.kafka.secret import load_secret
 
 
 def day(number):
@@ -143,8 +145,12 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
         file.read_bytes() for name in ("worker", "results") for file in (rig.folder / name).rglob("*") if file.is_file()
     ]
     topics, rows = [records_of(rig, topic) for topic in rig.topics.configs()], stored_rows(rig)
-    assert all(common in repr(place) for place in (files, topics, rows)), "words that pass the floor must be found"
-    everything = repr([files, topics, rows, replies, rig.log("worker")])
+    cipher = AESSIV(load_secret(rig.folder / "secret", rig.folder / "worker").storage_key)
+    changelog = [(key, value) for _, key, value in records_of(rig, rig.topics.changelog) if value]
+    opened = [cipher.decrypt(value, [key.removesuffix(b"/00001of1")]) for key, value in changelog]
+    assert set(changelog) >= {(key.partition(b"/")[2], value) for key, value in rows if not key.endswith(b"/")} != set()
+    assert all(common in repr(place) for place in (files, topics, opened)), "words that pass the floor must be found"
+    everything = repr([files, topics, rows, opened, replies, rig.log("worker")])
     for secret in ("plantedc", "plantedr", "plantedb", "plantedl", "plantedw", json.loads(messages[-1])["cookie"]):
         assert secret not in everything
     assert (rig.folder / "secret").read_text().strip() not in everything

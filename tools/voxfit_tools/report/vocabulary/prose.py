@@ -32,7 +32,7 @@ def time_frame_rows(findings: Findings) -> list[Result]:
 
 def _word_list(findings: Findings) -> str:
     row = max((row for row in findings.results if row.window is None), key=lambda row: row.test_day)
-    cookies = f", and keeps {percent(row.score.share_within_target)} of cookies within target" * bool(row.score.cookies)
+    cookies = f", and keep {percent(row.score.share_within_target)} of cookies within target" * bool(row.score.cookies)
     return (
         f"The list's {row.vocabulary_size:,} words give an OoV rate of {percent(row.score.oov_rate)} on {row.test_day}"
         f" against a target of {short_percent(findings.rules.target)}{cookies}."
