@@ -64,6 +64,17 @@ def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
 
 
 @intrinsic
+def copy_from(typing: Any, target: Any, to: Any, address: Any, size: Any) -> Any:
+    """Copy `size` bytes from an address to `target[to:]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        into = _address(context, builder, signature, arguments, _I8)
+        cgutils.raw_memcpy(builder, into, builder.inttoptr(arguments[2], into.type), arguments[3], 1)
+
+    return types.void(target, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. Any index is safe."""
 

@@ -19,7 +19,7 @@ def ordered_map(
 ) -> Generator[Result]:
     """Items are drawn on a thread of their own, and only a few are in flight, however slow the consumer is."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(cores, threads)
+    threads = max(1, min(cores - 1, threads))  # a core is left for those who draw and consume
 
     def apply(drawn: Future[list[Item]]) -> list[Result]:
         return [function(item) for item in drawn.result()]
@@ -31,7 +31,7 @@ def ordered_map(
     pending: deque[Future[list[Result]]] = deque()
     try:
         while True:
-            while len(pending) < 2 * threads + 2:
+            while len(pending) < threads + 3:
                 pending.append(workers.submit(apply, drawer.submit(draw)))
             if not (results := pending.popleft().result()):
                 return

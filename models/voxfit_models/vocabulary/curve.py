@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_models.compiled import kernel
+from voxfit_models.instructions import prefetch
+from voxfit_models.vocabulary.index import LOOKAHEAD
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay
 
@@ -37,7 +39,7 @@ def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     cookie_words = np.zeros(len(day.cookies), np.int64)
     for _, owners in day.parts:
         _count_owners(owners, cookie_words)
-    members = np.flatnonzero(strengths)
+    members = np.flatnonzero(strengths > 0)
     negated, words_at = np.unique(-strengths[members], return_counts=True)
     # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
     steps = np.full(len(strengths), len(negated), np.int32)
@@ -63,6 +65,9 @@ def _keep_weakest(
 ) -> None:
     """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c - 1]:bounds[c]]`."""
     for i in range(len(words)):
+        ahead = min(i + LOOKAHEAD, len(words) - 1)
+        prefetch(steps, words[ahead])
+        prefetch(heaps, bounds[max(owners[ahead] - 1, 0)])
         step, cookie = steps[words[i]], owners[i]
         hits[step] += 1
         if not cookie or step <= heaps[bounds[cookie - 1]]:

@@ -21,10 +21,10 @@ def day_date(number: int) -> date:
     return EPOCH + timedelta(int(number))
 
 
-def padded(content: bytes | memoryview, lead: int = 0) -> np.ndarray:
-    """A copy of the bytes, `lead` places in, that kernels may read past the end of."""
-    data = np.empty(lead + len(content) + LANES, np.uint8)
-    data[lead:-LANES] = np.frombuffer(content, np.uint8)
+def padded(content: bytes | memoryview) -> np.ndarray:
+    """A copy of the bytes that kernels may read past the end of."""
+    data = np.empty(len(content) + LANES, np.uint8)
+    data[:-LANES] = np.frombuffer(content, np.uint8)
     data[-LANES:] = 0
     return data
 

@@ -9,7 +9,7 @@ import secrets
 import numpy as np
 
 from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import eight_bytes, folded_product, low_bits, prefetch
+from voxfit_models.instructions import eight_bytes, folded_product, low_bits
 from voxfit_models.vocabulary.events import Texts
 
 U = np.uint64
@@ -62,7 +62,6 @@ def _quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndar
 def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(starts), U)
     for i in range(len(starts)):
-        prefetch(data, starts[i] + 1024)
         hashes[i] = (
             max(_quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds), U(1))
             if ends[i] > starts[i]

@@ -61,8 +61,8 @@ class Lexicon:
         known = len(self._tokens)
         token_numbers, firsts = self._tokens.add(tokens.hashes)
         if len(firsts):
-            starts, ends = tokens.spans.take(firsts, axis=0).T.astype(np.int64, order="C")
-            self._learn(Texts(tokens.data, starts, ends), known)
+            data, starts, ends = tokens.texts.take(firsts)
+            self._learn(Texts(data, starts.astype(np.int64), ends.astype(np.int64)), known)
         room = len(token_numbers)
         while True:
             numbers, rows = np.empty((2, room + 1), np.int32)
@@ -85,6 +85,7 @@ class Lexicon:
         self._meanings = grown(self._meanings, len(self._tokens))
         self._phrases = grown(self._phrases, self._phrases_size + 2 * len(numbers))
         meanings = self._meanings[first_number : len(self._tokens)]
+        meanings[:] = _NO_WORD
         self._phrases_size = _define(numbers, owners, meanings, self._phrases, self._phrases_size)
 
     def _keep_spellings(self, words: Texts, first_number: int) -> None:
@@ -98,12 +99,12 @@ class Lexicon:
 @kernel
 def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, phrases: np.ndarray, size: int) -> int:
     end = 0
-    for token in range(len(meanings)):
-        start = end
+    while end < len(owners):
+        start, token = end, owners[end]
         while end < len(owners) and owners[end] == token:
             end += 1
-        if end - start <= 1:
-            meanings[token] = numbers[start] if end > start else _NO_WORD
+        if end - start == 1:
+            meanings[token] = numbers[start]
             continue
         meanings[token], phrases[size] = -2 - size, end - start
         for i in range(start, end):

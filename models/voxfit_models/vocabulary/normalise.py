@@ -9,6 +9,7 @@ import unicodedata
 import numpy as np
 
 from voxfit_models.compiled import kernel
+from voxfit_models.instructions import bytes_below, low_bits
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_models.vocabulary.rules import Normalizer
 
@@ -24,12 +25,18 @@ def fold(text: str) -> str:
 
 
 def words_of(query: str, normalizer: Normalizer = "strict") -> list[str]:
-    return normalise(Texts.of(query.split(" ")), normalizer)[0].strings()
+    words, owners = normalise(Texts.of(query.split(" ")), normalizer)
+    return words.take(owners.argsort(kind="stable")).strings()
 
 
 def normalise(tokens: Texts, normalizer: Normalizer) -> tuple[Texts, np.ndarray]:
-    """The words in tokens that hold no U+0020, in order, and for each word the place of its token."""
-    pieces, owners, is_word = _pieces(_fold_each(tokens))
+    """The words in tokens that hold no U+0020, and for each word the place of its token. A token's stay together."""
+    # Python folds pure ASCII several times faster, so those tokens are folded apart from the others.
+    is_ascii = _are_ascii(*tokens)
+    groups = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
+    folded = (fold(str(tokens.take(group).joined(b" ").data, "utf-8")) for group in groups)
+    pieces, owners, is_word = _pieces("".join(folded))
+    owners = np.concatenate(groups)[owners]
     if normalizer == "strict" or is_word.all():
         return pieces.take(is_word), owners[is_word]
     from voxfit_models.vocabulary.spoken import speak
@@ -44,8 +51,13 @@ def normalise(tokens: Texts, normalizer: Normalizer) -> tuple[Texts, np.ndarray]
     return Texts(np.concatenate([pieces.data, said.data]), starts[order], ends[order]), owners[places[order]]
 
 
-def _fold_each(tokens: Texts) -> str:
-    return fold(str(tokens.joined(b" ").data, "utf-8"))
+@kernel
+def _are_ascii(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Judged by the first 64 bytes: a wrong yes costs only time."""
+    flags = np.empty(len(starts), np.bool_)
+    for i in range(len(starts)):
+        flags[i] = not ~bytes_below(data, starts[i], 0x80) & low_bits(ends[i] - starts[i])
+    return flags
 
 
 def _pieces(text: str) -> tuple[Texts, np.ndarray, np.ndarray]:

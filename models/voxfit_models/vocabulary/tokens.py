@@ -16,9 +16,7 @@ TOKENS_A_TURN = 5
 class Tokens(NamedTuple):
     """What stands between the spaces of some events' queries. Other white space is left to the normaliser."""
 
-    data: np.ndarray
-    spans: np.ndarray
-    """Each token's start and end in `data`."""
+    texts: Texts
     rows: np.ndarray
     hashes: np.ndarray
     cookies: np.ndarray
@@ -28,14 +26,16 @@ class Tokens(NamedTuple):
 def tokenise(events: Events, secret: Secret) -> Tokens:
     queries = events.queries
     most = (int(queries.ends.sum() - queries.starts.sum()) + len(events)) // 2 + 1
-    spans, rows = np.empty((most, 2), np.int32), np.empty(most, np.int32)
-    found = _cut(*queries, spans, rows)
-    hashes = secret.quick_hashes(Texts(queries.data, *spans[:found].T))
-    return Tokens(queries.data, spans[:found], rows[:found], hashes, secret.quick_hashes(events.cookies))
+    starts, ends, rows = (np.empty(most, np.int32) for _ in range(3))
+    found = _cut(*queries, starts, ends, rows)
+    texts = Texts(queries.data, starts[:found], ends[:found])
+    return Tokens(texts, rows[:found], secret.quick_hashes(texts), secret.quick_hashes(events.cookies))
 
 
 @kernel
-def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, spans: np.ndarray, rows: np.ndarray) -> np.uint64:
+def _cut(
+    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, rows: np.ndarray
+) -> np.uint64:
     found = np.uint64(0)
     for row in range(len(starts)):
         start, end = starts[row], ends[row]
@@ -45,7 +45,7 @@ def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, spans: np.ndarr
             while spaces:
                 for _ in range(TOKENS_A_TURN):
                     space = at + lowest_bit(spaces) if spaces else start - 1
-                    spans[found, 0], spans[found, 1], rows[found] = start, space, row
+                    firsts[found], lasts[found], rows[found] = start, space, row
                     found += np.uint64(space > start)
                     start, spaces = space + 1, without_lowest_bit(spaces)
     return found

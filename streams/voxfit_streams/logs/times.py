@@ -118,6 +118,18 @@ def _epoch(data: np.ndarray, start: int, end: int) -> tuple[int, bool]:
     return micros, after == end and (digits == 16 or digits == 19)
 
 
+@inlined
+def _same_text(data: np.ndarray, start: int, end: int, other: int, other_end: int) -> bool:
+    """Only texts of 8 to 24 bytes are compared."""
+    length = end - start
+    if length != other_end - other or not 8 <= length <= 24:
+        return False
+    middle, last = (length - 8) // 2, length - 8
+    differences = eight_bytes(data, start) ^ eight_bytes(data, other)
+    differences |= eight_bytes(data, start + middle) ^ eight_bytes(data, other + middle)
+    return not differences | eight_bytes(data, start + last) ^ eight_bytes(data, other + last)
+
+
 @kernel
 def _parse(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray, micros: np.ndarray, zoned: np.ndarray, valid: np.ndarray
@@ -126,6 +138,9 @@ def _parse(
     head, tail, days, width = np.uint64(0), np.uint64(0), 0, 0
     for i in range(len(starts)):
         start, end = starts[i], ends[i]
+        if i and _same_text(data, start, end, starts[i - 1], ends[i - 1]):  # a busy log has many rows a second
+            micros[i], zoned[i], valid[i] = micros[i - 1], zoned[i - 1], valid[i - 1]
+            continue
         if width != 10 or end - start < 10 or eight_bytes(data, start) != head or eight_bytes(data, start + 2) != tail:
             days, at = _date(data, start, end)
             head, tail, width = eight_bytes(data, start), eight_bytes(data, start + 2), at - start

@@ -1,8 +1,11 @@
 """Replay, study and check as Python calls."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
+from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -96,18 +99,31 @@ def _start(
 def _score_windows(logs: Logs, plan: Plan | Planner, rules: Rules, options: LogOptions, progress: Progress) -> Findings:
     census, findings = _start(logs, plan, rules, options, progress)
     trials, rules = census.plan.trials, findings.rules
-    for window in census.plan.windows:
-        strengths = census.strengths(window)
-        for day in (day for trained, day in trials if trained == window):
-            progress("Scoring", len(findings.results) // len(rules.thresholds), len(trials))
-            decisive = set() if findings.results else _decisive_thresholds(census.held[day], strengths, rules)
-            thresholds = sorted({*rules.thresholds, *decisive}, reverse=True)
-            for threshold, score in zip(thresholds, census.held[day].scores(strengths, thresholds, rules), strict=True):
-                row = Result(window, day, threshold, int(np.count_nonzero(strengths >= threshold)), score)
-                findings.results += [row] * (threshold in rules.thresholds)
-                findings.exact += [row] * (threshold in decisive)
-        findings.vocabularies[window] = _ranked(census, strengths, rules.lowest_shown)
+    with ThreadPoolExecutor(2) as pool:
+        for window in census.plan.windows:
+            strengths = census.strengths(window)
+            ranked = pool.submit(_ranked, census, strengths, rules.lowest_shown)
+            days = [day for trained, day in trials if trained == window]
+            score = partial(_rows, census, strengths, rules, window)
+            if not findings.results:
+                decisive = pool.submit(_decisive_thresholds, census.held[days[0]], strengths, rules)
+                findings.results += score(days.pop(0), rules.thresholds)
+                findings.exact += score(trials[0][1], sorted(decisive.result(), reverse=True))
+            for rows in pool.map(score, days, repeat(rules.thresholds)):
+                findings.results += rows
+                progress("Scoring", len(findings.results) // len(rules.thresholds), len(trials))
+            findings.vocabularies[window] = ranked.result()
     return findings
+
+
+def _rows(
+    census: Census, strengths: np.ndarray, rules: Rules, window: Window, day: date, thresholds: Sequence[int]
+) -> list[Result]:
+    scores = census.held[day].scores(strengths, thresholds, rules)
+    return [
+        Result(window, day, threshold, int(np.count_nonzero(strengths >= threshold)), score)
+        for threshold, score in zip(thresholds, scores, strict=True)
+    ]
 
 
 def _decisive_thresholds(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> set[int]:

@@ -7,12 +7,14 @@ from datetime import UTC, datetime, timedelta, timezone
 from urllib.parse import quote_plus
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_streams.logs.blocks import blocks
+from voxfit_streams.logs.columns import series_of, texts_of
 from voxfit_streams.logs.formats.access_log import AccessLog
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
@@ -197,3 +199,9 @@ def test_what_is_not_a_time():
 def test_a_time_does_not_depend_on_its_neighbours(texts):
     together = np.stack(parse_standard(Texts.of_bytes(texts)), axis=1).tolist()
     assert together == [np.stack(parse_standard(Texts.of_bytes([text])), axis=1).tolist()[0] for text in texts]
+
+
+@given(st.lists(st.none() | st.text() | st.text("ab ", min_size=50, max_size=200)), st.integers(0, 3))
+def test_a_polars_column_survives_the_way_to_spans_and_back(values, skipped):
+    column = pl.concat([pl.Series(values, dtype=pl.String)] * 2, rechunk=False)[skipped:]
+    assert series_of(texts_of(column)).to_list() == [value and value.strip(SPACES) for value in column]

@@ -47,6 +47,8 @@ class Delimited:
         """Files that were joined with cat have them."""
         times, heading = records.fields[TIME], (self.headings[TIME] or "").encode(errors="replace")
         rows = np.flatnonzero(times.ends - times.starts == len(heading))
+        if not len(rows):
+            return
         for place, byte in enumerate(heading):
             rows = rows[times.data[times.starts[rows] + place] == byte]
         for name, field in zip(self.headings, records.fields, strict=False):

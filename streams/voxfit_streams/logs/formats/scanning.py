@@ -12,7 +12,6 @@ from voxfit_models.instructions import (
     lowest_bit,
     without_lowest_bit,
 )
-from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.records import BLANK, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE
 
 NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\n\r "\\'
@@ -117,15 +116,3 @@ def are_utf8(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     for i in range(len(starts)):
         valid[i] = is_utf8(data, starts[i], ends[i])
     return valid
-
-
-def trim_each(texts: Texts) -> Texts:
-    return Texts(texts.data, *_trim_each(*texts))
-
-
-@kernel
-def _trim_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    spans = np.empty((2, len(starts)), np.int64)
-    for i in range(len(starts)):
-        spans[0, i], spans[1, i] = trimmed(data, starts[i], ends[i])
-    return spans

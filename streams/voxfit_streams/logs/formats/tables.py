@@ -9,7 +9,7 @@ import polars as pl
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs import fields
 from voxfit_streams.logs.columns import texts_of
-from voxfit_streams.logs.formats.scanning import are_utf8, trim_each
+from voxfit_streams.logs.formats.scanning import are_utf8
 from voxfit_streams.logs.local_times import times_of
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Chunk, Records
@@ -42,7 +42,7 @@ class Table:
         if isinstance(kind := columns[TIME].dtype, pl.Datetime | pl.Date):
             times = times_of(columns[TIME], zoned=bool(getattr(kind, "time_zone", None)))
             columns[TIME] = columns[TIME].clear(len(part)).cast(pl.String)
-        texts = [trim_each(texts_of(column)) for column in columns]
+        texts = [texts_of(column) for column in columns]
         sizes = sum(text.ends - text.starts for text in texts)
         status = np.where(sizes > MAX_ROW_BYTES, OVERSIZED, GOOD).astype(np.uint8)
         for column, text in zip(columns, texts, strict=True):
