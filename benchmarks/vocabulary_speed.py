@@ -6,10 +6,15 @@ import sys
 from pathlib import Path
 
 from benchmarks import logs
-from benchmarks.measure import VOXFIT, WORK, median, run
+from benchmarks.measure import VOXFIT, WORK, Usage, median, run
 
 PEERS = Path(__file__).parent / "peers"
 COMPARED = "train_start train_end test_day threshold vocabulary_size words oov_words cookies cookies_within_target"
+
+
+def warm(program: list[object], repeats: int) -> Usage:
+    """A first run is not counted: it pays for the files and memory that the program before it left cold."""
+    return median([run(*program) for _ in range(1 + repeats)][1:])
 
 
 def race(command: str, log: Path, peers: list[str], repeats: int) -> None:
@@ -21,8 +26,7 @@ def race(command: str, log: Path, peers: list[str], repeats: int) -> None:
     plan = json.dumps({"thresholds": thresholds, "trials": [[*w, sorted(days)] for w, days in trials.items()]})
     programs = {"voxfit": [*VOXFIT, command, log, "--out", WORK / "out"]}
     programs |= {peer: [sys.executable, PEERS / f"study_{peer}.py", log, plan] for peer in peers}
-    rounds = [{name: run(*program) for name, program in programs.items()} for _ in range(repeats)]
-    usages = {name: median([usages[name] for usages in rounds]) for name in programs}
+    usages = {name: warm(program, repeats) for name, program in programs.items()}
     for peer in peers:
         assert json.loads(usages[peer].output) == sorted([row[key] for key in COMPARED.split()] for row in rows), peer
     speedup = min(usages[peer].seconds for peer in peers) / usages["voxfit"].seconds
@@ -30,8 +34,7 @@ def race(command: str, log: Path, peers: list[str], repeats: int) -> None:
 
 
 def compare(name: str, usual: list[object], changed: list[object], repeats: int) -> None:
-    pairs = [[run(*VOXFIT, "replay", *arguments) for arguments in (usual, changed)] for _ in range(repeats)]
-    before, after = map(median, zip(*pairs, strict=True))
+    before, after = (warm([*VOXFIT, "replay", *arguments], repeats) for arguments in (usual, changed))
     print(f"{name}: {after}; {after.seconds / before.seconds:.1f}x the time of {before}")
 
 
