@@ -30,7 +30,7 @@ class Block:
         counter = Counter(self._rules.min_cookies)
         for words in self._words_on(day):
             counter.add(words)
-        return WordCounts.of_counter(counter, self._lexicon.keys, self._secret)
+        return WordCounts.of_counter(counter, self._lexicon.keys(), self._secret)
 
     def score(self, day: int, vocabulary: Vocabulary, thresholds: Sequence[int]) -> CookieTallies:
         held = HeldOutDay()
@@ -38,11 +38,11 @@ class Block:
             held.add(words)
         keys = self._secret.pair_keys(held.cookies, np.full(len(held.cookies), day))
         keys[0] = NO_COOKIE
-        return CookieTallies(keys, held.tally(vocabulary.strengths_of(self._lexicon.keys), thresholds)).in_key_order()
+        return CookieTallies(keys, held.tally(vocabulary.strengths_of(self._lexicon.keys()), thresholds)).in_key_order()
 
     def spell(self, vocabulary: Vocabulary) -> dict[int, str]:
         """Spellings, by key, of the vocabulary's words that occur here and pass the privacy floor."""
-        keys = self._lexicon.keys
+        keys = self._lexicon.keys()
         numbers = np.flatnonzero(vocabulary.strengths_of(keys) >= self._rules.floor)
         return dict(zip(keys[numbers].tolist(), self._lexicon.spellings(numbers).strings(), strict=True))
 

@@ -5,7 +5,7 @@ import numpy as np
 from voxfit_models.compiled import kernel
 from voxfit_models.instructions import prefetch
 
-LOOKAHEAD = 32
+LOOKAHEAD = 96
 """How many items ahead a loop asks for the memory that it will need."""
 
 
@@ -19,10 +19,10 @@ def grown(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 class KeyIndex:
-    def __init__(self, expected: int = 0) -> None:
+    def __init__(self) -> None:
         self._size = 0
         self._keys = np.zeros(0, np.uint64)
-        self._make_room(expected)
+        self._make_room(0)
 
     def __len__(self) -> int:
         return self._size
@@ -65,7 +65,9 @@ def _add(
     """Number `keys[done:]` until `held` is full. Returns how far it came, and the new size."""
     one, mask = np.uint64(1), np.uint64(len(slots) - 2)
     for i in range(np.uint64(done), np.uint64(len(keys))):
-        prefetch(slots, keys[min(i + np.uint64(LOOKAHEAD), np.uint64(len(keys) - 1))] & mask)
+        ahead = keys[min(i + np.uint64(LOOKAHEAD), np.uint64(len(keys) - 1))] & mask
+        prefetch(slots, ahead)
+        prefetch(slots, ahead + np.uint64(4))  # a probe or two on may lie in the next cache line
         key = keys[i]
         slot = key & mask
         while slots[slot] != key or not slots[slot + one]:

@@ -37,20 +37,20 @@ class Words(NamedTuple):
 
 
 class Lexicon:
+    """One table serves tokens and words, since a word's spelling is a token that means that word."""
+
     def __init__(self, normalizer: Normalizer, secret: Secret) -> None:
         self._normalizer, self._secret = normalizer, secret
-        self._words = KeyIndex()
         self._letters = np.zeros(LANES, np.uint8)
-        self._bounds = np.zeros(1, np.int64)
+        self._bounds, self._size = np.zeros(1, np.int64), 0
         self._forget_tokens()
 
     def __len__(self) -> int:
-        return len(self._words)
+        return self._size
 
-    @property
     def keys(self) -> np.ndarray:
         """Each word's SipHash key, by number."""
-        return self._words.keys
+        return self._secret.word_keys(self.spellings(np.arange(len(self))))
 
     def spellings(self, numbers: np.ndarray) -> Texts:
         return Texts(self._letters, self._bounds[numbers], self._bounds[numbers + 1])
@@ -72,21 +72,24 @@ class Lexicon:
             room = found
 
     def _forget_tokens(self) -> None:
+        """Keep only the words' own spellings."""
         self._tokens = KeyIndex()
+        self._tokens.add(self._secret.quick_hashes(self.spellings(np.arange(len(self)))))
         # A token means one word (its number), none (-1), or several (-2 - p: at `_phrases[p]`, how many and which).
-        self._meanings = np.zeros(0, np.int32)
+        self._meanings = np.arange(len(self), dtype=np.int32)
         self._phrases, self._phrases_size = np.zeros(0, np.int32), 0
 
     def _learn(self, tokens: Texts, first_number: int) -> None:
         words, owners = normalise(tokens, self._normalizer)
-        known = len(self)
-        numbers, firsts = self._words.add(self._secret.word_keys(words))
-        self._keep_spellings(words.take(firsts), known)
+        spelled = self._tokens.add(self._secret.quick_hashes(words))[0]
         self._meanings = grown(self._meanings, len(self._tokens))
+        self._meanings[first_number : len(self._tokens)] = _NO_WORD
+        known = len(self)
+        numbers, firsts = _number_words(spelled, self._meanings, known)
+        self._size += len(firsts)
+        self._keep_spellings(words.take(firsts), known)
         self._phrases = grown(self._phrases, self._phrases_size + 2 * len(numbers))
-        meanings = self._meanings[first_number : len(self._tokens)]
-        meanings[:] = _NO_WORD
-        self._phrases_size = _define(numbers, owners, meanings, self._phrases, self._phrases_size)
+        self._phrases_size = _define(numbers, owners, self._meanings[first_number:], self._phrases, self._phrases_size)
 
     def _keep_spellings(self, words: Texts, first_number: int) -> None:
         letters, used = words.joined(b""), int(self._bounds[first_number])
@@ -94,6 +97,18 @@ class Lexicon:
         self._letters[used : used + len(letters)] = letters
         self._bounds = grown(self._bounds, len(self) + 1)
         self._bounds[first_number + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()
+
+
+@kernel
+def _number_words(spelled: np.ndarray, meanings: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
+    """The word that each token spells, and the places where new words first stand."""
+    numbers, firsts, new = np.empty(len(spelled), np.int32), np.empty(len(spelled), np.int32), 0
+    for i in range(len(spelled)):
+        if meanings[spelled[i]] < 0:
+            meanings[spelled[i]], firsts[new] = known + new, i
+            new += 1
+        numbers[i] = meanings[spelled[i]]
+    return numbers, firsts[:new]
 
 
 @kernel

@@ -12,7 +12,7 @@ from voxfit_models.instructions import LANES
 from voxfit_streams.logs.formats.scanning import NEWLINE
 from voxfit_streams.logs.records import MAX_ROW_BYTES
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 3 << 20
 MAX_LINE_BYTES = 256 << 20
 """A shorter line is only rejected. One this long means that the input is no log."""
 

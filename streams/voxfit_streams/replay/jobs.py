@@ -66,7 +66,7 @@ def check(
     # Counting the test days themselves shows which of the missing words pass the privacy floor.
     plan = _on_test_days(test, lambda days: Plan(tuple((Window(day, day), day) for day in sorted(set(days)))))
     census, findings = _start(logs, plan, rules, options, progress)
-    known = Vocabulary.of_words(listed, census.secret).strengths_of(census.lexicon.keys)
+    known = Vocabulary.of_words(listed, census.secret).strengths_of(census.lexicon.keys())
     for day, held in census.held.items():
         findings.results.append(Result(None, day, None, len(listed), held.scores(known, [1], findings.rules)[0]))
     missing = census.strengths(*census.plan.windows) * (known == 0)

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import vocabulary_oracle as oracle
@@ -21,7 +21,15 @@ def test_any_text_gives_the_oracles_words(query):
 def test_every_character_alone_and_inside_a_word():
     characters = [chr(point) for point in range(sys.maxunicode + 1) if not 0xD800 <= point < 0xE000]
     query = " ".join(f"{character} a{character}b" for character in characters[:0x20000] + characters[0x20000::97])
-    assert words_of(query) == oracle.words(query)
+    words = words_of(query)
+    assert words == oracle.words(query) == words_of(" ".join(words))
+
+
+@settings(max_examples=1000)
+@given(oracle.queries | st.text("abst1209.,'’$%+#&/²é\u0301\u200c "), st.sampled_from(["strict", "spoken"]))
+def test_a_word_is_its_own_normal_form_as_the_lexicon_assumes(query, normalizer):
+    words = words_of(query, normalizer)
+    assert words_of(" ".join(words), normalizer) == words
 
 
 @pytest.mark.parametrize(
