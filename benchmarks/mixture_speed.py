@@ -1,6 +1,6 @@
 """Mixture training against scikit-learn and Kaldi, as whole processes. Kaldi's programs must be on PATH.
 
-python -m benchmarks.mixture_speed ../shared/data/speech/an4_train.npz ../shared/data/speech/an4_test.npz
+python -m benchmarks.mixture_speed TRAIN.npz TEST.npz
 """
 
 import argparse
