@@ -83,7 +83,7 @@ def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
         raise VoxfitError(f"this is not {options.encoding} text. Name its encoding, as in --encoding utf-16 or cp1252.")
     raise VoxfitError(
         "no header was found. If the file has none, name its columns, as in --columns cookie,timestamp,query. "
-        "Columns must be separated by tabs, commas, semicolons or bars."
+        "Columns must be separated by tabs, commas, semicolons or bars. JSON must have nothing before its first { or [."
     )
 
 
