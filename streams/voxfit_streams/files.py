@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from voxfit_models.errors import VoxfitError
+from voxfit_models.errors import UsageError, VoxfitError
 
 
 @contextmanager
@@ -42,6 +42,15 @@ def check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         raise _cannot_write(folder, error) from error
+
+
+def check_output_file(out: Path, *inputs: Path | None) -> None:
+    """`check_writable` for one file, which must also be none of the job's inputs."""
+    if out.is_dir():
+        raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
+    if out.resolve() in [path.resolve() for path in inputs if path]:
+        raise UsageError(f"{out} is also an input, which would be lost. Choose another --out.")
+    check_writable(out.parent)
 
 
 def _cannot_write(folder: Path, error: OSError) -> VoxfitError:

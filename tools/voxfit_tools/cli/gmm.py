@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
-from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
-from voxfit_streams.files import check_writable
+from voxfit_streams.files import check_output_file, check_writable
 from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ def train(
     from voxfit_tools.frames.npz import save_model
 
     selection, options = Selection(criterion, components, fitting.read_errors(), fitting.budget), fitting.options()
-    _check_output_file(out, *archive, *fitting.labels, fitting.base, fitting.errors)
+    check_output_file(out, *archive, *fitting.labels, fitting.base, fitting.errors)
     with progress_display() as progress, on_cluster(fitting.scheduler):
         base, frames = fitting.read_base(), fitting.read_frames(archive, fitting.labels, progress)
         model = training.train(frames, selection, options, base, fitting.jobs, progress)
@@ -192,7 +191,7 @@ def export(
 
     mixtures = npz.load_model(model)
     if format == "kaldi":
-        _check_output_file(out, model, base)
+        check_output_file(out, model, base)
         kaldi = kaldi_model.read_model(base)
         kaldi_model.export_model(mixtures, kaldi, out)
         senones = len(kaldi.mixtures.senones)
@@ -209,14 +208,6 @@ def export(
     else:
         note = f", {borrowed:,} of them from the base, for senones without frames" if borrowed else ""
         print(f"Wrote {out}: {senones:,} senones and {gaussians:,} Gaussians{note}.")
-
-
-def _check_output_file(out: Path, *inputs: Path | None) -> None:
-    if out.is_dir():
-        raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
-    if out.resolve() in [path.resolve() for path in inputs if path]:
-        raise UsageError(f"{out} is also an input, which would be lost. Choose another --out.")
-    check_writable(out.parent)
 
 
 def _show(whole: dict[str, Any], results: list[dict[str, Any]], json: bool) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from voxfit_models.errors import VoxfitError
-from voxfit_streams.files import check_writable
+from voxfit_streams.files import check_output_file
 from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 app = App(
@@ -57,7 +56,7 @@ def align(
 
     source, base = Corpus(corpus, dictionary), read_model(model)
     utterances = source.utterances(part)
-    _check_writable(out)
+    check_output_file(out)
     with progress_display() as progress:
         alignment = align(utterances, base, source.dictionary(base), jobs=jobs, progress=progress)
     archive = alignment.archive()
@@ -102,7 +101,7 @@ def decode(
 
     source, base = Corpus(corpus, dictionary, language_model), read_model(model)
     utterances, words = source.utterances(part), source.dictionary(base)
-    _check_writable(out)
+    check_output_file(out)
     with progress_display() as progress:
         decoding = decode(
             utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress
@@ -158,13 +157,6 @@ def experiment(
     print_table(*summary_table(found))
     print("In brackets, the 95% interval; * marks one that leaves out zero.\n", *verdict(found), sep="\n")
     print(f"\nModel:  {found.recommended.model}\nReport: {out.absolute() / 'report.html'}")
-
-
-def _check_writable(out: Path) -> None:
-    """Find out before the long job, rather than after it."""
-    check_writable(out.parent)
-    if out.is_dir():
-        raise VoxfitError(f"{out} is a folder. Give --out the name of a file.")
 
 
 app.command("voxfit_tools.cli.refine:refine", name="refine", sort_key=3)
