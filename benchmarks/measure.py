@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-VOXFIT = [sys.executable, "-m", "voxfit_tools"]
+VOXFIT = [sys.executable, "-m", "voxfit"]
 WORK = Path(os.environ.get("BENCHMARK_DIR", Path(tempfile.gettempdir()) / "voxfit-benchmarks"))
 """Generated inputs stay here between runs."""
 

@@ -1,11 +1,12 @@
 """An ordered map over threads, for work that runs without the GIL."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
+
+from voxfit_models.native.compiled import CORES
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,8 +19,7 @@ def ordered_map(
     function: Callable[[Item], Result], items: Iterator[Item], threads: int = MAX_THREADS
 ) -> Generator[Result]:
     """Items are drawn on a thread of their own, and only a few are in flight, however slow the consumer is."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = max(1, min(cores - 1, threads))  # a core is left for those who draw and consume
+    threads = max(1, min(CORES - 1, threads))  # a core is left for those who draw and consume
 
     def apply(drawn: Future[list[Item]]) -> list[Result]:
         return [function(item) for item in drawn.result()]

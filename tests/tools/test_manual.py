@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from voxfit_tools.cli.main import COMMANDS
+from voxfit.cli.main import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.sample import ROWS_AT_A_TIME, as_frames
+from voxfit_models.native.compiled import kernel
 
 MAX_DIMENSIONS = 4096
 MAX_SENONE = 2**24 - 1

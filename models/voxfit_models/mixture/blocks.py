@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.mixture.lanes import (
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.lanes import (
     LANES,
     exponent,
     load,

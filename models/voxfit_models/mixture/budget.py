@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
+from voxfit_models.native.compiled import kernel
 
 
 def allocate(scores: Sequence[np.ndarray], budget: int) -> list[int]:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from voxfit_models.compiled import float_kernel, kernel
 from voxfit_models.mixture import blocks
+from voxfit_models.native.compiled import float_kernel, kernel
 
 VARIANCE_FLOOR = 1e-4
 """Relative to the variance of all the senone's frames."""

@@ -7,11 +7,11 @@ from itertools import starmap
 import numpy as np
 from joblib import Parallel, delayed
 
-from voxfit_models.compiled import float_kernel
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.model import Mixture, MixtureModel
 from voxfit_models.mixture.sample import ROWS_AT_A_TIME
+from voxfit_models.native.compiled import float_kernel
 
 NEGLIGIBLE = -37.0
 """A term whose logarithm is this far below the largest changes no bit of their sum."""

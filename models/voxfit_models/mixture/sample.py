@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voxfit_models.mixture import blocks
-from voxfit_models.mixture.lanes import LANES, READS_FLOAT16
 from voxfit_models.mixture.model import Mixture
+from voxfit_models.native.lanes import LANES, READS_FLOAT16
 
 ROWS_AT_A_TIME = 8192
 UNWEIGHTED = np.empty(0, np.float32)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import prefetch
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.index import LOOKAHEAD
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay

@@ -2,30 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import LANES, copy_lanes
-
-EPOCH = date(1970, 1, 1)
-
-
-def day_number(day: date) -> int:
-    return (day - EPOCH).days
-
-
-def day_date(number: int) -> date:
-    return EPOCH + timedelta(int(number))
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, copy_lanes
+from voxfit_models.vocabulary.days import day_number
 
 
 def padded(content: bytes | memoryview) -> np.ndarray:
     """A copy of the bytes that kernels may read past the end of."""
-    data = np.empty(len(content) + LANES, np.uint8)
-    data[:-LANES] = np.frombuffer(content, np.uint8)
-    data[-LANES:] = 0
+    data = np.empty(len(content) + VECTOR_BYTES, np.uint8)
+    data[:-VECTOR_BYTES] = np.frombuffer(content, np.uint8)
+    data[-VECTOR_BYTES:] = 0
     return data
 
 
@@ -52,7 +43,7 @@ class Texts(NamedTuple):
     def joined(self, terminator: bytes) -> np.ndarray:
         """The bytes of every string, each followed by a one-byte terminator, or by none."""
         size = int((self.ends - self.starts).sum()) + len(self.starts) * len(terminator)
-        out = np.empty(size + LANES, np.uint8)
+        out = np.empty(size + VECTOR_BYTES, np.uint8)
         _join(*self, ord(terminator or b"\0"), len(terminator), out)
         return out[:size]
 
@@ -66,7 +57,7 @@ def _join(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, terminator: in
     size = 0
     for i in range(len(starts)):
         length = ends[i] - starts[i]
-        for done in range(0, length, LANES):
+        for done in range(0, length, VECTOR_BYTES):
             copy_lanes(out, size + done, data, starts[i] + done)
         out[size + length] = terminator
         size += length + gap

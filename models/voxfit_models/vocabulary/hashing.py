@@ -8,8 +8,8 @@ import secrets
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import eight_bytes, folded_product, low_bits
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import eight_bytes, folded_product, low_bits
 from voxfit_models.vocabulary.events import Texts
 
 U = np.uint64

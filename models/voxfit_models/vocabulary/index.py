@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import prefetch
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import prefetch
 
 LOOKAHEAD = 96
 """How many items ahead a loop asks for the memory that it will need."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import LANES, prefetch
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, prefetch
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
@@ -41,7 +41,7 @@ class Lexicon:
 
     def __init__(self, normalizer: Normalizer, secret: Secret) -> None:
         self._normalizer, self._secret = normalizer, secret
-        self._letters = np.zeros(LANES, np.uint8)
+        self._letters = np.zeros(VECTOR_BYTES, np.uint8)
         self._bounds, self._size = np.zeros(1, np.int64), 0
         self._forget_tokens()
 
@@ -93,7 +93,7 @@ class Lexicon:
 
     def _keep_spellings(self, words: Texts, first_number: int) -> None:
         letters, used = words.joined(b""), int(self._bounds[first_number])
-        self._letters = grown(self._letters, used + len(letters) + LANES)
+        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
         self._letters[used : used + len(letters)] = letters
         self._bounds = grown(self._bounds, len(self) + 1)
         self._bounds[first_number + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()

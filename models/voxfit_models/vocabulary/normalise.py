@@ -8,8 +8,8 @@ import unicodedata
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import bytes_below, low_bits
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import bytes_below, low_bits
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_models.vocabulary.rules import Normalizer
 
@@ -20,7 +20,7 @@ _UNKNOWN, _ASKED, _SPACE, _LETTER, _INNER, _OTHER = range(6)
 _KINDS = np.zeros(0x110000, np.uint8)
 
 
-def fold(text: str) -> str:
+def canonical(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower())
 
 
@@ -34,7 +34,7 @@ def normalise(tokens: Texts, normalizer: Normalizer) -> tuple[Texts, np.ndarray]
     # Python folds pure ASCII several times faster, so those tokens are folded apart from the others.
     is_ascii = _are_ascii(*tokens)
     groups = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
-    folded = (fold(str(tokens.take(group).joined(b" ").data, "utf-8")) for group in groups)
+    folded = (canonical(str(tokens.take(group).joined(b" ").data, "utf-8")) for group in groups)
     pieces, owners, is_word = _pieces("".join(folded))
     owners = np.concatenate(groups)[owners]
     if normalizer == "strict" or is_word.all():

@@ -131,7 +131,7 @@ class WordCounts(_Rows):
         index, total = KeyIndex(), Counter(min_cookies)
         for part in parts:
             if part.counter.min_cookies != min_cookies:
-                raise VoxfitError(f"Stored counts were made with --min-cookies {part.counter.min_cookies}.")
+                raise VoxfitError(f"Stored counts were made with `min_cookies` {part.counter.min_cookies}.")
             total.absorb(part.counter, index.add(part.keys)[0])
         return cls(index.keys, total).in_key_order()
 

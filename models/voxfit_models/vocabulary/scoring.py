@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import prefetch
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.hashing import NO_COOKIE
 from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex
 from voxfit_models.vocabulary.lexicon import Words

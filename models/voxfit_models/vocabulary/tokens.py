@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import LANES, bytes_equal, low_bits, lowest_bit, without_lowest_bit
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, low_bits, lowest_bit, without_lowest_bit
 from voxfit_models.vocabulary.events import Events, Texts
 from voxfit_models.vocabulary.hashing import Secret
 
@@ -39,7 +39,7 @@ def _cut(
     found = np.uint64(0)
     for row in range(len(starts)):
         start, end = starts[row], ends[row]
-        for at in range(start, end + 1, LANES):
+        for at in range(start, end + 1, VECTOR_BYTES):
             # The query's end counts as one more space.
             spaces = (bytes_equal(data, at, 0x20) | ~low_bits(end - at)) & low_bits(end - at + 1)
             while spaces:

@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 import numpy as np
 
-from voxfit_models.vocabulary.events import day_number
+from voxfit_models.vocabulary.days import day_number
 from voxfit_streams.kafka.ledger import NEVER, RECENT_TIMES, Ledger, Partition
 
 SECONDS_A_DAY = 86_400

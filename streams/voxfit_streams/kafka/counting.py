@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voxfit_models.vocabulary.block import Block
-from voxfit_models.vocabulary.events import Texts, day_number
+from voxfit_models.vocabulary.days import day_number
+from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.kafka.clock import believed_days, recent_times
 from voxfit_streams.kafka.journal import Journal
 from voxfit_streams.kafka.ledger import FOREVER, NEVER, RECENT_TIMES, Counted, Span, new_token

@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 from voxfit_models.vocabulary.block import Block
-from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_streams.kafka.ledger import Day, Done, Ledger, Span, Step, new_token

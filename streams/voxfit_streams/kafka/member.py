@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Set
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.days import day_date
 from voxfit_streams.kafka.clock import Closer
 from voxfit_streams.kafka.counting import Counting
 from voxfit_streams.kafka.daily import ClosedDay, first_days_kept

@@ -14,7 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.vocabulary.events import day_number
+from voxfit_models.vocabulary.days import day_number
 from voxfit_streams.kafka.clock import SECONDS_A_DAY
 from voxfit_streams.kafka.status import Status
 

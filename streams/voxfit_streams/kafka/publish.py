@@ -12,7 +12,7 @@ from aiokafka import AIOKafkaProducer, errors
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
-from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.days import day_date
 from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.marker import marker

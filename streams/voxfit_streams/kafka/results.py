@@ -5,6 +5,8 @@ import time
 from datetime import date
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.kafka.admin import Admin, Unreachable, administer
@@ -12,8 +14,6 @@ from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.formats import decode
 from voxfit_streams.kafka.outputs import DayResult, Manifest, Scored, checksum, from_text
 from voxfit_streams.kafka.topics import Topics
-from voxfit_streams.replay.findings import Findings, Result
-from voxfit_streams.replay.plan import Window
 
 SECONDS_BETWEEN_LOOKS = 0.25
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.days import day_date
 from voxfit_streams.kafka.admin import Admin, administer
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.journal import LedgerReader

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.vocabulary.events import day_date, day_number
+from voxfit_models.vocabulary.days import day_date, day_number
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.partials import Vocabulary
 from voxfit_models.vocabulary.rules import Rules

@@ -19,7 +19,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.events import day_date
+from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.kafka.formats import FORMAT
 from voxfit_streams.kafka.log import Chunk, Log, Record, as_bytes, pieces

@@ -8,9 +8,9 @@ import numpy as np
 from aiokafka import codec
 from aiokafka.record.util import calc_crc32c
 
-from voxfit_models.compiled import inlined, kernel
 from voxfit_models.errors import VoxfitError
-from voxfit_models.instructions import LANES
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_models.vocabulary.events import Texts
 
 # Base offset, length, magic, checksum, attributes, last offset delta, producer id, records.
@@ -45,7 +45,7 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
         if until is not None and end >= until:
             end = until
             break
-    data = np.frombuffer(bytearray().join([*bodies, bytes(LANES)]), np.uint8)
+    data = np.frombuffer(bytearray().join([*bodies, bytes(VECTOR_BYTES)]), np.uint8)
     table = np.array(batches, np.int64).reshape(-1, 3)
     records = np.empty((5, np.clip(table[:, 1].sum(), 0, len(data) // _SMALLEST_RECORD)), np.int64)
     if not _decode(data, table, records):

@@ -6,9 +6,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
 from voxfit_models.errors import VoxfitError
-from voxfit_models.instructions import LANES
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_streams.logs.formats.scanning import NEWLINE
 from voxfit_streams.logs.records import MAX_ROW_BYTES
 
@@ -53,7 +53,7 @@ def blocks(
     carried, dropped = np.empty(0, np.uint8), 0
     while True:
         size, room = len(carried), len(carried) + max(block_bytes, len(carried))
-        data = np.empty(room + 1 + LANES, np.uint8)
+        data = np.empty(room + 1 + VECTOR_BYTES, np.uint8)
         data[:size] = carried
         while size < room and (read := stream.readinto(data.data[size:room])):
             size += read

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from voxfit_models.compiled import kernel
-from voxfit_models.instructions import LANES, copy_from
+from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, copy_from
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.formats.scanning import trimmed
 
@@ -26,7 +26,7 @@ def texts_of(series: pl.Series) -> Texts:
     views = np.frombuffer(views or b"", np.int32, 4 * len(array), 16 * array.offset).reshape(-1, 4)
     present = series.is_not_null().to_numpy() if series.has_nulls() else np.ones(len(series), np.bool_)
     places = np.array([(views.ctypes.data, views.nbytes), *((buffer.address, buffer.size) for buffer in buffers)])
-    data = np.empty(1 + int(views[:, 0].sum(where=present)) + LANES, np.uint8)
+    data = np.empty(1 + int(views[:, 0].sum(where=present)) + VECTOR_BYTES, np.uint8)
     return Texts(data, *_gather(views, present.copy(), places, data))
 
 
@@ -44,9 +44,9 @@ def _gather(views: np.ndarray, present: np.ndarray, places: np.ndarray, data: np
         length = views[row, 0]
         buffer, offset = (views[row, 2] + 1, views[row, 3]) if length > 12 else (0, 16 * row + 4)
         source = places[np.uint64(buffer), 0] + offset
-        can_overrun = length <= LANES and offset + LANES <= places[np.uint64(buffer), 1]
+        can_overrun = length <= VECTOR_BYTES and offset + VECTOR_BYTES <= places[np.uint64(buffer), 1]
         if can_overrun:  # a fixed size needs no call and no loop
-            copy_from(data, size, source, LANES)
+            copy_from(data, size, source, VECTOR_BYTES)
         else:
             copy_from(data, size, source, length)
         spans[0, row], spans[1, row] = trimmed(data, size, size + length)

@@ -12,10 +12,10 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import KeyIndex
+from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.batch import Batch, Interpreter
-from voxfit_streams.logs.ledger import Ledger
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import Chunk, Records
+from voxfit_streams.logs.records import Records, Section
 from voxfit_streams.logs.sources import Logs, Source, explained, find_sources
 from voxfit_streams.parallel import ordered_map
 
@@ -25,7 +25,7 @@ Prepared = TypeVar("Prepared")
 @dataclass(frozen=True)
 class _Work:
     source: Source
-    chunk: Chunk
+    section: Section
     time_format: str | None
 
 
@@ -33,7 +33,7 @@ class LogReader:
     def __init__(self, logs: Logs, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
         self._sources = find_sources(logs)
-        self.ledger = Ledger()
+        self.account = RowAccount()
         """Of the latest reading."""
 
     @property
@@ -55,13 +55,13 @@ class LogReader:
 
     def read(self, prepare: Callable[[Batch], Prepared], progress: Progress = silent) -> Iterator[Prepared]:
         """Every batch in order, after `prepare`, which runs in parallel. Too many rejected rows fail it at the end."""
-        self.ledger = Ledger()
+        self.account = RowAccount()
         if self._options.distinct:
             return ordered_map(prepare, self._without_repeats(self._read(lambda batch: batch, progress)))
         return self._read(prepare, progress)
 
     def warn_of_rejected_rows(self) -> None:
-        for sentence in self.ledger.warnings():
+        for sentence in self.account.warnings():
             logging.getLogger(__name__).warning("%s", sentence)
 
     def _read(self, prepare: Callable[[Batch], Prepared], progress: Progress) -> Iterator[Prepared]:
@@ -74,13 +74,13 @@ class LogReader:
         for work, records, batch, prepared in ordered_map(process, self._works(self._sources)):
             if work.source is not source:
                 bytes_before += source.size or 0 if source else 0
-                source, line = work.source, work.chunk.lines_skipped + 1
-            self.ledger.record(batch, source.name, records, line)
+                source, line = work.source, work.section.lines_skipped + 1
+            self.account.record(batch, source.name, records, line)
             line += records.line_count
             for name, values in zip(self._interpreter.filtered_fields, records.fields[3:], strict=True):
-                if not work.chunk.is_json or values.ends.any():
+                if not work.section.is_json or values.ends.any():
                     absent.discard(name)
-            done = bytes_before + int(work.chunk.share * (source.size or 0)) if total else self.ledger.rows
+            done = bytes_before + int(work.section.share * (source.size or 0)) if total else self.account.rows
             progress("Reading", done, total)
             yield prepared
         self._check(absent)
@@ -88,16 +88,16 @@ class LogReader:
     def _works(self, sources: list[Source], only_ends: bool = False) -> Iterator[_Work]:
         for source in sources:
             with explained(source.name):
-                chunks = source.chunks(self._options, self._interpreter.filtered_fields, only_ends)
-                if first := next(chunks, None):
+                sections = source.sections(self._options, self._interpreter.filtered_fields, only_ends)
+                if first := next(sections, None):
                     sample = first.scan()
                     time_format = self._interpreter.time_format(sample)
                     yield _Work(source, first._replace(scan=partial(replace, sample)), time_format)
-                    yield from (_Work(source, chunk, time_format) for chunk in chunks)
+                    yield from (_Work(source, section, time_format) for section in sections)
 
     def _batch(self, work: _Work) -> tuple[Records, Batch]:
         with explained(work.source.name):
-            records = work.chunk.scan()
+            records = work.section.scan()
             return records, self._interpreter.batch(records, work.time_format)
 
     def _without_repeats(self, batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -106,15 +106,15 @@ class LogReader:
             cookies, queries = (secret.quick_hashes(texts) for texts in (batch.events.cookies, batch.events.queries))
             searches = secret.pair_keys(cookies + batch.micros.view(np.uint64), queries)
             firsts = seen.add(searches)[1]
-            self.ledger.duplicates += len(searches) - len(firsts)
+            self.account.duplicates += len(searches) - len(firsts)
             yield Batch(batch.events.take(firsts), batch.micros[firsts], batch.rows[firsts], batch.status)
 
     def _check(self, absent: set[str]) -> None:
-        ledger = self.ledger
-        if ledger.rejected and ledger.rejected / ledger.rows > self._options.max_rejected:
+        account = self.account
+        if account.rejected and account.rejected / account.rows > self._options.max_rejected:
             raise VoxfitError(
-                f"{ledger.rejected:,} of {ledger.rows:,} rows were rejected, more than --max-rejected "
-                f"{self._options.max_rejected:g} allows. {' '.join(ledger.rejections())}"
+                f"{account.rejected:,} of {account.rows:,} rows were rejected, more than --max-rejected "
+                f"{self._options.max_rejected:g} allows. {' '.join(account.rejections())}"
             )
-        if absent and ledger.rows:
+        if absent and account.rows:
             raise VoxfitError(f"--where names {min(absent)!r}, which no row has a value for. Check the name.")

@@ -45,7 +45,7 @@ class Records:
         return cls([Texts(data, *field[:, : len(status)]) for field in spans], status, lines[: len(status)], count)
 
 
-class Chunk(NamedTuple):
+class Section(NamedTuple):
     """A part of a log that can be scanned on any thread."""
 
     scan: Callable[[], Records]

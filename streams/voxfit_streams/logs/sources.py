@@ -15,7 +15,7 @@ from xopen import xopen
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import Chunk
+from voxfit_streams.logs.records import Section
 from voxfit_streams.logs.text_file import TextFile
 
 Logs = Any
@@ -34,10 +34,10 @@ class Source:
     size: int | None
     """None for a pipe, which can be read only once."""
 
-    def chunks(self, options: LogOptions, filtered: Sequence[str], only_ends: bool = False) -> Iterator[Chunk]:
+    def sections(self, options: LogOptions, filtered: Sequence[str], only_ends: bool = False) -> Iterator[Section]:
         """With `only_ends`, a little of the start and, where that is cheap, of the end."""
         if not isinstance(self.content, Path):
-            yield from _table_chunks(self.content, options, filtered, only_ends)
+            yield from _table_sections(self.content, options, filtered, only_ends)
             return
         with sys.stdin.buffer if self.content == _STANDARD_INPUT else self.content.open("rb") as raw:
             stream: Any = xopen(raw, "rb", threads=0)
@@ -46,13 +46,13 @@ class Source:
                 import polars as pl
 
                 table = pl.scan_parquet(self.content.absolute() if can_seek else stream.read(), glob=False)
-                yield from _table_chunks(table, options, filtered, only_ends)
+                yield from _table_sections(table, options, filtered, only_ends)
                 return
             text = TextFile(stream, options, filtered)
-            yield from islice(text.chunks(lambda: raw.tell() / size if size else 0), 1 if only_ends else None)
+            yield from islice(text.sections(lambda: raw.tell() / size if size else 0), 1 if only_ends else None)
             if only_ends and can_seek and text.is_plain and size > END_BYTES:
                 raw.seek(-END_BYTES, os.SEEK_END)
-                yield from text.chunks_of(io.BytesIO(raw.read().partition(b"\n")[2]), lambda: 1, END_BYTES)
+                yield from text.sections_of(io.BytesIO(raw.read().partition(b"\n")[2]), lambda: 1, END_BYTES)
 
 
 @contextmanager
@@ -74,11 +74,11 @@ def explained(name: str) -> Iterator[None]:
         raise
 
 
-def _table_chunks(content: Any, options: LogOptions, filtered: Sequence[str], only_ends: bool) -> Iterator[Chunk]:
-    from voxfit_streams.logs.formats.tables import Table
+def _table_sections(content: Any, options: LogOptions, filtered: Sequence[str], only_ends: bool) -> Iterator[Section]:
+    from voxfit_streams.logs.formats.tables import TableLog
 
-    table = Table(content, options, filtered)
-    return table.ends() if only_ends else table.chunks()
+    table = TableLog(content, options, filtered)
+    return table.ends() if only_ends else table.sections()
 
 
 def find_sources(logs: Logs) -> list[Source]:

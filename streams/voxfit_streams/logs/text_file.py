@@ -1,4 +1,4 @@
-"""A text log: its format, told from its first bytes, and its chunks."""
+"""A text log: its format, told from its first bytes, and its sections."""
 
 import codecs
 import io
@@ -16,7 +16,7 @@ from voxfit_streams.logs.formats.header import find_layout
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
 from voxfit_streams.logs.formats.json_objects import JsonObjects, paths_in
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import Chunk, Records
+from voxfit_streams.logs.records import Records, Section
 
 HEAD_BYTES = 4 << 20
 SAMPLE_LINES = 100
@@ -48,18 +48,18 @@ class TextFile:
         self._skipped = 0
         self._format = self._recognise(options, filtered) if re.search(rb"\S", self._head) else None
 
-    def chunks(self, share_read: Callable[[], float]) -> Iterator[Chunk]:
+    def sections(self, share_read: Callable[[], float]) -> Iterator[Section]:
         size = blocks.BLOCK_BYTES if len(self._head) > HEAD_BYTES // 2 else min(blocks.BLOCK_BYTES, len(self._head) + 1)
-        return self.chunks_of(blocks.Rejoined(self._head, self._stream), share_read, size)
+        return self.sections_of(blocks.Rejoined(self._head, self._stream), share_read, size)
 
-    def chunks_of(
+    def sections_of(
         self, stream: IO[bytes] | io.RawIOBase, share_read: Callable[[], float], size: int
-    ) -> Iterator[Chunk]:
+    ) -> Iterator[Section]:
         if self._format is None:
             return
         for block in blocks.blocks(stream, self._format.whole_rows, size):
             scan = partial(self._format.scan, *block)
-            yield Chunk(scan, share_read(), self._skipped, isinstance(self._format, JsonObjects))
+            yield Section(scan, share_read(), self._skipped, isinstance(self._format, JsonObjects))
 
     def _convert(self, converter: Callable[[Any], io.RawIOBase]) -> None:
         self._stream = io.BufferedReader(converter(blocks.Rejoined(self._head, self._stream)))

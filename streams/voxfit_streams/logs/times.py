@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import eight_bytes, low_bits
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import eight_bytes, low_bits
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.records import Times
 

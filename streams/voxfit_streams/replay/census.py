@@ -9,7 +9,7 @@ import numpy as np
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
 from voxfit_models.vocabulary.counting import Counter
-from voxfit_models.vocabulary.events import day_date, day_number
+from voxfit_models.vocabulary.days import Window, day_date, day_number
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.lexicon import Lexicon, Words
 from voxfit_models.vocabulary.rules import Rules
@@ -18,23 +18,23 @@ from voxfit_models.vocabulary.tokens import Tokens, tokenise
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.parallel import drawn_ahead
-from voxfit_streams.replay.plan import MAX_DAYS, Plan, Planner, Window
+from voxfit_streams.replay.trials import MAX_DAYS, TrialChooser, Trials
 
 
 class Census:
     """Days that lie in the same windows share a counter, and a window is the sum of its counters."""
 
-    def __init__(self, plan: Plan, rules: Rules) -> None:
-        self.plan, self.secret, self._rules = plan, Secret(), rules
+    def __init__(self, trials: Trials, rules: Rules) -> None:
+        self.trials, self.secret, self._rules = trials, Secret(), rules
         self.lexicon = Lexicon(rules.normalizer, self.secret)
-        self.held = {day: HeldOutDay() for day in plan.test_days}
+        self.held = {day: HeldOutDay() for day in trials.test_days}
         self.days = collections.Counter[int]()
         """The queries on each day of the log."""
         self.has_cookies = False
         self.is_complete = True
         self._counters: dict[frozenset[Window], Counter] = collections.defaultdict(lambda: Counter(rules.min_cookies))
         windows_on: dict[int, set[Window]] = collections.defaultdict(set)
-        for window in plan.windows:
+        for window in trials.windows:
             for day in range(day_number(window.start), day_number(window.end) + 1):
                 windows_on[day].add(window)
         self._windows_on = {day: frozenset(windows) for day, windows in windows_on.items()}
@@ -86,24 +86,24 @@ class Census:
                 held.add(on([day]))
 
 
-def take_census(reader: LogReader, plan: Plan | Planner, rules: Rules, progress: Progress) -> Census:
-    """A plan that depends on the log's days is first made from a glimpse. If that was wrong, the log is read again."""
-    if isinstance(plan, Plan):
-        census = Census(plan, rules)
+def take_census(reader: LogReader, trials: Trials | TrialChooser, rules: Rules, progress: Progress) -> Census:
+    """Trials that depend on the log's days are first chosen from a glimpse. If that was wrong, it is read again."""
+    if isinstance(trials, Trials):
+        census = Census(trials, rules)
         census.read(reader, progress, lambda days: True)
         days = _dates(census.days, reader)
     else:
         if not reader.can_read_again:
             raise UsageError("Standard input and pipes can be read only once, so they need --test; study needs files.")
         guess = _filled(reader.glimpse_days())
-        census = Census(_tentative(plan, guess), rules)
+        census = Census(_tentative(trials, guess), rules)
         census.read(reader, progress, guess.issuperset)
         days = _dates(census.days, reader)
-        if plan(days) != census.plan or not census.is_complete:
+        if trials(days) != census.trials or not census.is_complete:
             del census  # frees its tables first
-            return take_census(reader, plan(days), rules, progress)
-        census.plan = plan(days)
-    census.plan.check_against(days)
+            return take_census(reader, trials(days), rules, progress)
+        census.trials = trials(days)
+    census.trials.check_against(days)
     reader.warn_of_rejected_rows()
     return census
 
@@ -112,18 +112,18 @@ def _filled(days: set[int]) -> set[int]:
     return set(range(min(days), max(days) + 1)) if days and max(days) - min(days) < MAX_DAYS else days
 
 
-def _tentative(planner: Planner, days: set[int]) -> Plan:
+def _tentative(choose: TrialChooser, days: set[int]) -> Trials:
     try:
-        return planner({day_date(day): 1 for day in days}) if days else Plan(())
+        return choose({day_date(day): 1 for day in days}) if days else Trials(())
     except VoxfitError:
-        return Plan(())
+        return Trials(())
 
 
 def _dates(days: dict[int, int], reader: LogReader) -> dict[date, int]:
     if not days:
-        ledger = reader.ledger
+        account = reader.account
         raise VoxfitError(
-            f"The log has no queries: of {ledger.rows:,} rows, {ledger.empty:,} are empty, {ledger.rejected:,} "
-            f"rejected and {ledger.filtered:,} left out by --where. Check the file, --query-field and --where."
+            f"The log has no queries: of {account.rows:,} rows, {account.empty:,} are empty, {account.rejected:,} "
+            f"rejected and {account.filtered:,} left out by --where. Check the file, --query-field and --where."
         )
     return {day_date(day): queries for day, queries in days.items()}

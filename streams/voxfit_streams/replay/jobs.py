@@ -13,6 +13,8 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.curve import trace
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.findings import GOALS, Findings, Result
 from voxfit_models.vocabulary.partials import Vocabulary
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR, Rules
@@ -21,9 +23,8 @@ from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.logs.sources import Logs
 from voxfit_streams.replay.census import Census, take_census
-from voxfit_streams.replay.findings import GOALS, Findings, Result
-from voxfit_streams.replay.plan import Plan, Planner, Window, parse_days, parse_window, replay_plan, study_plan
-from voxfit_streams.replay.word_lists import read_word_list
+from voxfit_streams.replay.trials import TrialChooser, Trials, paper_trials, parse_days, parse_window, replay_trials
+from voxfit_streams.words.word_lists import read_word_list
 
 Days = str | date | Sequence[str | date]
 """One or more of DAY, A..B and A..B/7."""
@@ -42,14 +43,16 @@ def replay(
 ) -> Findings:
     """Score each training window on each test day after it: by default, a week on the log's last day."""
     windows = [parse_window(window) for window in ([train] if isinstance(train, str | date) else train)]
-    return _score_windows(logs, _on_test_days(test, lambda days: replay_plan(windows, days)), rules, options, progress)
+    return _score_windows(
+        logs, _on_test_days(test, lambda days: replay_trials(windows, days)), rules, options, progress
+    )
 
 
 def study(
     logs: Logs, *, rules: Rules = _RULES, options: LogOptions = _OPTIONS, progress: Progress = silent
 ) -> Findings:
     """The size, freshness and time frame experiments, as far as the log's span allows."""
-    return _score_windows(logs, study_plan, rules, options, progress)
+    return _score_windows(logs, paper_trials, rules, options, progress)
 
 
 def check(
@@ -64,26 +67,26 @@ def check(
     """Score a word list, lexicon or ARPA model, and find the words that it misses most on the test days."""
     listed = read_word_list(Path(words))
     # Counting the test days themselves shows which of the missing words pass the privacy floor.
-    plan = _on_test_days(test, lambda days: Plan(tuple((Window(day, day), day) for day in sorted(set(days)))))
-    census, findings = _start(logs, plan, rules, options, progress)
+    trials = _on_test_days(test, lambda days: Trials(tuple((Window(day, day), day) for day in sorted(set(days)))))
+    census, findings = _start(logs, trials, rules, options, progress)
     known = Vocabulary.of_words(listed, census.secret).strengths_of(census.lexicon.keys())
     for day, held in census.held.items():
         findings.results.append(Result(None, day, None, len(listed), held.scores(known, [1], findings.rules)[0]))
-    missing = census.strengths(*census.plan.windows) * (known == 0)
+    missing = census.strengths(*census.trials.windows) * (known == 0)
     return replace(findings, word_list=Path(words).absolute(), missing=_ranked(census, missing, rules.floor))
 
 
-def _on_test_days(test: Days, planner: Callable[[Sequence[date]], Plan]) -> Plan | Planner:
+def _on_test_days(test: Days, choose: Callable[[Sequence[date]], Trials]) -> Trials | TrialChooser:
     days = [day for given in ([test] if isinstance(test, str | date) else test) for day in parse_days("--test", given)]
-    return planner(days) if days else lambda log_days: planner([max(log_days)])
+    return choose(days) if days else lambda log_days: choose([max(log_days)])
 
 
 def _start(
-    logs: Logs, plan: Plan | Planner, rules: Rules, options: LogOptions, progress: Progress
+    logs: Logs, trials: Trials | TrialChooser, rules: Rules, options: LogOptions, progress: Progress
 ) -> tuple[Census, Findings]:
     rules = replace(rules, min_cookies=1) if options.no_cookies else rules
     reader = LogReader(logs, options)
-    census = take_census(reader, plan, rules, progress)
+    census = take_census(reader, trials, rules, progress)
     if not census.has_cookies and rules.min_cookies > 1:
         raise VoxfitError("No query has a cookie. Name the right field with --cookie-field, or pass --no-cookies.")
     return census, Findings(
@@ -91,27 +94,30 @@ def _start(
         [],
         has_cookies=not options.no_cookies,
         sources=reader.names,
-        ledger=reader.ledger,
-        notes=census.plan.notes,
+        account=reader.account,
+        warnings=reader.account.warnings(),
+        notes=census.trials.notes,
     )
 
 
-def _score_windows(logs: Logs, plan: Plan | Planner, rules: Rules, options: LogOptions, progress: Progress) -> Findings:
-    census, findings = _start(logs, plan, rules, options, progress)
-    trials, rules = census.plan.trials, findings.rules
+def _score_windows(
+    logs: Logs, trials: Trials | TrialChooser, rules: Rules, options: LogOptions, progress: Progress
+) -> Findings:
+    census, findings = _start(logs, trials, rules, options, progress)
+    pairs, rules = census.trials.pairs, findings.rules
     with ThreadPoolExecutor(2) as pool:
-        for window in census.plan.windows:
+        for window in census.trials.windows:
             strengths = census.strengths(window)
             ranked = pool.submit(_ranked, census, strengths, rules.lowest_shown)
-            days = [day for trained, day in trials if trained == window]
+            days = [day for trained, day in pairs if trained == window]
             score = partial(_rows, census, strengths, rules, window)
             if not findings.results:
                 decisive = pool.submit(_decisive_thresholds, census.held[days[0]], strengths, rules)
                 findings.results += score(days.pop(0), rules.thresholds)
-                findings.exact += score(trials[0][1], sorted(decisive.result(), reverse=True))
+                findings.exact += score(pairs[0][1], sorted(decisive.result(), reverse=True))
             for rows in pool.map(score, days, repeat(rules.thresholds)):
                 findings.results += rows
-                progress("Scoring", len(findings.results) // len(rules.thresholds), len(trials))
+                progress("Scoring", len(findings.results) // len(rules.thresholds), len(pairs))
             findings.vocabularies[window] = ranked.result()
     return findings
 

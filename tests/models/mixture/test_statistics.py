@@ -65,7 +65,8 @@ def test_a_processor_without_wide_vectors_gives_the_same(tmp_path):
     narrow = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     script = """
 import numpy as np
-from voxfit_models.mixture import lanes, likelihood, model, statistics
+from voxfit_models.mixture import likelihood, model, statistics
+from voxfit_models.native import lanes
 x = np.random.default_rng(0).normal(size=(99, 13)).astype("f2")
 m, labels = model.MixtureModel([0], [5], [0.2] * 5, x[:5], np.ones((5, 13))), np.zeros(99, int)
 print(lanes.LANES, statistics.accumulate(m, x, labels).log_likelihood)

@@ -11,7 +11,8 @@ from tests import vocabulary_oracle as oracle
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary import lexicon
 from voxfit_models.vocabulary.block import Block
-from voxfit_models.vocabulary.events import Events, day_date, day_number
+from voxfit_models.vocabulary.days import day_date, day_number
+from voxfit_models.vocabulary.events import Events
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.normalise import words_of
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts

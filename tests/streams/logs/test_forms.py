@@ -113,7 +113,7 @@ FORMS_WITH_OPTIONS = {
 
 def figures(log, **options):
     findings = replay(log, rules=RULES, options=LogOptions(**options))
-    assert findings.ledger.rejected == 0
+    assert findings.account.rejected == 0
     return [(row.test_day, oracle.figures(row.vocabulary_size, row.score)) for row in findings.results]
 
 
@@ -228,9 +228,9 @@ def test_rejected_rows_are_counted_by_reason_and_line(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 500)
     rows = [b'a,2011-10-04,"two\nlines"', b"short", b"a,2011-10-04,\xff", b"a,never,x", b"a,never,"]
     (tmp_path / "log").write_bytes(b"Title\n" + delimited().encode() + b"\n".join(rows))
-    ledger = replay(tmp_path / "log", options=LogOptions(max_rejected=0.05)).ledger
-    assert (ledger.rows, ledger.empty, ledger.rejected) == (len(ROWS) + 5, 1, 3)
-    lines = {reason: line - len(ROWS) for reason, [(_, line)] in ledger.places.items()}
+    account = replay(tmp_path / "log", options=LogOptions(max_rejected=0.05)).account
+    assert (account.rows, account.empty, account.rejected) == (len(ROWS) + 5, 1, 3)
+    lines = {reason: line - len(ROWS) for reason, [(_, line)] in account.places.items()}
     assert lines == {"malformed": 5, "undecodable": 6, "bad_time": 7}
 
 

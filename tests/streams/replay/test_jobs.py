@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 
 from tests import vocabulary_oracle as oracle
 from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.findings import GOALS
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.logs.formats import tables
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.synthetic import make_days
-from voxfit_streams.replay.findings import GOALS
 from voxfit_streams.replay.jobs import check, replay
-from voxfit_streams.replay.plan import Window, study_plan
-from voxfit_streams.replay.word_lists import read_word_list
+from voxfit_streams.replay.trials import paper_trials
+from voxfit_streams.words.word_lists import read_word_list
 
 
 def day(offset):
@@ -31,10 +32,10 @@ EVERY_DAY = [(day(offset), "a", "pizza") for offset in range(4)]
 
 
 @given(oracle.events, st.integers(3, 50), st.integers(1, 3), st.sampled_from([0, 0.01, 0.3, 0.5, 0.8]))
-def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, chunk_rows, min_cookies, target):
+def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, section_rows, min_cookies, target):
     log, rules = log + EVERY_DAY, Rules((4, 1), min_cookies, target, allow_rare_words=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "CHUNK_ROWS", chunk_rows)
+        patch.setattr(tables, "SECTION_ROWS", section_rows)
         findings = replay(
             table(log), [f"{day(0)}..{day(1)}", f"{day(1)}..{day(2)}"], f"{day(2)}..{day(3)}", rules=rules
         )
@@ -65,7 +66,7 @@ def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, chunk_ro
 
 
 def test_tables_that_grow_while_other_threads_count_stay_exact(monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_ROWS", 500)
+    monkeypatch.setattr(tables, "SECTION_ROWS", 500)
     frame = pl.concat(make_days(20_000, 3)).sample(fraction=1, shuffle=True, seed=0)
     log = [(date.fromisoformat(time[:10]), cookie, query) for cookie, time, query in frame.rows()]
     [row] = replay(frame, rules=Rules((1,), 2)).results
@@ -82,7 +83,7 @@ def test_the_last_day_is_found_in_the_middle_of_a_compressed_log(tmp_path):
         findings = replay(tmp_path / name)
         row = findings.results[0]
         assert (row.window, row.test_day, row.score.oov_words) == (Window(day(-2), day(4)), day(5), 1)
-        assert findings.ledger.rows == len(log)
+        assert findings.account.rows == len(log)
 
 
 @pytest.mark.parametrize(
@@ -107,27 +108,27 @@ def test_days_that_cannot_be_read(days):
 
 
 def test_a_long_log_gets_the_papers_windows_whatever_a_wrong_clock_says():
-    plan = study_plan({day(-15_000): 900, day(-3): 1} | {day(offset): 500 for offset in range(112)})
+    plan = paper_trials({day(-15_000): 900, day(-3): 1} | {day(offset): 500 for offset in range(112)})
     freshness = [(Window(day(0), day(6)), day(7 * week)) for week in range(1, 15)]
     frames = [(Window(day(start), day(27)), day(28)) for start in (21, 14, 7, 0)]
-    assert list(plan.trials) == freshness + frames
+    assert list(plan.pairs) == freshness + frames
     assert plan.notes == (f"Stray days at the ends of the log were left out: {day(-15_000)}, {day(-3)}.",)
 
 
 def test_a_short_log_says_which_experiments_it_lacks():
-    plan = study_plan({day(0): 9, day(1): 9, day(2): 9})
-    assert plan.trials == ((Window(day(0), day(1)), day(2)),)
+    plan = paper_trials({day(0): 9, day(1): 9, day(2): 9})
+    assert plan.pairs == ((Window(day(0), day(1)), day(2)),)
     assert all(name in note for name, note in zip(("size", "freshness", "time frame"), plan.notes, strict=True))
     with pytest.raises(VoxfitError, match="covers 2011-10-04"):
-        study_plan({day(0): 9})
+        paper_trials({day(0): 9})
 
 
 @given(st.sets(st.integers(0, 150), min_size=7))
 def test_every_planned_trial_can_be_scored(offsets):
     days = {day(offset): 10 ** (offset % 4) for offset in offsets}
-    plan = study_plan(days)
+    plan = paper_trials(days)
     plan.check_against(days)
-    assert all(window.end < test_day for window, test_day in plan.trials)
+    assert all(window.end < test_day for window, test_day in plan.pairs)
 
 
 @pytest.mark.parametrize(
@@ -205,4 +206,4 @@ def test_real_logs(shared_data, log, threshold, min_cookies, expected):
     )
     [row] = findings.results
     assert list(oracle.figures(row.vocabulary_size, row.score).values()) == expected
-    assert findings.ledger.rejected == 0
+    assert findings.account.rejected == 0

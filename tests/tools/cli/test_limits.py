@@ -44,7 +44,7 @@ def capped(command, folder, file_bytes=resource.RLIM_INFINITY):
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 
-    program = [sys.executable, "-m", "voxfit_tools", *command.split()]
+    program = [sys.executable, "-m", "voxfit", *command.split()]
     return subprocess.run(program, cwd=folder, preexec_fn=cap, capture_output=True, text=True)
 
 

@@ -11,7 +11,7 @@ import pytest
 from tests import vocabulary_oracle as oracle
 from voxfit_tools.report.vocabulary import output
 
-COMMAND = [sys.executable, "-m", "voxfit_tools"]
+COMMAND = [sys.executable, "-m", "voxfit"]
 LOG = oracle.small_log()
 LAST = oracle.FIRST_DAY + timedelta(2)
 
@@ -99,7 +99,7 @@ def test_nothing_private_is_written_printed_or_left_behind(tmp_path):
     work.mkdir()
     runs = [["replay", log], ["study", log], ["check", tmp_path / "words", log], ["replay", log, "--max-rejected=0"]]
     for number, arguments in enumerate(runs):
-        command = [*COMMAND, *arguments, "--thresholds=1,5,15", f"--out={number}"]
+        command = [*COMMAND, *arguments, *["--thresholds=1,5,15"] * (arguments[0] != "check"), f"--out={number}"]
         done = subprocess.run(command, cwd=work, env=os.environ | {"TMPDIR": str(work)}, capture_output=True)
         assert done.returncode == (number == 3) and b"rejected" in done.stderr
         assert b"planted" not in done.stdout + done.stderr

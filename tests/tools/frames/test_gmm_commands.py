@@ -12,9 +12,9 @@ from distributed import LocalCluster
 from scipy.special import logsumexp
 from scipy.stats import norm
 
+from voxfit.cli import gmm
 from voxfit_models.mixture import training
 from voxfit_models.mixture.criteria import CRITERIA
-from voxfit_tools.cli import gmm
 from voxfit_tools.frames.npz import load_model
 
 MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "mixtures.md"

@@ -100,7 +100,7 @@ def test_a_stopped_run_leaves_no_workers_no_scratch_and_the_earlier_output(own, 
     out.write_text("earlier")
     command = ["speech", "decode", own.corpus, "--model", own.model, "--part", "train", "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-m", "voxfit_tools", *command],
+        [sys.executable, "-m", "voxfit", *command],
         env=os.environ | {"TMPDIR": str(scratch)},
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

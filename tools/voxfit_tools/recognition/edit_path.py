@@ -7,7 +7,7 @@ only a block of its rows is kept at a time, so time is length x errors and memor
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
+from voxfit_models.native.compiled import inlined, kernel
 
 HIT, SUBSTITUTION, DELETION, INSERTION = range(4)
 ERROR = 1 << 30

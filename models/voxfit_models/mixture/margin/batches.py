@@ -6,10 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from voxfit_models.mixture.lanes import LANES
 from voxfit_models.mixture.margin.forward_backward import Trellis
 from voxfit_models.mixture.margin.graph import Hmms, expand
 from voxfit_models.mixture.margin.network import Language
+from voxfit_models.native.lanes import LANES
 
 FRAMES_PER_TASK = 1 << 15
 

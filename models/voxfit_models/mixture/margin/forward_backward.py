@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.mixture.lanes import LANES, load, splat, store
 from voxfit_models.mixture.margin.graph import JUNCTION, Graph
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.lanes import LANES, load, splat, store
 
 Table = NDArray[np.float32]
 Arcs = tuple[NDArray[np.uint32], NDArray[np.uint32], Table]

@@ -7,7 +7,6 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
-from voxfit_models.mixture.lanes import LANES
 from voxfit_models.mixture.margin.batches import Batch, plan_tasks
 from voxfit_models.mixture.margin.forward_backward import Trellis, forward_backward
 from voxfit_models.mixture.margin.graph import Hmms, expand, minimise
@@ -16,6 +15,7 @@ from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.update import extended_baum_welch
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.statistics import Scorer, Statistics, accumulate
+from voxfit_models.native.lanes import LANES
 
 LOWEST_LOG_LIKELIHOOD = -25.0
 """After scaling, and relative to the frame's best senone."""

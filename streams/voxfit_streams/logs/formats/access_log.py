@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
 from voxfit_models.errors import VoxfitError
+from voxfit_models.native.compiled import inlined, kernel
 from voxfit_streams.logs import fields
 from voxfit_streams.logs.formats.scanning import QUOTE, SPACE, find, hex_digit, is_utf8, split_lines, trimmed
 from voxfit_streams.logs.options import LogOptions

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
 from voxfit_models.errors import VoxfitError
-from voxfit_models.instructions import LANES, bytes_equal, lowest_bit, without_lowest_bit
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, lowest_bit, without_lowest_bit
 from voxfit_streams.logs.formats.scanning import (
     NEWLINE,
     QUOTE,
@@ -136,7 +136,7 @@ def _scan(
                 stops = bytes_equal(data, min(base, size), separator) | bytes_equal(data, min(base, size), NEWLINE)
             else:
                 while not stops:
-                    base += LANES
+                    base += VECTOR_BYTES
                     stops = bytes_equal(data, base, separator) | bytes_equal(data, base, NEWLINE)
                 end = at = base + lowest_bit(stops)
                 stops = without_lowest_bit(stops)

@@ -5,8 +5,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from voxfit_models.compiled import kernel
 from voxfit_models.errors import VoxfitError
+from voxfit_models.native.compiled import kernel
 from voxfit_streams.logs.formats.scanning import BACKSLASH, NEWLINE, QUOTE, SPACE
 
 

@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import eight_bytes, low_bits
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import eight_bytes, low_bits
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.formats.json_values import INVALID, literal_end, next_byte, number_end, string_end
 from voxfit_streams.logs.formats.scanning import QUOTE, split_lines, trimmed

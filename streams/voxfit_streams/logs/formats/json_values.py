@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import LANES, bytes_below, bytes_equal, eight_bytes, low_bits, lowest_bit
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import VECTOR_BYTES, bytes_below, bytes_equal, eight_bytes, low_bits, lowest_bit
 from voxfit_streams.logs.formats.scanning import BACKSLASH, QUOTE, SPACE, hex_digit
 
 INVALID = -1
@@ -31,7 +31,7 @@ def string_end(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     """For a string whose text starts at `at`: where the text ends once unescaped, and where the string does."""
     while at < end:
         stops = bytes_equal(data, at, QUOTE) | bytes_equal(data, at, BACKSLASH) | bytes_below(data, at, SPACE)
-        at += lowest_bit(stops) if stops else LANES
+        at += lowest_bit(stops) if stops else VECTOR_BYTES
         if stops and at < end:
             return (at, at + 1) if data[np.uint64(at)] == QUOTE else _unescape(data, at, end)
     return at, INVALID

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from voxfit_models.compiled import inlined, kernel
-from voxfit_models.instructions import (
-    LANES,
+from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import (
+    VECTOR_BYTES,
     bit_count,
     bytes_below,
     bytes_equal,
@@ -21,7 +21,7 @@ NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\n\r "\\'
 def is_utf8(data: np.ndarray, start: int, end: int) -> bool:
     """Each leading byte makes continuation bytes due; text is valid if exactly those follow."""
     owed = wrong = np.uint64(0)
-    for at in range(start, end, LANES):
+    for at in range(start, end, VECTOR_BYTES):
         inside = low_bits(end - at)
         high = ~bytes_below(data, at, 0x80) & inside
         if not high | owed:
@@ -53,7 +53,7 @@ def find(data: np.ndarray, at: int, end: int, byte: int) -> int:
         found = bytes_equal(data, at, byte)
         if found:
             return min(at + lowest_bit(found), end)
-        at += LANES
+        at += VECTOR_BYTES
     return end
 
 
@@ -83,7 +83,7 @@ def hex_digit(byte: int) -> int:
 @kernel
 def count_lines(data: np.ndarray, start: int, end: int) -> int:
     lines = 0
-    for at in range(start, end, LANES):
+    for at in range(start, end, VECTOR_BYTES):
         lines += bit_count(bytes_equal(data, at, NEWLINE) & low_bits(end - at))
     return lines
 
@@ -101,7 +101,7 @@ def _split_lines(
     data: np.ndarray, size: int, all_utf8: bool, starts: np.ndarray, ends: np.ndarray, status: np.ndarray
 ) -> None:
     line = start = 0
-    for at in range(0, size, LANES):
+    for at in range(0, size, VECTOR_BYTES):
         newlines = bytes_equal(data, at, NEWLINE) & low_bits(size - at)
         while newlines:
             end = at + lowest_bit(newlines)

@@ -12,13 +12,13 @@ from voxfit_streams.logs.columns import texts_of
 from voxfit_streams.logs.formats.scanning import are_utf8
 from voxfit_streams.logs.local_times import times_of
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Chunk, Records
+from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Records, Section
 
-CHUNK_ROWS = 1 << 15
+SECTION_ROWS = 1 << 15
 ROWS_READ_AT_ONCE = 1 << 19
 
 
-class Table:
+class TableLog:
     def __init__(self, table: pl.LazyFrame, options: LogOptions, filtered: Sequence[str]) -> None:
         columns = dict(_leaves(table.collect_schema(), "", None))
         names = [*fields.choose_all(list(columns), options), *fields.choose_filtered(list(columns), filtered)]
@@ -27,15 +27,15 @@ class Table:
         self._rows = table.select(pl.len()).collect().item()
         self._time_format = options.time_format
 
-    def chunks(self) -> Iterator[Chunk]:
+    def sections(self) -> Iterator[Section]:
         for start in range(0, self._rows, ROWS_READ_AT_ONCE):
-            for part in self._table.slice(start, ROWS_READ_AT_ONCE).collect().iter_slices(CHUNK_ROWS):
+            for part in self._table.slice(start, ROWS_READ_AT_ONCE).collect().iter_slices(SECTION_ROWS):
                 start += len(part)
-                yield Chunk(partial(self._records, part), start / self._rows)
+                yield Section(partial(self._records, part), start / self._rows)
 
-    def ends(self) -> Iterator[Chunk]:
+    def ends(self) -> Iterator[Section]:
         for part in (self._table.head(1000), self._table.tail(1000)):
-            yield Chunk(partial(self._records, part.collect()), 0)
+            yield Section(partial(self._records, part.collect()), 0)
 
     def _records(self, part: pl.DataFrame) -> Records:
         columns, times = part.get_columns(), None

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, SENONES, TRANSITIONS, WORDS, look_up
-from voxfit_models.mixture.lanes import LANES
 from voxfit_models.mixture.margin.forward_backward import Trellis, forward_backward
 from voxfit_models.mixture.margin.graph import expand, minimise
+from voxfit_models.native.lanes import LANES
 
 SCALE = 0.5
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from voxfit_streams.replay.findings import Findings, Result
-from voxfit_streams.replay.plan import Window
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.findings import Findings, Result
 
 FORMAT_VERSION = 1
 MISSING_WORDS_LISTED = 1000
@@ -19,9 +19,9 @@ def as_json(findings: Findings, files: Files) -> dict[str, Any]:
         return _row(result, findings.has_cookies, files.get((result.window, result.threshold)))
 
     rules, document = findings.rules, dict[str, Any](format_version=FORMAT_VERSION)
-    if ledger := findings.ledger:
-        document["input"] = {"rows": ledger.rows, "empty": ledger.empty, "rejected": ledger.rejected}
-        document["skipped"] = {"filtered": ledger.filtered, "duplicates": ledger.duplicates, **ledger.reasons}
+    if account := findings.account:
+        document["input"] = {"rows": account.rows, "empty": account.empty, "rejected": account.rejected}
+        document["skipped"] = {"filtered": account.filtered, "duplicates": account.duplicates, **account.reasons}
     document["settings"] = {"min_cookies": rules.min_cookies, "target": rules.target, "normalizer": rules.normalizer}
     document["results"] = [row(result) for result in findings.results]
     document["answers"] = [

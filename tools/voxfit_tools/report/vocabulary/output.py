@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from voxfit_models.errors import UsageError
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.findings import Findings
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_streams.files import whole_folder
-from voxfit_streams.replay.findings import Findings
-from voxfit_streams.replay.plan import Window
 from voxfit_tools.report.vocabulary.document import as_json
 from voxfit_tools.report.vocabulary.report import report
 

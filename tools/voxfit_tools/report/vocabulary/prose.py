@@ -1,7 +1,7 @@
 """The findings in sentences."""
 
+from voxfit_models.vocabulary.findings import GOALS, Answer, Findings, Result
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
-from voxfit_streams.replay.findings import GOALS, Answer, Findings, Result
 from voxfit_tools.report.figures import percent, short_percent
 
 
@@ -91,13 +91,13 @@ def _time_frame(findings: Findings) -> list[str]:
 
 def skipped(findings: Findings) -> list[str]:
     sentences = list(findings.notes)
-    if ledger := findings.ledger:
-        counts = {"empty": ledger.empty, "rejected": ledger.rejected}
-        counts |= {"left out by --where": ledger.filtered, "repeated": ledger.duplicates}
+    if account := findings.account:
+        counts = {"empty": account.empty, "rejected": account.rejected}
+        counts |= {"left out by --where": account.filtered, "repeated": account.duplicates}
         parts = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
-        sentences.append(f"Read {ledger.rows:,} rows: {parts or 'none skipped'}.")
-        if ledger.without_cookie and findings.has_cookies:
-            sentences.append(f"Queries without a cookie, which count for words only: {ledger.without_cookie:,}.")
+        sentences.append(f"Read {account.rows:,} rows: {parts or 'none skipped'}.")
+        if account.without_cookie and findings.has_cookies:
+            sentences.append(f"Queries without a cookie, which count for words only: {account.without_cookie:,}.")
     if not all(row.complete for row in findings.results):
         sentences.append("Some results are incomplete: retention had removed events that they needed.")
     return sentences

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
-from voxfit_streams.replay.findings import Findings, Result
+from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_tools.report.charts import Axis, Series, line_chart
 from voxfit_tools.report.figures import short_percent
 from voxfit_tools.report.page import render
@@ -18,7 +18,7 @@ SOURCES_SHOWN = 20
 def report(findings: Findings) -> str:
     leading, by_day = findings.leading, prose.freshness_rows(findings)
     # The workers score each window on one day only, so their lines are the latest days.
-    same_window = len(by_day) > len(leading) or findings.ledger is not None
+    same_window = len(by_day) > len(leading) or findings.account is not None
     by_day = by_day if same_window else [row for row in findings.results if row.window]
     spread_rows = [row for row in leading or findings.results[-1:] if row.score.cookies]
     decisive = {
@@ -40,7 +40,7 @@ def report(findings: Findings) -> str:
         spread=spread_rows and (spread_rows[0].test_day, tables.spread(spread_rows)),
         missing=findings.missing and tables.missing(findings, MISSING_WORDS_SHOWN),
         everything=tables.trials(findings.results, findings, intervals=True),
-        skipped=[*prose.skipped(findings), *(findings.ledger.warnings() if findings.ledger else [])],
+        skipped=[*prose.skipped(findings), *findings.warnings],
         withheld=prose.withheld(findings),
         sources_shown=SOURCES_SHOWN,
     )

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.scoring import SPREAD_PERCENTS
-from voxfit_streams.replay.findings import Findings, Result
 from voxfit_tools.report.figures import interval, number, percent, short_percent
 
-Table = tuple[list[str], list[list[str]]]
+Cells = tuple[list[str], list[list[str]]]
 
 
 def by_trial(results: Sequence[Result]) -> list[list[Result]]:
@@ -25,12 +25,12 @@ def _test_day(row: Result) -> str:
     return f"{row.test_day}{'' if row.complete else ' (incomplete)'}"
 
 
-def thresholds(rows: Sequence[Result], findings: Findings) -> Table:
+def thresholds(rows: Sequence[Result], findings: Findings) -> Cells:
     header, cells = _figures(rows, findings, intervals=True)
     return ["Threshold", *header], [[number(row.threshold), *rest] for row, rest in zip(rows, cells, strict=True)]
 
 
-def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) -> Table:
+def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) -> Cells:
     header, cells = _figures(rows, findings, intervals or not findings.leading)
     return ["Trained on", "Test day", "Threshold", *header], [
         [str(row.window or "word list"), _test_day(row), number(row.threshold), *rest]
@@ -38,7 +38,7 @@ def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) 
     ]
 
 
-def _figures(rows: Sequence[Result], findings: Findings, intervals: bool) -> Table:
+def _figures(rows: Sequence[Result], findings: Findings, intervals: bool) -> Cells:
     columns = [("Vocabulary", [number(row.vocabulary_size) for row in rows])]
     columns.append(("OoV rate", [percent(row.score.oov_rate) for row in rows]))
     if findings.has_cookies:
@@ -49,7 +49,7 @@ def _figures(rows: Sequence[Result], findings: Findings, intervals: bool) -> Tab
     return [name for name, _ in columns], [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
 
 
-def spread(rows: Sequence[Result]) -> Table:
+def spread(rows: Sequence[Result]) -> Cells:
     bands = ["0%", *(f"{low}–{high}%" for low, high in pairwise(SPREAD_PERCENTS))]
     return ["Vocabulary", *bands], [
         [number(row.vocabulary_size), *(percent(cookies / row.score.cookies, 1) for cookies in row.score.spread)]
@@ -57,7 +57,7 @@ def spread(rows: Sequence[Result]) -> Table:
     ]
 
 
-def missing(findings: Findings, most: int) -> Table:
+def missing(findings: Findings, most: int) -> Cells:
     """The rate is over all test days together."""
     words, misses = (sum(getattr(row.score, name) for row in findings.results) for name in ("words", "oov_words"))
     ranked = findings.missing

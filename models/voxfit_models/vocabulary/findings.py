@@ -1,5 +1,6 @@
 """What a replay, a study, a check or the workers found."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -7,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score
-from voxfit_streams.logs.ledger import Ledger
-from voxfit_streams.replay.plan import Window
 
 GOALS = {"overall": None, "90% of cookies": 90, "95% of cookies": 95}
 """Whom a vocabulary must keep within target: all words together, or this many cookies in a hundred."""
@@ -38,6 +38,8 @@ class Result:
 
 @dataclass(frozen=True)
 class Answer:
+    """How many words one of the `GOALS` takes."""
+
     goal: str
     reached: bool
     result: Result
@@ -47,7 +49,26 @@ class Answer:
 
 
 @dataclass
+class RowCounts:
+    """What became of a log's rows."""
+
+    rows: int = 0
+    empty: int = 0
+    filtered: int = 0
+    duplicates: int = 0
+    without_cookie: int = 0
+    reasons: Counter[str] = field(default_factory=Counter)
+    """Rejected rows, by reason."""
+
+    @property
+    def rejected(self) -> int:
+        return self.reasons.total()
+
+
+@dataclass
 class Findings:
+    """The figures and the vocabularies of one job."""
+
     rules: Rules
     results: list[Result]
     """The first row's window and test day lead the report."""
@@ -60,7 +81,9 @@ class Findings:
     """Words above the privacy floor that a checked list lacks."""
     word_list: Path | None = None
     sources: Sequence[str] = ()
-    ledger: Ledger | None = None
+    account: RowCounts | None = None
+    warnings: Sequence[str] = ()
+    """Where the rejected rows are."""
     notes: Sequence[str] = ()
     upcoming: Window | None = None
     """The workers' newest window, whose vocabularies no day has been scored against yet."""

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from voxfit_tools.cli.speech import CorpusFolder, DictOption, JobsOption, LmOption, ModelOption
-from voxfit_tools.cli.terminal import JsonFlag, print_json, progress_display
+from voxfit.cli.speech import CorpusFolder, DictOption, JobsOption, LmOption, ModelOption
+from voxfit.cli.terminal import JsonFlag, print_json, progress_display
 
 
 def refine(

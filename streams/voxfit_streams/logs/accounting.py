@@ -1,10 +1,10 @@
 """What became of the rows. Rejected ones are reported by line and reason, never by content."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from voxfit_models.vocabulary.findings import RowCounts
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, REASONS, Records
 
@@ -20,21 +20,13 @@ _ADVICE = {
 
 
 @dataclass
-class Ledger:
-    rows: int = 0
-    empty: int = 0
-    filtered: int = 0
-    duplicates: int = 0
-    without_cookie: int = 0
+class RowAccount(RowCounts):
+    """The counts, kept batch by batch, and where to find the rows that were rejected."""
+
     longest_row: tuple[int, str, int] = (1, "", 0)
     """The lines that one CSV row spans at most, with its log and first line."""
-    reasons: Counter[str] = field(default_factory=Counter)
     places: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
     """The log and line of each reason's first few rows."""
-
-    @property
-    def rejected(self) -> int:
-        return self.reasons.total()
 
     def record(self, batch: Batch, log: str, records: Records, first_line: int) -> None:
         lines, cookies = records.lines, batch.events.cookies

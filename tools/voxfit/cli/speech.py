@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
 from voxfit_streams.files import check_output_file
-from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 app = App(
     name="speech",
@@ -92,7 +92,7 @@ def decode(
 
     Example: voxfit speech decode an4 --model my-model --part test --out test.hyp
     """
-    from voxfit_tools.cli.wer import print_totals
+    from voxfit.cli.wer import print_totals
     from voxfit_tools.recognition.corpus import Corpus
     from voxfit_tools.recognition.decode import decode, references
     from voxfit_tools.recognition.sphinx_model import read_model
@@ -159,4 +159,4 @@ def experiment(
     print(f"\nModel:  {found.recommended.model}\nReport: {out.absolute() / 'report.html'}")
 
 
-app.command("voxfit_tools.cli.refine:refine", name="refine", sort_key=3)
+app.command("voxfit.cli.refine:refine", name="refine", sort_key=3)

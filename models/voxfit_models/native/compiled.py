@@ -7,30 +7,20 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from voxfit_models.native.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _QuickCache(FunctionCache):
-    """Loads machine code without first importing all that numba needs to compile, which is most of a short run."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs a later run some time, and need not stop this one
-            super().save_overload(sig, data)
+CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+"""The cores that this process may use."""
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written
-            dispatcher._cache = _QuickCache(function)
+            dispatcher._cache = KernelCache(function)
         return cast(Function, dispatcher)
 
     return compile_on_first_call

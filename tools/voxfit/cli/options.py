@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -12,9 +12,9 @@ from voxfit_streams.logs.options import LogOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class RuleOptions:
-    thresholds: str = ",".join(map(str, Rules.thresholds))
-    """Counts that a word must reach; each gives one vocabulary."""
+class WordOptions:
+    """What counts as a word, and when one may be shown."""
+
     min_cookies: int = Rules.min_cookies
     """Distinct cookies that must have typed a word. 1 turns this rule off."""
     target: float = Rules.target
@@ -24,20 +24,31 @@ class RuleOptions:
     allow_rare_words: bool = False
     """Also write words counted fewer than 15 times, which can identify people."""
 
-    def rules(self) -> Rules:
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions(WordOptions):
+    """The same, for the commands that make vocabularies."""
+
+    thresholds: str = ",".join(map(str, Rules.thresholds))
+    """Counts that a word must reach; each gives one vocabulary."""
+
+
+def keywords(*groups: object) -> dict[str, Any]:
+    """Groups of options, as the keyword arguments of a job."""
+    given = {name: value for group in groups for name, value in vars(group).items()}
+    if isinstance(listed := given.get("thresholds"), str):
         try:
-            thresholds = tuple(int(threshold) for threshold in self.thresholds.split(","))
+            given["thresholds"] = [int(threshold) for threshold in listed.split(",")]
         except ValueError:
-            raise UsageError(
-                f"--thresholds {self.thresholds} is not a list of whole numbers, such as 60,30,15."
-            ) from None
-        return Rules(thresholds, self.min_cookies, self.target, self.normalizer, self.allow_rare_words)
+            raise UsageError(f"--thresholds {listed} is not a list of whole numbers, such as 60,30,15.") from None
+    return given
 
 
 LogPaths = Annotated[
     list[Path],
     Parameter(name="LOG", allow_leading_hyphen=False, help="Log files or folders, or - for standard input."),
 ]
+WordGroup = Annotated[WordOptions, Parameter(name="*", group="Vocabulary options")]
 RuleGroup = Annotated[RuleOptions, Parameter(name="*", group="Vocabulary options")]
 LogGroup = Annotated[LogOptions, Parameter(name="*", group="Log options")]
 OutFolder = Annotated[Path | None, Parameter(help="A folder for the vocabularies, results.json and report.html.")]
@@ -46,4 +57,4 @@ VocabularyFormat = Annotated[
     Parameter(help="One word a line, 'word count' lines, or Kaldi's words.txt."),
 ]
 
-DEFAULT_RULES, DEFAULT_LOG_OPTIONS = RuleOptions(), LogOptions()
+DEFAULT_WORD_OPTIONS, DEFAULT_RULES, DEFAULT_LOG_OPTIONS = WordOptions(), RuleOptions(), LogOptions()

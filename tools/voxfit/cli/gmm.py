@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
+from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
 from voxfit_models.progress import Progress
 from voxfit_streams.files import check_output_file, check_writable
-from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
 
 if TYPE_CHECKING:
     from voxfit_models.mixture.archive import FrameArchive

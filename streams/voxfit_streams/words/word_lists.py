@@ -8,7 +8,7 @@ from pathlib import Path
 from xopen import xopen
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.normalise import fold
+from voxfit_models.vocabulary.normalise import canonical
 from voxfit_streams.logs.sources import explained
 
 MAX_LINE_CHARACTERS = 1 << 16
@@ -25,7 +25,7 @@ def read_word_list(path: Path) -> list[str]:
         lines = _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""))
         head = list(islice(lines, 100))
         is_arpa = any(line.strip() == "\\data\\" for line in head)
-        entries = fold("\n".join((_unigrams if is_arpa else _first_fields)(chain(head, lines)))).split("\n")
+        entries = canonical("\n".join((_unigrams if is_arpa else _first_fields)(chain(head, lines)))).split("\n")
         words = {_PRONUNCIATION_NUMBER.sub("", entry) if entry[-1:] == ")" else entry for entry in entries}
         words = {word for word in words if word and not _NOT_A_WORD.fullmatch(word)}
         if 2 * sum(word[0].isalpha() for word in words) <= len(words):

@@ -4,18 +4,19 @@ import gc
 import importlib.metadata
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
+from voxfit.cli.terminal import StandardErrorLog
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_tools.cli.terminal import StandardErrorLog
 
 INTERRUPTED = 130
 
-# Command: (where it lives under voxfit_tools.cli, its line in the list). Only the one that runs is imported.
+# Command: (where it lives under voxfit.cli, its line in the list). Only the one that runs is imported.
 COMMANDS = {
     "demo": ("vocabulary:demo", "Make a log and study it."),
     "replay": ("vocabulary:replay", "Build vocabularies from recorded logs and score later days."),
@@ -43,19 +44,19 @@ def build_app(arguments: Sequence[str]) -> App:
     for place, (name, (target, summary)) in enumerate(COMMANDS.items()):
         # The summary spares the list an import, but would hide the command's own help.
         listed = {} if name in arguments[:1] else {"help": summary}
-        app.command(f"voxfit_tools.cli.{target}", name=name, sort_key=place, **listed)
+        app.command(f"voxfit.cli.{target}", name=name, sort_key=place, **listed)
     return app
 
 
 def main(arguments: Sequence[str]) -> int:
-    for package in ("voxfit_models", "voxfit_streams", "voxfit_tools"):
+    for package in ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [StandardErrorLog()], False
         logger.setLevel(logging.INFO)
     try:
         build_app(arguments)(arguments)
     except VoxfitError as error:
-        print(f"voxfit: {error}", file=sys.stderr)
+        print(f"voxfit: {_with_flags(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
@@ -65,6 +66,11 @@ def main(arguments: Sequence[str]) -> int:
         print("voxfit: out of memory. Give it less input or a larger machine.", file=sys.stderr)
         return 1
     return 0
+
+
+def _with_flags(message: str) -> str:
+    """`min_cookies` becomes --min-cookies."""
+    return re.sub(r"`([a-z]+(?:_[a-z]+)*)`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
 
 
 def run() -> int:

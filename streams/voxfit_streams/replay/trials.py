@@ -3,47 +3,31 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.days import DAY, WEEK, Window
 
-DAY, WEEK = timedelta(1), timedelta(7)
 MAX_DAYS = 3660
 FRESHNESS_DAYS = 14
 TIME_FRAME_WEEKS = 4
 STRAY_SHARE = 0.01
 
 
-class Window(NamedTuple):
-    """Training days, both ends included."""
-
-    start: date
-    end: date
-
-    def __str__(self) -> str:
-        return f"{self.start}..{self.end}" if self.start != self.end else str(self.start)
-
-    def holds(self, day: date) -> bool:
-        return self.start <= day <= self.end
-
-    @property
-    def length(self) -> int:
-        return (self.end - self.start).days + 1
-
-
 @dataclass(frozen=True)
-class Plan:
-    trials: tuple[tuple[Window, date], ...]
+class Trials:
+    """Pairs of a training window and a later day to test it on."""
+
+    pairs: tuple[tuple[Window, date], ...]
     """The first is the one that the answer is given for."""
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def windows(self) -> list[Window]:
-        return list(dict.fromkeys(window for window, _ in self.trials))
+        return list(dict.fromkeys(window for window, _ in self.pairs))
 
     @property
     def test_days(self) -> list[date]:
-        return sorted({day for _, day in self.trials})
+        return sorted({day for _, day in self.pairs})
 
     def check_against(self, days: Collection[date]) -> None:
         for day in sorted(set(self.test_days) - set(days)):
@@ -56,8 +40,8 @@ class Plan:
                 )
 
 
-Planner = Callable[[Mapping[date, int]], Plan]
-"""Makes a plan from the number of queries on each of a log's days."""
+TrialChooser = Callable[[Mapping[date, int]], Trials]
+"""Chooses the trials from the number of queries on each of a log's days."""
 
 
 def coverage(days: Collection[date]) -> str:
@@ -97,7 +81,7 @@ def parse_window(given: str) -> Window:
     return Window(days[0], days[-1])
 
 
-def replay_plan(windows: Iterable[Window], test_days: Iterable[date]) -> Plan:
+def replay_trials(windows: Iterable[Window], test_days: Iterable[date]) -> Trials:
     """Each window is scored on each test day after it. Without a window, the week before the first test day is."""
     test_days = sorted(set(test_days))
     windows = list(dict.fromkeys(windows)) or [Window(test_days[0] - WEEK, test_days[0] - DAY)]
@@ -108,7 +92,7 @@ def replay_plan(windows: Iterable[Window], test_days: Iterable[date]) -> Plan:
                 f"The test day {day} is {'inside' if window.holds(day) else 'before'} the training window {window}. "
                 "Choose a --test day after it, or end --train earlier."
             )
-    return Plan(tuple((window, day) for window in windows for day in test_days if day > window.end))
+    return Trials(tuple((window, day) for window in windows for day in test_days if day > window.end))
 
 
 def _body(log_days: Mapping[date, int]) -> list[date]:
@@ -120,7 +104,7 @@ def _body(log_days: Mapping[date, int]) -> list[date]:
     return days[busy[0] : busy[-1] + 1] if len(busy) > 1 else days
 
 
-def study_plan(log_days: Mapping[date, int]) -> Plan:
+def paper_trials(log_days: Mapping[date, int]) -> Trials:
     """The experiments of Chelba et al. that the log is long enough for, laid out from its first day."""
     days = _body(log_days)
     if len(days) < 2:
@@ -156,4 +140,4 @@ def study_plan(log_days: Mapping[date, int]) -> Plan:
             notes.append(
                 f"The time frame experiment goes up to {weeks} weeks; {TIME_FRAME_WEEKS} need a log of 29 days."
             )
-    return Plan(tuple(trials), tuple(notes))
+    return Trials(tuple(trials), tuple(notes))

@@ -8,12 +8,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from voxfit_models.errors import UsageError
-from voxfit_streams.files import check_writable
-from voxfit_streams.kafka.connection import Connection
-from voxfit_tools.cli.configuration import ConfigFile, configurable
-from voxfit_tools.cli.findings import deliver
-from voxfit_tools.cli.options import (
+from voxfit.cli.configuration import ConfigFile, configurable
+from voxfit.cli.findings import show
+from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,
     LogGroup,
@@ -21,8 +18,13 @@ from voxfit_tools.cli.options import (
     OutFolder,
     RuleGroup,
     VocabularyFormat,
+    keywords,
 )
-from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table, progress_display
+from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
+from voxfit_models.errors import UsageError
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.files import check_writable
+from voxfit_streams.kafka.connection import Connection
 
 logger = logging.getLogger(__name__)
 
@@ -70,10 +72,10 @@ def worker(
     from voxfit_streams.kafka.study import Settings, Study
     from voxfit_streams.kafka.topics import Topics
     from voxfit_streams.kafka.worker import Worker
-    from voxfit_streams.replay.word_lists import read_word_list
+    from voxfit_streams.words.word_lists import read_word_list
 
     logging.getLogger("voxfit_streams").setLevel(log_level.upper())
-    topics, settings = Topics(app_id), Settings(topic, rules.rules(), options, window, start, shards)
+    topics, settings = Topics(app_id), Settings(topic, Rules(**keywords(rules)), options, window, start, shards)
     clock = Clock(ZoneInfo(options.timezone), _seconds("--grace", grace), _seconds("--idle", idle))
     secret = load_secret(secret_file, state)
     study = Study(
@@ -142,6 +144,7 @@ def results(
 
     Example: voxfit results --brokers localhost:9092 --app-id voxfit --wait-for 2011-10-11 --out vocabularies
     """
+    from voxfit.vocabulary_results import VocabularyResults
     from voxfit_streams.kafka.results import fetch_findings
 
     if out:
@@ -149,7 +152,7 @@ def results(
     findings = fetch_findings(
         connection, app_id, wait_for=wait_for, timeout=_seconds("--timeout", timeout), since=since, words=bool(out)
     )
-    deliver(findings, out, as_json, vocabulary_format)
+    show(VocabularyResults.of(findings, out, vocabulary_format), out, as_json)
     if (newest := findings.upcoming) and newest in findings.vocabularies:
         doubt = "" if findings.upcoming_complete else " They are incomplete: retention had removed events."
         logger.info("The newest vocabularies are trained on %s, in %s.%s", newest, out, doubt)

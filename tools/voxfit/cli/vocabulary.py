@@ -1,27 +1,25 @@
 """demo, replay, study and check."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from voxfit_streams.files import check_writable
-from voxfit_tools.cli.findings import deliver
-from voxfit_tools.cli.options import (
+import voxfit
+from voxfit.cli.findings import show
+from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,
+    DEFAULT_WORD_OPTIONS,
     LogGroup,
     LogPaths,
     OutFolder,
     RuleGroup,
     VocabularyFormat,
+    WordGroup,
+    keywords,
 )
-from voxfit_tools.cli.terminal import JsonFlag, progress_display
-
-if TYPE_CHECKING:
-    from voxfit_streams.replay.findings import Findings
+from voxfit.cli.terminal import JsonFlag, progress_display
 
 TrainDays = Annotated[
     tuple[str, ...],
@@ -49,10 +47,17 @@ def replay(
 
     Example: voxfit replay logs/ --train 2011-10-04..2011-10-10 --test 2011-10-11 --out sizes
     """
-    from voxfit_streams.replay import jobs
-
-    job = partial(jobs.replay, logs, train, test, rules=rules.rules(), options=options)
-    deliver(_run(job, out), out, as_json, vocabulary_format)
+    with progress_display() as progress:
+        found = voxfit.replay(
+            logs,
+            train=train,
+            test=test,
+            out=out,
+            vocabulary_format=vocabulary_format,
+            progress=progress,
+            **keywords(rules, options),
+        )
+    show(found, out, as_json)
 
 
 def study(
@@ -69,9 +74,11 @@ def study(
 
     Example: voxfit study logs/ --out study
     """
-    from voxfit_streams.replay import jobs
-
-    deliver(_run(partial(jobs.study, logs, rules=rules.rules(), options=options), out), out, as_json, vocabulary_format)
+    with progress_display() as progress:
+        found = voxfit.study(
+            logs, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords(rules, options)
+        )
+    show(found, out, as_json)
 
 
 def check(
@@ -82,16 +89,16 @@ def check(
     test: TestDays = (),
     out: Annotated[Path | None, Parameter(help="A folder for missing_words.csv, results.json and report.html.")] = None,
     as_json: JsonFlag = False,
-    rules: RuleGroup = DEFAULT_RULES,
+    rules: WordGroup = DEFAULT_WORD_OPTIONS,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
     """Score an existing word list on recorded logs, and list the missing words that would help most.
 
     Example: voxfit check lexicon.txt logs/ --test 2011-10-11
     """
-    from voxfit_streams.replay import jobs
-
-    deliver(_run(partial(jobs.check, words, logs, test, rules=rules.rules(), options=options), out), out, as_json)
+    with progress_display() as progress:
+        found = voxfit.check(words, logs, test=test, out=out, progress=progress, **keywords(rules, options))
+    show(found, out, as_json)
 
 
 def demo(
@@ -105,15 +112,6 @@ def demo(
 
     Example: voxfit demo --out voxfit-demo
     """
-    from voxfit_streams.logs.synthetic import write_demo_log
-
-    rules.rules()
-    log = write_demo_log(out / "demo-log.tsv.gz")
-    study([log], out=out, vocabulary_format=vocabulary_format, as_json=as_json, rules=rules)
-
-
-def _run(job: "Callable[..., Findings]", out: Path | None) -> "Findings":
-    if out:
-        check_writable(out)
     with progress_display() as progress:
-        return job(progress=progress)
+        found = voxfit.demo(out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords(rules))
+    show(found, out, as_json)

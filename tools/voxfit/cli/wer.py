@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from voxfit_tools.cli.terminal import JsonFlag, print_json, print_table
+from voxfit.cli.terminal import JsonFlag, print_json, print_table
 from voxfit_tools.report.figures import number, percent
 
 if TYPE_CHECKING:

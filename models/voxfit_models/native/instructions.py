@@ -8,11 +8,11 @@ from numba.core import cgutils
 
 intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context among the arguments
 
-LANES = 64
+VECTOR_BYTES = 64
 """Bytes that `bytes_equal` and `bytes_below` read at once. Buffers end with this much padding."""
 
 _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
-_VECTOR = ir.VectorType(_I8, LANES)
+_VECTOR = ir.VectorType(_I8, VECTOR_BYTES)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: ir.Type) -> Any:
@@ -27,7 +27,7 @@ def _lane_comparison(operator: str) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             lanes = builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
             first = builder.insert_element(_VECTOR(None), builder.trunc(arguments[2], _I8), _I32(0))
-            everywhere = builder.shuffle_vector(first, first, ir.VectorType(_I32, LANES)(None))
+            everywhere = builder.shuffle_vector(first, first, ir.VectorType(_I32, VECTOR_BYTES)(None))
             return builder.bitcast(builder.icmp_unsigned(operator, lanes, everywhere), _I64)
 
         return types.uint64(data, types.int64, types.int64), generate
@@ -53,7 +53,7 @@ def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
 
 @intrinsic
 def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
-    """`target[to:to + LANES] = source[at:at + LANES]`."""
+    """`target[to:to + VECTOR_BYTES] = source[at:at + VECTOR_BYTES]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         reading = types.void(*signature.args[2:])

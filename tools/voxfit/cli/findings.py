@@ -1,23 +1,22 @@
-"""Saving and printing vocabulary findings, from a log or from Kafka."""
+"""Printing vocabulary findings, from a log or from Kafka."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from voxfit_tools.cli.terminal import print_json, print_table
+from voxfit.cli.terminal import print_json, print_table
 
 if TYPE_CHECKING:
-    from voxfit_streams.replay.findings import Findings
+    from voxfit.vocabulary_results import VocabularyResults
 
 MAX_TRIALS_IN_FULL = 4
 MISSING_WORDS_PRINTED = 20
 
 
-def deliver(findings: "Findings", out: Path | None, as_json: bool, vocabulary_format: str = "words") -> None:
-    from voxfit_tools.report.vocabulary import document, output, prose, tables
+def show(findings: "VocabularyResults", out: Path | None, as_json: bool) -> None:
+    from voxfit_tools.report.vocabulary import prose, tables
 
-    saved = output.save(findings, out, vocabulary_format) if out else document.as_json(findings, {})
     if as_json:
-        print_json(saved)
+        print_json(findings.document)
         return
     trials = tables.by_trial(findings.results)
     if findings.word_list or len(trials) > MAX_TRIALS_IN_FULL:

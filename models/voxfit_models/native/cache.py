@@ -1,0 +1,87 @@
+"""Machine code on disk, which is used only by the source that made it.
+
+numba's own cache watches a kernel's file alone, but a kernel also holds constants and functions from other files.
+"""
+
+import hashlib
+import importlib.util
+import pickle
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import config, serialize
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+PACKAGES = ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools")
+
+
+def source_fingerprint() -> bytes:
+    """A hash of all of voxfit's source, and of the compiler's version."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for spec in filter(None, map(importlib.util.find_spec, PACKAGES)):
+        for folder in spec.submodule_search_locations or ():
+            for file in sorted(Path(folder).rglob("*.py")):
+                with suppress(FileNotFoundError):  # an editor's lock, which is a link to nowhere
+                    digest.update(file.read_bytes())
+    return digest.digest()
+
+
+FINGERPRINT = source_fingerprint()
+
+
+class _SealedFiles:
+    """A file for each signature of a kernel, led by a hash of its content and of the source.
+
+    A file that is damaged, or that another version of voxfit wrote, fails that hash and is compiled again.
+    """
+
+    def __init__(self, stem: Path) -> None:
+        self._stem, self._fingerprint = stem, FINGERPRINT
+
+    def load(self, key: Any) -> Any:
+        stored = self._path(key).read_bytes()
+        seal, content = stored[: hashlib.sha256().digest_size], stored[hashlib.sha256().digest_size :]
+        if seal != self._seal(content):
+            return None
+        stored_key, code = pickle.loads(content)
+        return code if stored_key == key else None
+
+    def save(self, key: Any, code: Any) -> None:
+        content, path = serialize.dumps((key, code)), self._path(key)
+        draft = path.with_suffix(f".{secrets.token_hex(8)}")
+        try:
+            draft.write_bytes(self._seal(content) + content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _seal(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._fingerprint + content).digest()
+
+    def _path(self, key: Any) -> Path:
+        signature, processor, *_ = key
+        variant = repr((signature, processor, bool(config.BOUNDSCHECK)))  # type: ignore[attr-defined]
+        return Path(f"{self._stem}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
+
+
+class KernelCache(FunctionCache):
+    """numba's cache over sealed files. A file that cannot be read or written costs time, and never stops a job."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _SealedFiles(Path(self._cache_path) / self._impl.filename_base)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it needs to compile, which is most of a short run.
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)

@@ -1,0 +1,1 @@
+"""Files of words that users bring: word lists, lexicons and language models."""

@@ -1,0 +1,26 @@
+"""What `replay`, `study`, `check` and `kafka.results` return."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from voxfit.tabular import Tabular
+from voxfit_models.vocabulary.findings import Findings
+from voxfit_tools.report.vocabulary.document import as_json
+from voxfit_tools.report.vocabulary.output import save
+
+
+@dataclass(repr=False)
+class VocabularyResults(Findings, Tabular):
+    """Findings as objects (`results`, `answers`, `vocabularies`), as JSON (`document`) and as a table."""
+
+    document: dict[str, Any] = field(default_factory=dict)
+    """What `--json` prints, and `results.json` holds."""
+
+    @classmethod
+    def of(cls, findings: Findings, out: str | Path | None, vocabulary_format: str = "words") -> Self:
+        """With `out`, the files are written first."""
+        return cls(**vars(findings), document=save(findings, out, vocabulary_format) if out else as_json(findings, {}))
+
+    def records(self) -> list[dict[str, Any]]:
+        return self.document["results"]
