@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from benchmarks.measure import WORK
-from voxfit_tools.frames.kaldi_stream import encode
+from voxfit_tools.frames.kaldi.stream import encode
 
 RUN, RUNS_PER_UTTERANCE, TRUE_COMPONENTS = 5, 60, 12
 

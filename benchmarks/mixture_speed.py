@@ -16,8 +16,8 @@ from benchmarks.measure import VOXFIT, WORK, Usage, median, run
 from benchmarks.mixture_data import as_kaldi
 from voxfit_models.mixture.likelihood import frame_log_likelihoods
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_tools.frames.kaldi_model import read_mixture
-from voxfit_tools.frames.kaldi_stream import open_kaldi
+from voxfit_tools.frames.kaldi.model import read_mixture
+from voxfit_tools.frames.kaldi.stream import open_kaldi
 from voxfit_tools.frames.npz import load_archive, load_model, save_model
 
 FOLDER = WORK / "mixtures"
@@ -28,7 +28,7 @@ import sys
 from pathlib import Path
 import numpy as np
 from voxfit_models.mixture.statistics import accumulate
-from voxfit_tools.frames.kaldi_stream import open_kaldi
+from voxfit_tools.frames.kaldi.stream import open_kaldi
 from voxfit_tools.frames.npz import load_model
 
 model, total = load_model(sys.argv[1]), 0

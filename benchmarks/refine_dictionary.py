@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.measure import WORK
 from voxfit_tools.recognition.align import align
+from voxfit_tools.recognition.corpora.dictionary import write_dictionary
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.dictionary import write_dictionary
 from voxfit_tools.recognition.refine import refine_aligned
 from voxfit_tools.recognition.refine.search_space import read_unigrams
 from voxfit_tools.recognition.sphinx_model import EN_US, read_model

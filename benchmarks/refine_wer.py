@@ -13,7 +13,8 @@ from pathlib import Path
 from benchmarks.measure import WORK
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_tools.recognition.align import align
-from voxfit_tools.recognition.corpus import Corpus, Utterance
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode, references
 from voxfit_tools.recognition.refine import refine_aligned
 from voxfit_tools.recognition.sphinx_model import read_model

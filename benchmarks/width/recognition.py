@@ -13,13 +13,13 @@ from benchmarks.measure import VOXFIT, WORK, Case, run
 from benchmarks.wer import transcripts
 from tests.tools.recognition.toy_corpus import RATE, make_corpus, make_model
 from voxfit_tools.recognition.align import align
-from voxfit_tools.recognition.audio import seconds
+from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode
 from voxfit_tools.recognition.experiment.run import run_experiment
 from voxfit_tools.recognition.experiment.trainer import Plan
+from voxfit_tools.recognition.scoring.transcripts import read_pair
 from voxfit_tools.recognition.sphinx_model import read_model
-from voxfit_tools.recognition.transcripts import read_pair
 from voxfit_tools.recognition.word_errors import word_errors
 
 FOLDER = WORK / "toy-speech"

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.measure import VOXFIT, WORK, Case, run
 from tests.tools.recognition.refine.toy_variants import add_words, join_speakers
 from tests.tools.recognition.toy_corpus import make_corpus, make_model
-from voxfit_tools.recognition.audio import seconds
+from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.refine import refine
 from voxfit_tools.recognition.sphinx_model import read_model

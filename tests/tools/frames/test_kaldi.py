@@ -10,8 +10,8 @@ import pytest
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.likelihood import log_densities
 from voxfit_tools.frames.inputs import read_frames
-from voxfit_tools.frames.kaldi_model import read_model
-from voxfit_tools.frames.kaldi_stream import encode, open_kaldi
+from voxfit_tools.frames.kaldi.model import read_model
+from voxfit_tools.frames.kaldi.stream import encode, open_kaldi
 from voxfit_tools.frames.npz import load_model
 
 TOPOLOGY = """<Topology>

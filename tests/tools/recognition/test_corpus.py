@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.audio import LONGEST_SECONDS, read_samples, seconds
-from voxfit_tools.recognition.corpus import Corpus, Utterance, hold_out_speakers
-from voxfit_tools.recognition.dictionary import read_dictionary
+from voxfit_tools.recognition.corpora.audio import LONGEST_SECONDS, read_samples, seconds
+from voxfit_tools.recognition.corpora.dictionary import read_dictionary
+from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.corpus import Corpus
 
 TONE = np.rint(9000 * np.sin(np.arange(16000) / 5)).astype(np.int16)
 

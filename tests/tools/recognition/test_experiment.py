@@ -11,13 +11,14 @@ from voxfit_models.mixture.path import FitOptions
 from voxfit_tools.frames.error_counts import read_error_counts
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.backoff import backoff_gaussians
-from voxfit_tools.recognition.bootstrap import Estimate
-from voxfit_tools.recognition.corpus import Corpus, hold_out_speakers
+from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
+from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.experiment import steps
 from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
+from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.run import run_experiment
 from voxfit_tools.recognition.experiment.trainer import Plan
-from voxfit_tools.recognition.misclassified import misclassified_frames
+from voxfit_tools.recognition.scoring.bootstrap import Estimate
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
 SMALL = Plan(["bic"], refine=False, fit=FitOptions(max_components=4))

@@ -12,9 +12,9 @@ from voxfit_models.mixture.model import Mixture, MixtureModel
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode
-from voxfit_tools.recognition.language_model import read_vocabulary
-from voxfit_tools.recognition.model_definition import read_model_definition
-from voxfit_tools.recognition.sphinx_arrays import read_array, write_array
+from voxfit_tools.recognition.sphinx.arrays import read_array, write_array
+from voxfit_tools.recognition.sphinx.definition import read_model_definition
+from voxfit_tools.recognition.sphinx.language_model import read_vocabulary
 from voxfit_tools.recognition.sphinx_model import EN_US, export_model, read_model
 
 FILES = ["mdef", "means", "variances", "mixture_weights", "transition_matrices", "feat.params"]

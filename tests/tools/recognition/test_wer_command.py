@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.transcripts import read_pair
+from voxfit_tools.recognition.scoring.transcripts import read_pair
 
 SAID = {
     "plain": "She is with me\nBook me that flight\n",

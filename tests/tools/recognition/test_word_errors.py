@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.alignment_view import alignment_view
-from voxfit_tools.recognition.bootstrap import estimates
+from voxfit_tools.recognition.scoring.alignment_view import alignment_view
+from voxfit_tools.recognition.scoring.bootstrap import estimates
 from voxfit_tools.recognition.word_errors import MOST_WORDS_IN_A_LINE, word_errors
 
 

@@ -10,7 +10,7 @@ from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.sample import pooled
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.sphinx_arrays import write_array
+from voxfit_tools.recognition.sphinx.arrays import write_array
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
 RATE, SAMPLES_PER_FRAME = 16000, 160

@@ -64,9 +64,12 @@ class Fitting:
         return read_error_counts(self.errors) if self.errors else None
 
     def read_base(self) -> "MixtureModel | None":
-        from voxfit_tools.frames.inputs import read_base
+        from voxfit_tools.frames.inputs import read_mixtures
+        from voxfit_tools.recognition.sphinx_model import read_model
 
-        return read_base(self.base) if self.base else None
+        if self.base and self.base.is_dir():
+            return read_model(self.base).mixtures()
+        return read_mixtures(self.base) if self.base else None
 
     def read_frames(self, paths: list[Path], labels: tuple[Path, ...], progress: Progress) -> "FrameArchive":
         from voxfit_tools.frames.inputs import read_frames
@@ -187,7 +190,8 @@ def export(
     out
         A folder for Sphinx, a file for Kaldi.
     """
-    from voxfit_tools.frames import kaldi_model, npz
+    from voxfit_tools.frames import npz
+    from voxfit_tools.frames.kaldi import model as kaldi_model
 
     mixtures = npz.load_model(model)
     if format == "kaldi":

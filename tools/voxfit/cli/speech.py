@@ -95,8 +95,8 @@ def decode(
     from voxfit.cli.wer import print_totals
     from voxfit_tools.recognition.corpus import Corpus
     from voxfit_tools.recognition.decode import decode, references
+    from voxfit_tools.recognition.scoring.transcripts import write_transcripts
     from voxfit_tools.recognition.sphinx_model import read_model
-    from voxfit_tools.recognition.transcripts import write_transcripts
     from voxfit_tools.recognition.word_errors import word_errors
 
     source, base = Corpus(corpus, dictionary, language_model), read_model(model)
@@ -145,12 +145,14 @@ def experiment(
     from voxfit_tools.recognition.experiment.run import run_experiment
     from voxfit_tools.recognition.experiment.trainer import Plan
     from voxfit_tools.recognition.sphinx_model import read_model
-    from voxfit_tools.report.recognition import summary_table, verdict
+    from voxfit_tools.report.recognition import experiment_report, summary_table, verdict
 
     fit = FitOptions(max_components=max_components, seed=seed)
     plan = Plan(criteria.lower().replace(",", " ").split(), not no_refine, budget, fit, settings)
     with progress_display() as progress:
-        found = run_experiment(Corpus(corpus, dictionary, language_model), read_model(model), out, plan, jobs, progress)
+        found = run_experiment(
+            Corpus(corpus, dictionary, language_model), read_model(model), out, plan, jobs, progress, experiment_report
+        )
     if as_json:
         print_json(found.summary())
         return

@@ -30,8 +30,8 @@ def wer(
 
     Example: voxfit wer an4/etc/an4_test.transcription test.hyp --alignments
     """
-    from voxfit_tools.recognition.alignment_view import alignment_view
-    from voxfit_tools.recognition.transcripts import read_pair
+    from voxfit_tools.recognition.scoring.alignment_view import alignment_view
+    from voxfit_tools.recognition.scoring.transcripts import read_pair
     from voxfit_tools.recognition.word_errors import word_errors
 
     errors = word_errors(*read_pair(reference, hypothesis, format))

@@ -7,9 +7,10 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.progress import Progress, silent
-from voxfit_tools.frames import kaldi_model, npz
-from voxfit_tools.frames.kaldi_features import read_features
-from voxfit_tools.frames.kaldi_labels import LabelKind, read_alignments
+from voxfit_tools.frames import npz
+from voxfit_tools.frames.kaldi import model as kaldi_model
+from voxfit_tools.frames.kaldi.features import read_features
+from voxfit_tools.frames.kaldi.labels import LabelKind, read_alignments
 
 
 def read_frames(
@@ -40,12 +41,8 @@ def read_frames(
     return read_features(paths, read_alignments(files, model, label_kind), max_unaligned, progress)
 
 
-def read_base(path: Path) -> MixtureModel:
-    """The mixtures of a Sphinx model folder, a Kaldi `final.mdl`, or one of our own models."""
-    if path.is_dir():
-        from voxfit_tools.recognition import sphinx_model
-
-        return sphinx_model.read_model(path).mixtures()
+def read_mixtures(path: Path) -> MixtureModel:
+    """The mixtures of a Kaldi `final.mdl`, or of one of our own models."""
     return kaldi_model.read_model(path).mixtures if _is_kaldi_model(path) else npz.load_model(path)
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.progress import Progress, silent
-from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.features import check_features
-from voxfit_tools.recognition.session import AlignedUtterance, Session
-from voxfit_tools.recognition.sphinx_model import SphinxModel
+from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.sphinx.features import check_features
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.session import AlignedUtterance, Session
+from voxfit_tools.recognition.sphinx.workers import start_workers
 from voxfit_tools.recognition.text import some
-from voxfit_tools.recognition.workers import start_workers
 
 ALIGNMENT_SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-80, "pbeam": 1e-80, "wbeam": 1e-80}
 """The lattice pass can return part of the text, and the default beams lose hard utterances."""

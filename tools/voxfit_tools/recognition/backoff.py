@@ -5,7 +5,7 @@ from dataclasses import replace
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.sample import pooled
-from voxfit_tools.recognition.sphinx_model import VARIANCE_FLOOR, SphinxModel
+from voxfit_tools.recognition.sphinx.model import VARIANCE_FLOOR, SphinxModel
 
 
 def backoff_gaussians(base: SphinxModel, archive: FrameArchive) -> MixtureModel:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from voxfit_models.progress import Progress, silent
-from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.language_model import sayable_words, without_byte_order_mark
-from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS, Session
-from voxfit_tools.recognition.sphinx_model import SphinxModel
-from voxfit_tools.recognition.transcripts import Transcripts
-from voxfit_tools.recognition.workers import start_workers
+from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.scoring.transcripts import Transcripts
+from voxfit_tools.recognition.sphinx.language_model import sayable_words, without_byte_order_mark
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS, Session
+from voxfit_tools.recognition.sphinx.workers import start_workers
 
 Settings = Literal["sphinxtrain", "pocketsphinx"]
 SETTINGS = {"sphinxtrain": SPHINXTRAIN_SETTINGS, "pocketsphinx": {}}

@@ -1,7 +1,6 @@
 """Sphinx model folders: read and checked before the decoder sees them, and written from mixtures."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,80 +9,15 @@ from pocketsphinx import get_model_path
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_streams.files import whole_folder
-from voxfit_tools.recognition.dictionary import Dictionary, read_dictionary
-from voxfit_tools.recognition.model_definition import SILENCE, ModelDefinition, read_model_definition
-from voxfit_tools.recognition.sphinx_arrays import broken, read_array, read_gaussians, read_sendump, write_array
-from voxfit_tools.recognition.text import read_lines
+from voxfit_tools.recognition.corpora.dictionary import Dictionary, read_dictionary
+from voxfit_tools.recognition.sphinx.arrays import broken, read_array, read_gaussians, read_sendump, write_array
+from voxfit_tools.recognition.sphinx.definition import SILENCE, ModelDefinition, read_model_definition
+from voxfit_tools.recognition.sphinx.model import PADDING_MEAN, SphinxModel
+from voxfit_tools.recognition.sphinx.settings import read_feature_settings, write_feature_settings
 
 EN_US = Path(get_model_path("en-us")) / "en-us"
-VARIANCE_FLOOR = 1e-4
-"""The decoder's own floor."""
-PADDING_MEAN = 1e4
-"""The decoder picks its best components without their weights, so padding must lie far from every frame."""
 COPIED_FILES = ("mdef", "noisedict", "transition_matrices")
 OPTIONAL_FILES = ("sendump", "feature_transform", "senmgau", "noisedict")
-
-
-@dataclass(frozen=True, eq=False)
-class SphinxModel:
-    folder: Path
-    definition: ModelDefinition
-    feature_settings: dict[str, str]
-    """`feat.params`, without the dashes."""
-    fillers: Dictionary
-    transitions: np.ndarray
-    """Matrices x states x (states + 1) probabilities; the last column leaves the phone."""
-    transform: np.ndarray | None
-    """Scored dimensions x cepstral features."""
-    weights: np.ndarray
-    """Senones x streams x densities, summing to 1 over the densities."""
-    codebooks: np.ndarray
-    """For each senone, its row in `means` and `variances`."""
-    means: list[np.ndarray]
-    """For each stream, codebooks x densities x dimensions."""
-    variances: list[np.ndarray]
-
-    @property
-    def dimensions(self) -> int:
-        return sum(stream.shape[2] for stream in self.means)
-
-    @property
-    def continuous(self) -> bool:
-        """Whether each senone has Gaussians of its own over the whole frame."""
-        return len(self.means) == 1 and len(self.means[0]) == len(self.weights)
-
-    @property
-    def components(self) -> np.ndarray:
-        """For each senone, how many Gaussians it mixes, less padding."""
-        return (self.means[0][:, :, 0] != PADDING_MEAN).sum(axis=1)[self.codebooks]
-
-    def gaussians(self, senones: np.ndarray) -> int:
-        """The Gaussians of these senones. Shared ones count once, and the streams of one density count as one."""
-        _, first = np.unique(self.codebooks[senones], return_index=True)
-        return int(self.components[senones][first].sum())
-
-    def mixtures(self) -> MixtureModel:
-        """Every senone's mixture, less padding; one Gaussian each if senones share theirs."""
-        if not self.continuous:
-            return self.collapsed()
-        real = self.means[0][:, :, 0] != PADDING_MEAN
-        variances = np.maximum(self.variances[0][real], VARIANCE_FLOOR)
-        return MixtureModel(self.codebooks, self.components, self.weights[:, 0][real], self.means[0][real], variances)
-
-    def collapsed(self, transform: np.ndarray | None = None) -> MixtureModel:
-        """Each senone as one Gaussian: over the frames that this model scores, or over those that `transform` gives."""
-        means, variances = [], []
-        for stream, (centres, spreads) in enumerate(zip(self.means, self.variances, strict=True)):
-            moments = np.concatenate([centres, centres.astype(float) ** 2 + spreads], axis=2)
-            mixed = np.array([self.weights[senone, stream] @ moments[row] for senone, row in enumerate(self.codebooks)])
-            mean, square = np.hsplit(mixed, 2)
-            means.append(mean)
-            variances.append(np.maximum(square - mean**2, VARIANCE_FLOOR))
-        mean, variance, ones = np.hstack(means), np.hstack(variances), np.ones(len(self.weights))
-        if transform is not None:
-            change = transform if self.transform is None else transform @ np.linalg.pinv(self.transform)
-            mean, variance = mean @ change.T, variance @ change.T**2
-        return MixtureModel(np.arange(len(ones)), ones, ones, mean, variance)
 
 
 def read_model(folder: Path | str | None = None) -> SphinxModel:
@@ -118,7 +52,7 @@ def read_model(folder: Path | str | None = None) -> SphinxModel:
     return SphinxModel(
         folder,
         definition,
-        _read_feature_settings(folder / "feat.params"),
+        read_feature_settings(folder / "feat.params"),
         fillers,
         _read_transitions(folder / "transition_matrices", definition),
         _read_transform(folder / "feature_transform", means),
@@ -158,21 +92,10 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
             write_array(staging / "feature_transform", stored_transform[None], version="0.1")
 
 
-def write_feature_settings(path: Path, settings: dict[str, str]) -> None:
-    path.write_text("".join(f"-{name} {value}\n" for name, value in settings.items()), encoding="utf-8")
-
-
 def _normalised(counts: np.ndarray) -> np.ndarray:
     """Probabilities along the last axis; equal ones where a row was never seen."""
     counts = np.where(counts.any(axis=-1, keepdims=True), counts, 1).astype(float)
     return counts / counts.sum(axis=-1, keepdims=True)
-
-
-def _read_feature_settings(path: Path) -> dict[str, str]:
-    tokens = [token for line in read_lines(path) if not line.startswith("#") for token in line.split()]
-    if len(tokens) % 2 or not all(name.startswith("-") for name in tokens[::2]):
-        raise broken(path, "its lines are not all of the form '-name value'")
-    return {name[1:]: value for name, value in zip(tokens[::2], tokens[1::2], strict=True)}
 
 
 def _read_transitions(path: Path, definition: ModelDefinition) -> np.ndarray:

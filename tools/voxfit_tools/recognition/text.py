@@ -1,10 +1,14 @@
 """The lines of transcripts, dictionaries and lists."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
+
+VARIANT = re.compile(r"(?<=\S)\(\d+\)(?!\S)")
+"""The mark of a second or later pronunciation, as in READ(2)."""
 
 
 def read_lines(path: Path) -> list[str]:
@@ -17,7 +21,7 @@ def read_lines(path: Path) -> list[str]:
         raise VoxfitError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def fold(text: str) -> str:
+def comparable(text: str) -> str:
     """The form in which words are compared: no letter case, and one way to write an accent."""
     return unicodedata.normalize("NFC", text.casefold())
 

@@ -9,13 +9,10 @@ from itertools import count
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.edit_path import DELETION, HIT, INSERTION, edit_paths
+from voxfit_tools.recognition.scoring.edit_path import DELETION, HIT, INSERTION, Pair, edit_paths
 
 MOST_WORDS_IN_A_LINE = 100_000
 """About ten hours of speech."""
-
-Pair = tuple[str | None, str | None]
-"""A reference word and the word heard in its place. None stands for an insertion's or a deletion's gap."""
 
 
 @dataclass(frozen=True, eq=False)

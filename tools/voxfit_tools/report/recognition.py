@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxfit_tools.recognition.bootstrap import RESAMPLES, Estimate
 from voxfit_tools.recognition.experiment.results import Experiment, Row
+from voxfit_tools.recognition.scoring.bootstrap import RESAMPLES, Estimate
 from voxfit_tools.report.charts import Axis, Series, line_chart
 from voxfit_tools.report.figures import interval, number, percent
 from voxfit_tools.report.page import render

@@ -7,7 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
-from voxfit_models.mixture.margin.batches import Batch, plan_tasks
+from voxfit_models.mixture.margin.abreast import Abreast, plan_tasks
 from voxfit_models.mixture.margin.forward_backward import Trellis, forward_backward
 from voxfit_models.mixture.margin.graph import Hmms, expand, minimise
 from voxfit_models.mixture.margin.network import Language
@@ -32,7 +32,7 @@ class Trainer:
     phones: np.ndarray
     """For each senone, its phone's number."""
     competitors: Trellis
-    tasks: list[list[Batch]]
+    tasks: list[list[Abreast]]
     recipe: Recipe
 
     @classmethod
@@ -67,22 +67,22 @@ class Trainer:
                 yield objective / len(self.archive), model
 
     def _threads(self, jobs: int) -> int:
-        """Each holds two float32 tables for its batch, and the first batch is the longest."""
+        """Each holds two float32 tables for its group, and the first group is the longest."""
         largest = 2 * 4 * LANES * len(self.phones) * int(self.tasks[0][0].lengths.max())
         return max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
 
-    def _gather(self, task: list[Batch], scorer: Scorer, shifts: np.ndarray) -> tuple[float, Statistics, Statistics]:
+    def _gather(self, task: list[Abreast], scorer: Scorer, shifts: np.ndarray) -> tuple[float, Statistics, Statistics]:
         objective, parts, seen = 0.0, [], 0
-        for batch in task:
-            frames = self.archive.frames[batch.rows] + shifts[batch.utterances]
-            heard = self._likelihoods(scorer, frames, self.phones[self.archive.senones[batch.rows]])
+        for group in task:
+            frames = self.archive.frames[group.rows] + shifts[group.utterances]
+            heard = self._likelihoods(scorer, frames, self.phones[self.archive.senones[group.rows]])
             said = heard.copy()
-            margins = forward_backward(batch.said, said, batch.lengths)
-            margins -= forward_backward(self.competitors, heard, batch.lengths)
+            margins = forward_backward(group.said, said, group.lengths)
+            margins -= forward_backward(self.competitors, heard, group.lengths)
             objective += margins.sum()
             # Where both agree their statistics cancel, and that is nearly everywhere.
             said -= heard
-            said *= batch.spoken[:, None]
+            said *= group.spoken[:, None]
             places = np.flatnonzero(np.abs(said, out=heard) > SMALLEST_POSTERIOR)
             times, senones, lanes = np.unravel_index(places, said.shape)
             parts.append(

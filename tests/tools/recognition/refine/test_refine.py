@@ -9,7 +9,7 @@ import pytest
 from tests.tools.recognition.refine.toy_variants import add_words, join_speakers
 from tests.tools.recognition.toy_corpus import SENONES, WORDS, make_corpus
 from voxfit_models.errors import VoxfitError
-from voxfit_models.mixture.margin import batches, mmi, pauses
+from voxfit_models.mixture.margin import abreast, mmi, pauses
 from voxfit_tools.recognition import sphinx_model
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
@@ -56,7 +56,7 @@ def test_the_command_writes_a_better_model_within_the_budget(voxfit, toy, tmp_pa
 
 
 def test_the_model_depends_on_the_seed_and_not_on_the_threads(train, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "FRAMES_PER_TASK", 2000)
+    monkeypatch.setattr(abreast, "FRAMES_PER_TASK", 2000)
     one, two, other = (
         contents(train(tmp_path / f"{seed}-{jobs}", seed=seed, jobs=jobs).folder)
         for seed, jobs in [(0, 1), (0, 2), (1, 2)]

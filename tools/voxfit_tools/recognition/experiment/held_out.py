@@ -8,12 +8,12 @@ import numpy as np
 
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.sample import pooled
-from voxfit_tools.recognition.bootstrap import Estimate, estimates
-from voxfit_tools.recognition.corpus import hold_out_speakers
+from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.decode import references
 from voxfit_tools.recognition.experiment.steps import frames_of, utterance_ids
 from voxfit_tools.recognition.experiment.trainer import Trainer
-from voxfit_tools.recognition.sphinx_model import SphinxModel
+from voxfit_tools.recognition.scoring.bootstrap import Estimate, estimates
+from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.word_errors import word_errors
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxfit_tools.recognition.bootstrap import Estimate
 from voxfit_tools.recognition.experiment.held_out import HeldOut
+from voxfit_tools.recognition.scoring.bootstrap import Estimate
 from voxfit_tools.recognition.word_errors import WordErrors
 
 FORMAT_VERSION = 1

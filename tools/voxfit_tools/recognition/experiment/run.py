@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,25 +14,36 @@ from voxfit_models.progress import Progress, silent
 from voxfit_streams.files import check_writable, whole_folder
 from voxfit_tools.frames.error_counts import COLUMNS
 from voxfit_tools.recognition.align import nothing_aligned, warn_of_failures
-from voxfit_tools.recognition.bootstrap import estimates
-from voxfit_tools.recognition.corpus import Corpus, Utterance
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import references
 from voxfit_tools.recognition.experiment.held_out import judge_on_held_out
 from voxfit_tools.recognition.experiment.results import Experiment, Row, Score
 from voxfit_tools.recognition.experiment.steps import Steps
 from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
-from voxfit_tools.recognition.sphinx_model import SphinxModel, read_model
-from voxfit_tools.recognition.transcripts import write_transcripts
+from voxfit_tools.recognition.scoring.bootstrap import estimates
+from voxfit_tools.recognition.scoring.transcripts import write_transcripts
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx_model import read_model
 from voxfit_tools.recognition.word_errors import word_errors
-from voxfit_tools.report.recognition import experiment_report
 
 EVERYTHING = Plan()
+Page = Callable[[Experiment], str]
 
 
 def run_experiment(
-    corpus: Corpus, base: SphinxModel, out: Path, plan: Plan = EVERYTHING, jobs: int = -1, progress: Progress = silent
+    corpus: Corpus,
+    base: SphinxModel,
+    out: Path,
+    plan: Plan = EVERYTHING,
+    jobs: int = -1,
+    progress: Progress = silent,
+    page: Page | None = None,
 ) -> Experiment:
-    """Write models, hypotheses, `results.json` and `report.html` to `out`. A second run reuses `out/work`."""
+    """Write models, hypotheses and `results.json` to `out`, and `page` as `report.html`.
+
+    A second run reuses `out/work`.
+    """
     out = out.absolute()
     if base.folder.resolve() in [(out / "models" / name).resolve() for name in EVERYTHING.names]:
         raise UsageError(f"The experiment would overwrite its base model, {base.folder}. Choose another --out.")
@@ -87,7 +98,7 @@ def run_experiment(
         misclassified,
         failed,
     )
-    _publish(experiment, folders, out)
+    _publish(experiment, folders, out, page)
     return experiment
 
 
@@ -112,9 +123,9 @@ def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test:
     return {name: unselected / log_likelihood(folder) for name, folder in folders.items() if name not in apart}
 
 
-def _publish(experiment: Experiment, folders: Mapping[str, Path], out: Path) -> None:
+def _publish(experiment: Experiment, folders: Mapping[str, Path], out: Path, page: Page | None) -> None:
     earlier = [pattern for name in EVERYTHING.names for pattern in (f"models/{name}/*", f"hypotheses/{name}.*.trn")]
-    with whole_folder(out, replaces=[*earlier, "senone_errors.csv"]) as staging:
+    with whole_folder(out, replaces=[*earlier, "senone_errors.csv", "report.html"]) as staging:
         for row in experiment.rows:
             if row.name != "base":
                 shutil.copytree(folders[row.name], staging / "models" / row.name)
@@ -124,4 +135,5 @@ def _publish(experiment: Experiment, folders: Mapping[str, Path], out: Path) -> 
             table = np.column_stack([experiment.senones, experiment.misclassified[experiment.senones]])
             np.savetxt(staging / "senone_errors.csv", table, "%d", ",", header=",".join(COLUMNS), comments="")
         (staging / "results.json").write_text(json.dumps(experiment.summary(), indent=2))
-        (staging / "report.html").write_text(experiment_report(experiment), encoding="utf-8")
+        if page:
+            (staging / "report.html").write_text(page(experiment), encoding="utf-8")

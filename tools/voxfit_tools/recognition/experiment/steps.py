@@ -16,11 +16,13 @@ from voxfit_models.progress import Progress
 from voxfit_streams.files import whole_file
 from voxfit_tools.frames.npz import load_archive, save_archive
 from voxfit_tools.recognition.align import align
-from voxfit_tools.recognition.corpus import Corpus, Utterance
+from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import Decoding, Settings, decode
-from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.sphinx_model import SphinxModel, read_model
-from voxfit_tools.recognition.transcripts import Transcripts
+from voxfit_tools.recognition.scoring.transcripts import Transcripts
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx_model import read_model
 
 WORK_VERSION = 1
 """Part of every hash, as are the versions of voxfit and PocketSphinx: work of other versions is never read."""

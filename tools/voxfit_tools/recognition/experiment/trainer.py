@@ -16,10 +16,10 @@ from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.training import Paths, fit_paths
 from voxfit_tools.recognition.backoff import backoff_gaussians
-from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.decode import Settings, references
+from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.steps import Steps, frames_of, identities, utterance_ids
-from voxfit_tools.recognition.misclassified import misclassified_frames
 from voxfit_tools.recognition.refine import refine_aligned
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 

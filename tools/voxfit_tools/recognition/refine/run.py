@@ -22,7 +22,8 @@ from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import references
 from voxfit_tools.recognition.refine.search_space import hmms_of, language_of, read_unigrams
-from voxfit_tools.recognition.sphinx_model import SphinxModel, export_model
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx_model import export_model
 
 DEFAULT_RECIPE = Recipe()
 

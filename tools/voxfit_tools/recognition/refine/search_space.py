@@ -11,14 +11,14 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.margin.graph import Hmms
 from voxfit_models.mixture.margin.network import Language
-from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.language_model import sayable_words, without_byte_order_mark
-from voxfit_tools.recognition.model_definition import SILENCE
-from voxfit_tools.recognition.refine.unigrams import log_unigrams
-from voxfit_tools.recognition.session import SPHINXTRAIN_SETTINGS
-from voxfit_tools.recognition.sphinx_model import SphinxModel
-from voxfit_tools.recognition.text import fold
-from voxfit_tools.recognition.workers import start_workers
+from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.sphinx.definition import SILENCE
+from voxfit_tools.recognition.sphinx.language_model import sayable_words, without_byte_order_mark
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS
+from voxfit_tools.recognition.sphinx.unigrams import log_unigrams
+from voxfit_tools.recognition.sphinx.workers import start_workers
+from voxfit_tools.recognition.text import comparable
 
 SILENCE_PENALTY, NOISE_PENALTY = 0.005, 1e-8
 """The decoder's `silprob` and `fillprob`."""
@@ -34,7 +34,7 @@ def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, flo
         ).result()
     if logs is None:
         raise VoxfitError(f"PocketSphinx cannot read {language_model}. Give another --lm.")
-    return {fold(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}
+    return {comparable(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}
 
 
 def language_of(

@@ -18,11 +18,12 @@ from joblib.externals.loky import ProcessPoolExecutor
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
-from voxfit_tools.recognition.audio import seconds
-from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.dictionary import Dictionary, write_dictionary
-from voxfit_tools.recognition.session import Session
-from voxfit_tools.recognition.sphinx_model import SphinxModel, write_feature_settings
+from voxfit_tools.recognition.corpora.audio import seconds
+from voxfit_tools.recognition.corpora.dictionary import Dictionary, write_dictionary
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.session import Session
+from voxfit_tools.recognition.sphinx.settings import write_feature_settings
 
 Result = TypeVar("Result")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import MAX_SENONE
-from voxfit_tools.frames.kaldi_model import KaldiModel
-from voxfit_tools.frames.kaldi_stream import open_kaldi
+from voxfit_tools.frames.kaldi.model import KaldiModel
+from voxfit_tools.frames.kaldi.stream import open_kaldi
 
 LabelKind = Literal["pdf", "transition"]
 UTTERANCES_INSPECTED = 2000

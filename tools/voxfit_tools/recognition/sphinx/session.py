@@ -10,10 +10,10 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.audio import read_samples
-from voxfit_tools.recognition.corpus import Utterance
-from voxfit_tools.recognition.features import scored_frames
-from voxfit_tools.recognition.transcripts import spoken
+from voxfit_tools.recognition.corpora.audio import read_samples
+from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.scoring.transcripts import spoken
+from voxfit_tools.recognition.sphinx.features import scored_frames
 
 SPHINXTRAIN_SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("lw", "fwdflatlw", "bestpathlw"), 10.0),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.sphinx_model import SphinxModel
+from voxfit_tools.recognition.sphinx.model import SphinxModel
 
 SUPPORTED = {
     "feat": ("1s_c_d_dd",),

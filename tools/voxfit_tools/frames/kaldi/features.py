@@ -12,8 +12,8 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import MAX_DIMENSIONS, FrameArchive, describe_bad_value
 from voxfit_models.progress import Progress
-from voxfit_tools.frames.kaldi_labels import Alignment
-from voxfit_tools.frames.kaldi_stream import open_kaldi
+from voxfit_tools.frames.kaldi.labels import Alignment
+from voxfit_tools.frames.kaldi.stream import open_kaldi
 
 _LOCATION = re.compile(r"(?P<file>.+?)(?::(?P<offset>\d{1,18}))?(?:\[(?P<ranges>[^\[\]]*)\])?")
 _RANGE = re.compile(r"(\d{1,18}):(\d{1,18})|:?")

@@ -15,7 +15,9 @@ FRAMES_PER_TASK = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Abreast:
+    """A group of utterances that the kernels take at once."""
+
     utterances: np.ndarray
     """LANES numbers; spare lanes repeat the last."""
     firsts: np.ndarray
@@ -35,19 +37,19 @@ class Batch:
 
 def plan_tasks(
     lengths: np.ndarray, transcripts: Sequence[Sequence[str]], language: Language, hmms: Hmms, scale: float
-) -> list[list[Batch]]:
-    """Batches of like length, longest first, in groups of about equal work.
+) -> list[list[Abreast]]:
+    """Groups of like length, longest first, in tasks of about equal work.
 
-    The groups do not depend on the number of threads, so neither does the result.
+    The tasks do not depend on the number of threads, so neither does the result.
     """
     firsts = np.cumsum(lengths) - lengths
     order = np.argsort(-lengths, kind="stable")
-    batches = []
+    groups = []
     for start in range(0, len(order), LANES):
         own = order[start : start + LANES]
         said = Trellis.of(expand(language.sentences([transcripts[number] for number in own]), hmms, scale))
         padded = np.pad(own, (0, LANES - len(own)), "edge")
-        batches.append(Batch(padded, firsts[padded], lengths[padded] * (np.arange(LANES) < len(own)), said))
-    work = np.cumsum([LANES * batch.lengths.max() for batch in batches])
-    tasks = groupby(zip((work - 1) // FRAMES_PER_TASK, batches, strict=True), key=lambda pair: pair[0])
-    return [[batch for _, batch in pairs] for _, pairs in tasks]
+        groups.append(Abreast(padded, firsts[padded], lengths[padded] * (np.arange(LANES) < len(own)), said))
+    work = np.cumsum([LANES * group.lengths.max() for group in groups])
+    tasks = groupby(zip((work - 1) // FRAMES_PER_TASK, groups, strict=True), key=lambda pair: pair[0])
+    return [[group for _, group in pairs] for _, pairs in tasks]

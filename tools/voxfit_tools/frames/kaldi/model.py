@@ -9,7 +9,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.model import Mixture, MixtureModel
 from voxfit_streams.files import whole_file
-from voxfit_tools.frames.kaldi_stream import KaldiStream, encode, open_kaldi
+from voxfit_tools.frames.kaldi.stream import KaldiStream, encode, open_kaldi
 
 Topology = dict[int, list[list[int]]]
 """For each phone, for each of its states, where its transitions lead."""

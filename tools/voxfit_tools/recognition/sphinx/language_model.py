@@ -8,8 +8,8 @@ import numpy as np
 from xopen import xopen
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.dictionary import Dictionary
-from voxfit_tools.recognition.text import fold
+from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.text import comparable
 
 BINARY_MARKS = (b"Trie Language Model", b"Darpa Trigram LM")
 MOST_VOCABULARY_BYTES = 1 << 26
@@ -17,7 +17,7 @@ MOST_VOCABULARY_BYTES = 1 << 26
 
 def sayable_words(path: Path, dictionary: Dictionary) -> Dictionary:
     """The dictionary in the language model's spelling: the decoder skips a word whose letter case differs."""
-    sayable = {word: dictionary[fold(word)] for word in read_vocabulary(path) if fold(word) in dictionary}
+    sayable = {word: dictionary[comparable(word)] for word in read_vocabulary(path) if comparable(word) in dictionary}
     if not sayable:
         raise VoxfitError(f"{path} has no word of the dictionary. Give an --lm and a --dict that match.")
     return sayable

@@ -9,6 +9,9 @@ import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
 
+Pair = tuple[str | None, str | None]
+"""A reference word and the word heard in its place. None stands for an insertion's or a deletion's gap."""
+
 HIT, SUBSTITUTION, DELETION, INSERTION = range(4)
 ERROR = 1 << 30
 UNREACHABLE = 1 << 61

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len
 
-from voxfit_tools.recognition.word_errors import Pair
+from voxfit_tools.recognition.scoring.edit_path import Pair
 
 LABELS = ("REF:", "HYP:", "    ")
 

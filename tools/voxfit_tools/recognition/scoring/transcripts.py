@@ -8,8 +8,7 @@ from typing import Literal
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.files import whole_file
-from voxfit_tools.recognition.dictionary import VARIANT
-from voxfit_tools.recognition.text import fold, read_lines, some
+from voxfit_tools.recognition.text import VARIANT, comparable, read_lines, some
 
 Format = Literal["plain", "trn", "kaldi"]
 Transcripts = dict[str, tuple[str, ...]]
@@ -27,7 +26,7 @@ MOST_LINES_ALIKE_BY_CHANCE = 9
 
 def spoken(text: str) -> str:
     """Case-folded, less Sphinx's marks for sentence ends, silence, noise and pronunciations."""
-    text = fold(text)
+    text = comparable(text)
     return NOT_A_WORD.sub("", VARIANT.sub("", text)) if "<" in text or "+" in text or "(" in text else text
 
 

@@ -10,7 +10,7 @@ import soundfile
 import soxr
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.corpus import Utterance
+from voxfit_tools.recognition.corpora.utterance import Utterance
 
 LONGEST_SECONDS = 180
 """Alignment needs memory in proportion to the square of an utterance's length: about 1 GB here."""

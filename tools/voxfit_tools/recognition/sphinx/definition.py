@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxfit_tools.recognition.sphinx_arrays import broken
+from voxfit_tools.recognition.sphinx.arrays import broken
 
 POSITIONS = "ibes"
 """A phone's place in its word: internal, beginning, end, or a single phone."""

@@ -1,18 +1,14 @@
 """Pronouncing dictionaries, in Sphinx's form or as a Kaldi lexicon."""
 
 import logging
-import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.text import fold, read_lines, some
+from voxfit_tools.recognition.text import VARIANT, comparable, read_lines, some
 
 Dictionary = dict[str, list[tuple[str, ...]]]
 """Each word, case-folded, with its pronunciations."""
-
-VARIANT = re.compile(r"(?<=\S)\(\d+\)(?!\S)")
-"""The mark of a second or later pronunciation, as in READ(2)."""
 
 
 def read_dictionary(path: Path, phones: Collection[str]) -> Dictionary:
@@ -29,7 +25,7 @@ def read_dictionary(path: Path, phones: Collection[str]) -> Dictionary:
         pronunciation = tuple(known.get(sound, "") for sound in sounds)
         if not pronunciation or not all(pronunciation):
             unusable[number] = [sound for sound in sounds if sound not in known]
-        elif pronunciation not in (listed := dictionary.setdefault(fold(VARIANT.sub("", word)), [])):
+        elif pronunciation not in (listed := dictionary.setdefault(comparable(VARIANT.sub("", word)), [])):
             listed.append(pronunciation)
     if unusable or not dictionary:
         strangers = some(sorted({sound for sounds in unusable.values() for sound in sounds}))

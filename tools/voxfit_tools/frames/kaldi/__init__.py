@@ -1,0 +1,1 @@
+"""Kaldi's features, alignments and models."""

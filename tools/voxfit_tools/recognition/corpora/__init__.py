@@ -1,0 +1,1 @@
+"""Audio, dictionaries, and the layouts in which corpora come."""

@@ -1,0 +1,17 @@
+"""The unit of a corpus."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """A stretch of audio, with who spoke and what they said."""
+
+    id: str
+    speaker: str
+    audio: Path
+    words: tuple[str, ...]
+    """Case-folded, without silence and noise."""
+    span: tuple[float, float] | None = None
+    """Its start and end in seconds, if it is part of a longer recording."""

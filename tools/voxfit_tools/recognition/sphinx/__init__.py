@@ -1,0 +1,1 @@
+"""Sphinx's file formats, and the processes in which PocketSphinx runs."""
