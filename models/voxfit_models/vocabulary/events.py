@@ -70,6 +70,8 @@ class Events:
     days: np.ndarray
     cookies: Texts
     queries: Texts
+    weights: np.ndarray | None = None
+    """How many queries each row stands for, where the log has a column of counts."""
 
     @classmethod
     def of(cls, rows: Sequence[tuple[date, str | None, str]]) -> Self:
@@ -87,4 +89,5 @@ class Events:
         return dict(zip(*(part.tolist() for part in np.unique_counts(self.days)), strict=True))
 
     def take(self, rows: np.ndarray | slice) -> "Events":
-        return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows))
+        weights = None if self.weights is None else self.weights[rows]
+        return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows), weights)

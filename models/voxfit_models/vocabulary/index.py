@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import prefetch
 
 LOOKAHEAD = 96
 """How many items ahead a loop asks for the memory that it will need."""
+MAX_KEYS = 1 << 30
+"""The next size of table would have numbers past 32 bits."""
 
 
 def grown(array: np.ndarray, rows: int) -> np.ndarray:
@@ -19,6 +22,8 @@ def grown(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 class KeyIndex:
+    """Open addressing, with room for twice the keys."""
+
     def __init__(self) -> None:
         self._size = 0
         self._keys = np.zeros(0, np.uint64)
@@ -40,6 +45,8 @@ class KeyIndex:
             done, self._size = _add(self._slots, self._keys, self._size, keys, done, numbers, firsts, before)
             if done == len(keys):
                 return numbers, firsts[: self._size - before]
+            if self._size >= MAX_KEYS:
+                raise VoxfitError(f"There are over {MAX_KEYS:,} distinct words, cookies or searches. Read fewer days.")
             self._make_room(self._size * (4 if self._size < 1 << 20 else 2))
 
     def _make_room(self, keys: int) -> None:

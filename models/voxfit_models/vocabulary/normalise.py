@@ -12,16 +12,13 @@ from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import bytes_below, low_bits
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_models.vocabulary.rules import Normalizer
+from voxfit_models.vocabulary.spelling import canonical
 
 MAX_WORD_BYTES = 255
 
 # Kinds of character. They are learnt as characters turn up: all 1.1 million would take half a second.
 _UNKNOWN, _ASKED, _SPACE, _LETTER, _INNER, _OTHER = range(6)
 _KINDS = np.zeros(0x110000, np.uint8)
-
-
-def canonical(text: str) -> str:
-    return unicodedata.normalize("NFC", text.lower())
 
 
 def words_of(query: str, normalizer: Normalizer = "strict") -> list[str]:

@@ -26,7 +26,9 @@ class Tokens(NamedTuple):
 def tokenise(events: Events, secret: Secret) -> Tokens:
     queries = events.queries
     most = (int(queries.ends.sum() - queries.starts.sum()) + len(events)) // 2 + 1
-    starts, ends, rows = (np.empty(most, np.int32) for _ in range(3))
+    # Narrow offsets are quicker, but would wrap around in a buffer of 2 GiB.
+    starts, ends = np.empty((2, most), np.int32 if len(queries.data) < 2**31 else np.int64)
+    rows = np.empty(most, np.int32)
     found = _cut(*queries, starts, ends, rows)
     texts = Texts(queries.data, starts[:found], ends[:found])
     return Tokens(texts, rows[:found], secret.quick_hashes(texts), secret.quick_hashes(events.cookies))

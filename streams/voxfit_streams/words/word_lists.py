@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from pathlib import Path
 
 from xopen import xopen
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.normalise import canonical
+from voxfit_models.vocabulary.spelling import canonical
 from voxfit_streams.logs.sources import explained
+from voxfit_streams.words import language_models
 
 MAX_LINE_CHARACTERS = 1 << 16
 
@@ -21,11 +21,12 @@ _PRONUNCIATION_NUMBER = re.compile(r"\(\d+\)$")
 
 def read_word_list(path: Path) -> list[str]:
     """Each line's first field, or an ARPA model's unigrams: distinct, in lower case and NFC."""
+    with explained(str(path)), xopen(path, "rb", threads=0) as file:
+        is_model = language_models.is_language_model(file.read(language_models.HEAD_BYTES))
+    unigrams = language_models.read_words(path) if is_model else []
     with explained(str(path)), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as text:
         lines = _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""))
-        head = list(islice(lines, 100))
-        is_arpa = any(line.strip() == "\\data\\" for line in head)
-        entries = canonical("\n".join((_unigrams if is_arpa else _first_fields)(chain(head, lines)))).split("\n")
+        entries = canonical("\n".join(unigrams or _first_fields(lines))).split("\n")
         words = {_PRONUNCIATION_NUMBER.sub("", entry) if entry[-1:] == ")" else entry for entry in entries}
         words = {word for word in words if word and not _NOT_A_WORD.fullmatch(word)}
         if 2 * sum(word[0].isalpha() for word in words) <= len(words):
@@ -50,14 +51,3 @@ def _first_fields(lines: Iterable[str]) -> Iterator[str]:
             word = fields[0]
             # A spreadsheet's word,count or "word";count.
             yield word if word.isalpha() else re.sub(r'^"([^"]+)"(?:[,;].*)?$|^([^,;]+)[,;].*', r"\1\2", word)
-
-
-def _unigrams(lines: Iterator[str]) -> Iterator[str]:
-    for line in lines:
-        if line.strip() == "\\1-grams:":
-            break
-    for line in lines:
-        if line.lstrip().startswith("\\"):
-            return
-        yield from line.split()[1:2]
-    raise VoxfitError("the ARPA model ends within its unigrams. Copy or export it again.")
