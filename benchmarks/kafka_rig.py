@@ -20,11 +20,11 @@ from aiokafka import AIOKafkaProducer
 
 from benchmarks.measure import VOXFIT, run
 from deploy.local_kafka import LocalKafka
-from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.kafka.protocol.topics import Topics
 from voxfit_streams.kafka.publish import close_day
+from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.status import Status, read_ledger
-from voxfit_streams.kafka.topics import Topics
 from voxfit_streams.logs.synthetic import make_days
 
 SESSION_SECONDS = 2

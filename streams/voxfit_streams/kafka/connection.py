@@ -9,20 +9,24 @@ from typing import Any, Literal
 
 from voxfit_models.errors import UsageError, VoxfitError
 
+SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Connection:
+    """The options that every Kafka job takes."""
+
     brokers: str
     "HOST:PORT of one or more brokers, separated by commas."
     tls: bool = False
     "Encrypt, and verify the brokers' certificates. Any other --tls option implies it."
-    tls_ca: Path | None = None
+    tls_ca: str | Path | None = None
     "PEM file of the authorities to trust, in place of the system's."
-    tls_cert: Path | None = None
+    tls_cert: str | Path | None = None
     "PEM file of this client's certificate."
-    tls_key: Path | None = None
+    tls_key: str | Path | None = None
     "PEM file of this client's key, if it is not in the certificate's file."
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_mechanism: SaslMechanism = "PLAIN"
     "How to log in, given a user name."
     sasl_username: str | None = None
     "The user to log in as."

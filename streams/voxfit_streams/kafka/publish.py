@@ -13,10 +13,10 @@ from aiokafka import AIOKafkaProducer, errors
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.days import day_date
-from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.marker import marker
-from voxfit_streams.kafka.topics import DAY_MS, check_name
+from voxfit_streams.kafka.protocol.marker import marker
+from voxfit_streams.kafka.protocol.topics import DAY_MS, check_name
+from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.columns import series_of
 from voxfit_streams.logs.options import LogOptions
@@ -30,10 +30,13 @@ MESSAGES_A_ROUND = 4000
 
 @dataclass(frozen=True)
 class Published:
+    """What was sent."""
+
     topic: str
     partitions: int
     events: int
-    first_day: date
+    first_day: date | None
+    """None if only markers were sent."""
     last_day: date
     closed: bool
 
@@ -80,7 +83,7 @@ def publish_logs(
     return Published(topic, partitions, sent, first, last, close)
 
 
-def close_day(day: date, connection: Connection, topic: str) -> None:
+def close_day(day: date, connection: Connection, topic: str) -> Published:
     """Tell the workers that no partition will get more events for this day or an earlier one."""
     with administer(connection) as admin:
         partitions = admin.partitions(topic)
@@ -90,6 +93,7 @@ def close_day(day: date, connection: Connection, topic: str) -> None:
         asyncio.run(_send([[marker(day)] * partitions], connection, topic, partitions))
     except errors.KafkaError as error:
         raise VoxfitError(f"Kafka did not take the markers that close {day} ({type(error).__name__}).") from None
+    return Published(topic, partitions, 0, None, day, True)
 
 
 def _frame(batch: Batch) -> pl.DataFrame:

@@ -9,11 +9,11 @@ from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_streams.kafka.admin import Admin, Unreachable, administer
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.formats import decode
-from voxfit_streams.kafka.outputs import DayResult, Manifest, Scored, checksum, from_text
-from voxfit_streams.kafka.topics import Topics
+from voxfit_streams.kafka.protocol.formats import decode
+from voxfit_streams.kafka.protocol.outputs import DayResult, Manifest, Scored, checksum, from_text
+from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.runtime.admin import Admin, Unreachable, administer
 
 SECONDS_BETWEEN_LOOKS = 0.25
 

@@ -1,67 +1,12 @@
 """Where a group of workers stands."""
 
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
-
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.days import day_date
-from voxfit_streams.kafka.admin import Admin, administer
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.journal import LedgerReader
-from voxfit_streams.kafka.ledger import NEVER, Ledger
-from voxfit_streams.kafka.topics import Topics
-
-
-@dataclass(frozen=True)
-class PartitionStatus:
-    partition: int
-    position: int
-    lag: int
-    event_time: datetime | None
-
-
-@dataclass(frozen=True)
-class Status:
-    topic: str
-    workers: int | None
-    lag: int
-    """Source offsets that are not counted yet."""
-    open_days: list[date]
-    closing_days: list[date]
-    """Closed, and waiting for their results."""
-    last_result: date | None
-    events: int
-    empty: int
-    filtered: int
-    late: int
-    before_start: int
-    rejected: int
-    rejected_by_reason: dict[str, int]
-    partitions: list[PartitionStatus]
-
-    @classmethod
-    def of(cls, ledger: Ledger, ends: dict[int, int], workers: int | None = None) -> "Status":
-        partitions = []
-        for number, end in ends.items():
-            known = ledger.partition(number)
-            time = datetime.fromtimestamp(int(known.clock), UTC) if known.recent else None
-            partitions.append(PartitionStatus(number, known.position, max(end - known.position, 0), time))
-        return cls(
-            topic=ledger.settings["topic"],
-            workers=workers,
-            lag=sum(partition.lag for partition in partitions),
-            open_days=[day_date(day) for day in sorted(ledger.days) if day > ledger.closed],
-            closing_days=[day_date(day) for day in sorted(ledger.days) if ledger.published < day <= ledger.closed],
-            last_result=None if ledger.published == NEVER else day_date(ledger.published),
-            events=ledger.events,
-            empty=ledger.empty,
-            filtered=ledger.filtered,
-            late=ledger.late,
-            before_start=ledger.before_start,
-            rejected=sum(ledger.rejected.values()),
-            rejected_by_reason=dict(ledger.rejected),
-            partitions=partitions,
-        )
+from voxfit_streams.kafka.protocol.journal import LedgerReader
+from voxfit_streams.kafka.protocol.ledger import Ledger
+from voxfit_streams.kafka.protocol.standing import Status
+from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.runtime.admin import Admin, administer
 
 
 def read_ledger(admin: Admin, topics: Topics) -> Ledger | None:

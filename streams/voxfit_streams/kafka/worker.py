@@ -9,19 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_streams.kafka import preflight
-from voxfit_streams.kafka.admin import administer
-from voxfit_streams.kafka.broker import Broker, connect
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.journal import Journal
-from voxfit_streams.kafka.ledger import Begin, new_token
-from voxfit_streams.kafka.log import Chunk
-from voxfit_streams.kafka.member import Member
-from voxfit_streams.kafka.monitor import DEFAULT_ADDRESS, Monitor, serve
+from voxfit_streams.kafka.protocol.journal import Journal
+from voxfit_streams.kafka.protocol.ledger import Begin, new_token
+from voxfit_streams.kafka.protocol.member import Member
+from voxfit_streams.kafka.protocol.study import LiveStudy
+from voxfit_streams.kafka.runtime import preflight
+from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.agents import application
+from voxfit_streams.kafka.runtime.broker import Broker, connect
+from voxfit_streams.kafka.runtime.monitor import DEFAULT_ADDRESS, Monitor, serve
+from voxfit_streams.kafka.runtime.tables import WindowedTables
+from voxfit_streams.kafka.runtime.transport import ChunkApp
 from voxfit_streams.kafka.status import Status, read_ledger
-from voxfit_streams.kafka.study import Study
-from voxfit_streams.kafka.tables import Tables
-from voxfit_streams.kafka.transport import ChunkApp, Feed
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +32,10 @@ REJECTED_BEFORE_A_LOOK = 100
 
 @dataclass(frozen=True)
 class Worker:
+    """One of the processes that share a study."""
+
     connection: Connection
-    study: Study
+    study: LiveStudy
     state: Path
     http: str = DEFAULT_ADDRESS
     replicas: int | None = None
@@ -93,26 +95,11 @@ class Worker:
                 await journal.append(begin)
             await journal.sync()
             study = study.joining(journal.ledger.settings)
-            tables = Tables(broker, study.topics.changelog, self._folder, journal.ledger.study, study.secret)
+            tables = WindowedTables(broker, study.topics.changelog, self._folder, journal.ledger.study_id, study.secret)
             with contextlib.closing(tables):
                 member = Member(study, broker, journal, tables)
-                await self._take_part(self._application(member), broker, member, monitor)
-
-    def _application(self, member: Member) -> ChunkApp:
-        """Two agents: one counts query events into the changelog, the other copies the changelog into RocksDB."""
-        topics, tables = self.study.topics, member.tables
-
-        async def store(chunk: Chunk) -> None:
-            tables.store(chunk)
-
-        def counted(partition: int) -> int:
-            return member.journal.ledger.partition(partition).position
-
-        feeds = {
-            self.study.settings.topic: Feed(member.counting.fetch, member.counting.take, counted),
-            topics.changelog: Feed(tables.fetch, store, tables.position),
-        }
-        return ChunkApp(topics.app_id, self.connection, self._folder, self.session_timeout, feeds)
+                app = application(member, tables, self.connection, self._folder, self.session_timeout)
+                await self._take_part(app, broker, member, monitor)
 
     async def _take_part(self, app: ChunkApp, broker: Broker, member: Member, monitor: Monitor) -> None:
         stopping = asyncio.Event()
@@ -144,10 +131,8 @@ class Worker:
                 share = partitions
                 logger.info("Reading %d partitions of topic %s.", len(share), self.study.settings.topic)
             ledger = member.journal.ledger
-            if (
-                not ledger.events
-                and (unused := ledger.empty + sum(ledger.rejected.values())) >= judged + REJECTED_BEFORE_A_LOOK
-            ):
+            unused = ledger.empty + sum(ledger.rejected.values())
+            if not ledger.events and unused >= judged + REJECTED_BEFORE_A_LOOK:
                 judged = unused
                 messages = await preflight.sample(broker, self.study.settings.topic)
                 preflight.require_events(member.study, messages, REJECTED_BEFORE_A_LOOK)

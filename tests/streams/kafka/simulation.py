@@ -12,16 +12,16 @@ import numpy as np
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_streams.kafka.clock import Clock
-from voxfit_streams.kafka.formats import decode
-from voxfit_streams.kafka.journal import Journal, LedgerReader
-from voxfit_streams.kafka.ledger import Begin, new_token
-from voxfit_streams.kafka.log import Chunk
-from voxfit_streams.kafka.member import Member
-from voxfit_streams.kafka.outputs import DayResult, from_text
-from voxfit_streams.kafka.study import Settings, Study
-from voxfit_streams.kafka.tables import Tables
-from voxfit_streams.kafka.topics import Topics
+from voxfit_streams.kafka.protocol.clock import Clock
+from voxfit_streams.kafka.protocol.formats import decode
+from voxfit_streams.kafka.protocol.journal import Journal, LedgerReader
+from voxfit_streams.kafka.protocol.ledger import Begin, new_token
+from voxfit_streams.kafka.protocol.log import Chunk
+from voxfit_streams.kafka.protocol.member import Member
+from voxfit_streams.kafka.protocol.outputs import DayResult, from_text
+from voxfit_streams.kafka.protocol.study import LiveStudy, Settings
+from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.runtime.tables import WindowedTables
 
 FIRST_DAY = date(2011, 10, 4)
 RULES = Rules(thresholds=(40, 15, 3), min_cookies=3, target=0.2)
@@ -103,7 +103,7 @@ class Simulation:
         self.folder, self.rng, self.time = folder, random.Random(seed), 1.8e9
         self.log = MemoryLog(self.rng, partitions)
         settings = Settings("queries", **{"rules": RULES, "window": 3, "shards": SHARDS, **settings})
-        self.study = Study(Topics("app"), settings, Secret(b"test"), Clock(zone, 3600, 60), check_list)
+        self.study = LiveStudy(Topics("app"), settings, Secret(b"test"), Clock(zone, 3600, 60), check_list)
 
     def send(self, events, partition=None):
         """Deal messages out, leaving gaps in the offsets as transactions do."""
@@ -158,7 +158,9 @@ class Simulation:
             await journal.append(Begin(new_token(), self.study.stored_settings()))
         await journal.sync()
         (self.folder / str(name)).mkdir(exist_ok=True)
-        tables = Tables(self.log, "app-changelog", self.folder / str(name), journal.ledger.study, self.study.secret)
+        tables = WindowedTables(
+            self.log, "app-changelog", self.folder / str(name), journal.ledger.study_id, self.study.secret
+        )
         member = Member(self.study, self.log, journal, tables, lambda: self.time)
         try:
             while True:

@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_streams.kafka.formats import decode
-from voxfit_streams.kafka.journal import LedgerReader
-from voxfit_streams.kafka.log import Chunk
-from voxfit_streams.kafka.outputs import DayResult, checksum, from_text
-from voxfit_streams.kafka.spellings import Spellings
+from voxfit_streams.kafka.protocol.formats import decode
+from voxfit_streams.kafka.protocol.journal import LedgerReader
+from voxfit_streams.kafka.protocol.log import Chunk
+from voxfit_streams.kafka.protocol.outputs import DayResult, checksum, from_text
+from voxfit_streams.kafka.protocol.rows import Table
+from voxfit_streams.kafka.protocol.spellings import Spellings
+from voxfit_streams.kafka.runtime.tables import WindowedTables
 from voxfit_streams.kafka.status import Status
-from voxfit_streams.kafka.tables import Table, Tables
 
 SAMPLES = Path(__file__).with_name("samples")
 ENTRIES = (SAMPLES / "ledger-1.jsonl").read_bytes().splitlines()
@@ -49,7 +50,7 @@ def test_a_result_and_its_vocabulary():
 def test_a_changelog_row_opens_with_its_secret_and_no_other(tmp_path):
     def spellings(secret):
         key, value = (SAMPLES / "changelog-1.bin").read_bytes().split(b"\n", 1)
-        with contextlib.closing(Tables(None, "changelog", tmp_path, "study", Secret(secret))) as tables:
+        with contextlib.closing(WindowedTables(None, "changelog", tmp_path, "study", Secret(secret))) as tables:
             tables.store(Chunk(0, 0, 0, 1, True, np.zeros(1, np.int64), Texts.of_bytes([key]), Texts.of_bytes([value])))
             return Spellings.from_rows(tables.read(0, Table.SPELLINGS, 0, "token"))
 

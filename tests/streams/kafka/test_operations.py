@@ -20,11 +20,13 @@ from kafka.admin import (
 
 from benchmarks.kafka_rig import write_log
 from tests.streams.kafka.simulation import FIRST_DAY, event
+from voxfit import kafka as jobs
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.admin import administer
-from voxfit_streams.kafka.secret import load_secret
+from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.secret import load_secret
 
 DOCS = Path(__file__).parents[3] / "docs"
+RELEASED_GUIDE = Path(__file__).parents[2] / "released" / "kafka.md"
 
 
 def refusal(outcome, status=1):
@@ -34,7 +36,7 @@ def refusal(outcome, status=1):
 
 
 def test_the_guide(rig, voxfit, monkeypatch):
-    """Its commands in their order, with the workers in the background."""
+    """Its commands in their order, with the workers in the background. Then the Python of release 0.1.0."""
     monkeypatch.chdir(rig.folder)
     monkeypatch.setenv("VOXFIT_HTTP", "127.0.0.1:0")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(rig.folder))
@@ -51,6 +53,9 @@ def test_the_guide(rig, voxfit, monkeypatch):
     [tomorrow] = re.findall(r"`(vocabularies/vocabulary_.*?)`", text)
     assert Path(tomorrow).read_text().split() == names["words"]
     assert len(names["words"]) > 100
+    released = RELEASED_GUIDE.read_text().replace("127.0.0.1:9092", rig.kafka.address)
+    exec(re.search(r"```python\n(.*?)```", released, re.DOTALL)[1], released_names := {})
+    assert released_names["words"] == names["words"]
     assert [rig.end(name) for name in list(rig.workers)] == [0, 0]
 
 
@@ -65,7 +70,7 @@ def test_tls_sasl_and_the_documented_acls(rig, voxfit, secure_listener, monkeypa
     rig.close(FIRST_DAY.replace(day=5))
     assert "refuses access" in refusal(voxfit(*rig.worker_arguments("worker", *login)))
     with monkeypatch.context() as impatient:
-        impatient.setattr("voxfit_streams.kafka.admin.CONNECT_MS", 2000)
+        impatient.setattr("voxfit_streams.kafka.runtime.admin.CONNECT_MS", 2000)
         wrong = refusal(voxfit("status", *rig.group, *login, "--sasl-password", "planted-wrong"))
         assert "certificate is not valid" in refusal(voxfit("status", *rig.group, *login[2:]))
     assert "refuses the login" in wrong
@@ -176,7 +181,6 @@ def test_options_come_from_the_command_line_then_the_environment_then_a_file(vox
         (["--secret-file", "state/secret"], "inside --state"),
         (["--http", "6066"], "--http must"),
         (["--session-timeout", "0"], "--session-timeout must"),
-        (["--distinct"], "voxfit publish"),
     ],
 )
 def test_bad_usage(voxfit, tmp_path, monkeypatch, options, cause):
@@ -189,7 +193,7 @@ def test_bad_usage(voxfit, tmp_path, monkeypatch, options, cause):
 
 
 def test_a_broker_that_does_not_answer(voxfit, monkeypatch):
-    monkeypatch.setattr("voxfit_streams.kafka.admin.CONNECT_MS", 200)
+    monkeypatch.setattr("voxfit_streams.kafka.runtime.admin.CONNECT_MS", 200)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         assert f"No answer from Kafka at {address}" in refusal(voxfit("status", "--brokers", address, "--app-id", "a"))
@@ -202,3 +206,16 @@ def test_the_secret_is_made_once_for_its_owner_alone(tmp_path):
     path.write_text("hunter2")
     with pytest.raises(VoxfitError, match="random bytes"):
         load_secret(path, state)
+
+
+def test_every_job_is_a_function_whose_result_is_a_table(rig):
+    write_log(log := rig.folder / "log.jsonl", 500, 2)
+    sent = jobs.publish(log, brokers=rig.kafka.address, topic=rig.topic, partitions=2)
+    assert sent.to_polars().select("events", "last_day", "closed").rows() == [(1000, "2011-10-05", False)]
+    assert jobs.publish(brokers=rig.kafka.address, topic=rig.topic, close_day="2011-10-05").closed
+    rig.start("worker")
+    group = {"brokers": rig.kafka.address, "app_id": rig.app_id}
+    assert jobs.results(**group, wait_for=sent.last_day).to_polars()["test_day"].unique().to_list() == ["2011-10-05"]
+    assert jobs.status(**group).to_polars()["position"].to_list() == [501, 501]
+    with pytest.raises(TypeError, match="'columns'"):
+        jobs.worker(**group, topic=rig.topic, state=rig.folder, columns="a,b,c")

@@ -9,10 +9,10 @@ from tests.streams.kafka.simulation import FIRST_DAY, RULES, Simulation, event, 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.partials import Vocabulary
-from voxfit_streams.kafka import log, messages
-from voxfit_streams.kafka.clock import Clock, Closer
-from voxfit_streams.kafka.ledger import NEVER, Counted, Ledger, Span
-from voxfit_streams.kafka.marker import marker
+from voxfit_streams.kafka.protocol import log, messages
+from voxfit_streams.kafka.protocol.clock import Clock, Closer
+from voxfit_streams.kafka.protocol.ledger import NEVER, Counted, Ledger, Span
+from voxfit_streams.kafka.protocol.marker import marker
 from voxfit_streams.logs.options import LogOptions
 
 

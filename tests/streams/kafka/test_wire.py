@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.log import as_bytes
-from voxfit_streams.kafka.wire import unpack
+from voxfit_streams.kafka.protocol.log import as_bytes
+from voxfit_streams.kafka.runtime.wire import unpack
 
 FIELD = st.none() | st.binary(max_size=200)
 RECORDS = st.lists(st.tuples(st.integers(1, 3), FIELD, FIELD, st.booleans()), min_size=1, max_size=5)
@@ -75,3 +75,12 @@ def test_damage_behind_a_valid_checksum_is_refused_or_stays_in_bounds(records, c
 def test_a_wrong_checksum_is_refused():
     with pytest.raises(VoxfitError, match="offset 5 on are damaged"):
         unpack(build(5, [(1, None, b"query", False)])[0].replace(b"query", b"quarry"[:5]), 5, None, [])
+
+
+def test_a_small_fetch_that_holds_gigabytes_is_unpacked_in_parts():
+    batch = bytearray(build(0, [(1, None, b"a " * 500_000, False)], codec=4)[0])
+    fetched = b"".join(struct.pack(">q", offset) + batch[8:] for offset in range(2200))
+    found = unpack(fetched, 0, None, [])
+    assert len(fetched) < 1 << 20
+    assert found.offsets.tolist() == list(range(found.end))
+    assert 0 < found.values.ends.max() < 64 << 20

@@ -18,11 +18,11 @@ from kafka import KafkaAdminClient, TopicPartition
 from benchmarks.kafka_rig import FAULTS, day_of, write_log
 from benchmarks.kafka_soak import soak
 from tests.streams.kafka.simulation import FIRST_DAY, event
-from voxfit_streams.kafka.admin import administer
-from voxfit_streams.kafka.broker import connect
-from voxfit_streams.kafka.log import as_bytes
+from voxfit_streams.kafka.protocol.log import as_bytes
 from voxfit_streams.kafka.results import fetch_findings
-from voxfit_streams.kafka.secret import load_secret
+from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.broker import connect
+from voxfit_streams.kafka.runtime.secret import load_secret
 
 
 def day(number):

@@ -1,13 +1,14 @@
 """worker, publish, results and status."""
 
 import logging
-import re
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+import voxfit
 from voxfit.cli.configuration import ConfigFile, configurable
 from voxfit.cli.findings import show
 from voxfit.cli.options import (
@@ -21,10 +22,8 @@ from voxfit.cli.options import (
     keywords,
 )
 from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
-from voxfit_models.errors import UsageError
-from voxfit_models.vocabulary.rules import Rules
-from voxfit_streams.files import check_writable
 from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.logs.options import LogOptions
 
 logger = logging.getLogger(__name__)
 
@@ -32,8 +31,33 @@ KafkaGroup = Annotated[Connection, Parameter(name="*", group="Kafka options")]
 Topic = Annotated[str, Parameter(help="The topic of query events.")]
 AppId = Annotated[str, Parameter(help="The study's name: its consumer group, and the start of its topics' names.")]
 
-SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
-MAX_DURATION_DAYS = 365
+
+@dataclass(frozen=True, kw_only=True)
+class MessageOptions:
+    """The log options that apply to a topic's messages."""
+
+    cookie_field: str | None = None
+    """The field that identifies a user or session, as a dotted path."""
+    time_field: str | None = None
+    """The field with the event's time."""
+    query_field: str | None = None
+    """The field with the query."""
+    time_format: str | None = None
+    """A strptime format, for times that are neither ISO 8601 nor an epoch."""
+    timezone: str = LogOptions.timezone
+    """The zone whose calendar days count, and that of times without an offset."""
+    encoding: str = LogOptions.encoding
+    """The messages' text encoding, such as cp1252."""
+    where: str | None = None
+    """Keep only the messages for which this SQL condition holds."""
+    no_cookies: bool = False
+    """The messages have no cookies: drop the cookie rule and the per-cookie figures."""
+    max_rejected: float = LogOptions.max_rejected
+    """The share of rejected messages above which the worker warns."""
+
+
+MessageGroup = Annotated[MessageOptions, Parameter(name="*", group="Message options")]
+DEFAULT_MESSAGE_OPTIONS = MessageOptions()
 
 
 @configurable
@@ -58,30 +82,29 @@ def worker(
     config: ConfigFile = None,
     connection: KafkaGroup,
     rules: RuleGroup = DEFAULT_RULES,
-    options: LogGroup = DEFAULT_LOG_OPTIONS,
+    options: MessageGroup = DEFAULT_MESSAGE_OPTIONS,
 ) -> None:
     """Count a topic's queries, and publish each day's vocabularies and OoV rates. More workers share the work.
 
     Example: voxfit worker --brokers localhost:9092 --topic queries --app-id voxfit --state state
     """
-    from zoneinfo import ZoneInfo
-
-    from voxfit_models.vocabulary.partials import Vocabulary
-    from voxfit_streams.kafka.clock import Clock
-    from voxfit_streams.kafka.secret import load_secret
-    from voxfit_streams.kafka.study import Settings, Study
-    from voxfit_streams.kafka.topics import Topics
-    from voxfit_streams.kafka.worker import Worker
-    from voxfit_streams.words.word_lists import read_word_list
-
     logging.getLogger("voxfit_streams").setLevel(log_level.upper())
-    topics, settings = Topics(app_id), Settings(topic, Rules(**keywords(rules)), options, window, start, shards)
-    clock = Clock(ZoneInfo(options.timezone), _seconds("--grace", grace), _seconds("--idle", idle))
-    secret = load_secret(secret_file, state)
-    study = Study(
-        topics, settings, secret, clock, Vocabulary.of_words(read_word_list(check), secret) if check else None
+    voxfit.kafka.worker(
+        topic=topic,
+        app_id=app_id,
+        state=state,
+        window=window,
+        grace=grace,
+        start=start,
+        check=check,
+        secret_file=secret_file,
+        http=http,
+        idle=idle,
+        shards=shards,
+        replicas=replicas,
+        session_timeout=session_timeout,
+        **keywords(connection, rules, options),
     )
-    Worker(connection, study, state, http, replicas, _seconds("--session-timeout", session_timeout)).run()
 
 
 @configurable
@@ -102,24 +125,21 @@ def publish(
 
     Example: voxfit publish logs/ --brokers localhost:9092 --topic queries --close
     """
-    from voxfit_streams.kafka import publish
-
-    if bool(logs) == bool(close_day):
-        raise UsageError("Give either logs to publish, or --close-day.")
-    if close_day:
-        publish.close_day(close_day, connection, topic)
-        if as_json:
-            print_json({"topic": topic, "last_day": str(close_day), "closed": True})
-        return
     with progress_display() as progress:
-        sent = publish.publish_logs(
-            logs, connection, topic, options, partitions=partitions, close=close, progress=progress
+        sent = voxfit.kafka.publish(
+            logs or None,
+            topic=topic,
+            close=close,
+            close_day=close_day,
+            partitions=partitions,
+            progress=progress,
+            **keywords(connection, options),
         )
     if as_json:
-        print_json(_plain(sent))
-    else:
+        print_json(sent.document)
+    elif logs:
         print(f"Published {sent.events:,} events of {sent.first_day}..{sent.last_day} to topic {topic}.")
-    if not close:
+    if not sent.closed:
         logger.info(
             "%s stays open until later events pass its end by the workers' --grace, or that much time goes by. "
             "If the day is complete, close it now: voxfit publish --close-day %s --brokers %s --topic %s",
@@ -144,15 +164,17 @@ def results(
 
     Example: voxfit results --brokers localhost:9092 --app-id voxfit --wait-for 2011-10-11 --out vocabularies
     """
-    from voxfit.vocabulary_results import VocabularyResults
-    from voxfit_streams.kafka.results import fetch_findings
-
-    if out:
-        check_writable(out)
-    findings = fetch_findings(
-        connection, app_id, wait_for=wait_for, timeout=_seconds("--timeout", timeout), since=since, words=bool(out)
+    findings = voxfit.kafka.results(
+        app_id=app_id,
+        wait_for=wait_for,
+        timeout=timeout,
+        since=since,
+        out=out,
+        vocabulary_format=vocabulary_format,
+        words=False,
+        **keywords(connection),
     )
-    show(VocabularyResults.of(findings, out, vocabulary_format), out, as_json)
+    show(findings, out, as_json)
     if (newest := findings.upcoming) and newest in findings.vocabularies:
         doubt = "" if findings.upcoming_complete else " They are incomplete: retention had removed events."
         logger.info("The newest vocabularies are trained on %s, in %s.%s", newest, out, doubt)
@@ -164,11 +186,9 @@ def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = Non
 
     Example: voxfit status --brokers localhost:9092 --app-id voxfit
     """
-    from voxfit_streams.kafka.status import fetch_status
-
-    found = fetch_status(connection, app_id)
+    found = voxfit.kafka.status(app_id=app_id, **keywords(connection))
     if as_json:
-        print_json(_plain(found))
+        print_json(found.document)
         return
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in found.rejected_by_reason.items())
     lines = {
@@ -191,18 +211,5 @@ def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = Non
     print_table(["Partition", "Counted to", "Lag", "Event time"], rows)
 
 
-def _seconds(option: str, text: str) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
-    if not found or (seconds := float(found[1]) * SECONDS_IN[found[2]]) > MAX_DURATION_DAYS * SECONDS_IN["d"]:
-        raise UsageError(f"{option} takes a duration of up to {MAX_DURATION_DAYS}d, such as 30s, 5m, 1h or 2d.")
-    return seconds
-
-
 def _days(days: list[date]) -> str:
     return f"{len(days)} from {days[0]} to {days[-1]}" if len(days) > 3 else ", ".join(map(str, days)) or "none"
-
-
-def _plain(record: object) -> dict[str, object]:
-    import msgspec
-
-    return msgspec.to_builtins(record)

@@ -12,8 +12,8 @@ from voxfit_models.vocabulary.days import day_date, day_number
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.partials import Vocabulary
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_streams.kafka.clock import Clock
-from voxfit_streams.kafka.topics import Topics, check_name
+from voxfit_streams.kafka.protocol.clock import Clock
+from voxfit_streams.kafka.protocol.topics import Topics, check_name
 from voxfit_streams.logs.messages import MessageParser
 from voxfit_streams.logs.options import LogOptions
 
@@ -23,6 +23,8 @@ MAX_SHARDS = 1024
 
 @dataclass(frozen=True)
 class Settings:
+    """What all workers of a study must agree on."""
+
     topic: str
     rules: Rules = field(default_factory=Rules)
     log: LogOptions = field(default_factory=LogOptions)
@@ -36,8 +38,6 @@ class Settings:
             raise UsageError(f"--window must be from 1 to {MAX_WINDOW} days.")
         if self.log.no_cookies:
             object.__setattr__(self, "rules", replace(self.rules, min_cookies=1))
-        if self.log.distinct:
-            raise UsageError("A worker cannot do --distinct. Give that option to `voxfit publish`.")
         if not 1 <= self.shards <= MAX_SHARDS:
             raise UsageError(f"--shards must be from 1 to {MAX_SHARDS}.")
 
@@ -47,7 +47,9 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Study:
+class LiveStudy:
+    """A study that runs on Kafka, as one worker sees it."""
+
     topics: Topics
     settings: Settings
     secret: Secret
@@ -68,15 +70,15 @@ class Study:
             "secret": self.secret.fingerprint,
         }
 
-    def reading(self, log: LogOptions) -> "Study":
+    def reading(self, log: LogOptions) -> "LiveStudy":
         return replace(self, settings=replace(self.settings, log=log))
 
-    def with_fields(self, found: dict[str, Any]) -> "Study":
+    def with_fields(self, found: dict[str, Any]) -> "LiveStudy":
         """Fill in the names of fields that no option gives."""
         log, names = self.settings.log, ["time_field", "query_field"] + ["cookie_field"] * self.settings.has_cookies
         return self.reading(replace(log, **{name: getattr(log, name) or found[name] for name in names}))
 
-    def joining(self, stored: dict[str, Any]) -> "Study":
+    def joining(self, stored: dict[str, Any]) -> "LiveStudy":
         """This study with the field names that its first worker found, if all else agrees."""
         study = self.with_fields(stored)
         study._require_agreement(stored)

@@ -13,6 +13,8 @@ MAX_VALUE_BYTES = 900_000
 
 
 class Record(NamedTuple):
+    """What is appended to a topic. A value of None deletes its key."""
+
     partition: int
     key: bytes | None
     value: bytes | None
@@ -35,6 +37,8 @@ class Chunk:
 
 
 class Log(Protocol):
+    """A cluster's topics."""
+
     async def fetch(self, topic: str, partition: int, offset: int, until: int | None = None) -> Chunk:
         """Read some records from `offset` on, none of them at or past `until`, without waiting for new ones."""
 

@@ -21,6 +21,8 @@ class Unreachable(VoxfitError):
 
 
 class Admin:
+    """The requests that wait for their answer. `administer` makes one."""
+
     def __init__(self, connection: Connection, client: KafkaAdminClient) -> None:
         self._connection, self._client = connection, client
 

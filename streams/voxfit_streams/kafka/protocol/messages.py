@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voxfit_models.vocabulary.events import Texts
-from voxfit_streams.kafka.log import Chunk, as_bytes
-from voxfit_streams.kafka.study import Study
+from voxfit_streams.kafka.protocol.log import Chunk, as_bytes
+from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.logs.batch import Batch
 
 BLOCK_MESSAGES = 250_000
@@ -15,6 +15,8 @@ BLOCK_BYTES = 32 << 20
 
 @dataclass(repr=False)
 class Messages:
+    """Chunks of one partition, in order."""
+
     chunks: list[Chunk] = field(default_factory=list)
     count: int = 0
     size: int = 0
@@ -40,7 +42,7 @@ class Messages:
         return Texts(np.concatenate([part.data for part in parts]), starts, ends)
 
 
-def parse(values: Texts, study: Study) -> Batch:
+def parse(values: Texts, study: LiveStudy) -> Batch:
     """May overwrite the values' escapes."""
     if study.settings.log.encoding == "utf-8":
         return study.parser.parse_spans(values)

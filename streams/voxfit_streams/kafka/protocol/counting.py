@@ -13,14 +13,15 @@ import numpy as np
 from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.days import day_number
 from voxfit_models.vocabulary.events import Texts
-from voxfit_streams.kafka.clock import believed_days, recent_times
-from voxfit_streams.kafka.journal import Journal
-from voxfit_streams.kafka.ledger import FOREVER, NEVER, RECENT_TIMES, Counted, Span, new_token
-from voxfit_streams.kafka.log import Chunk, Log, as_bytes
-from voxfit_streams.kafka.marker import MAX_MARKER_BYTES, marked_day
-from voxfit_streams.kafka.messages import Messages, parse
-from voxfit_streams.kafka.study import Study
-from voxfit_streams.kafka.tables import Table, Tables, row_name
+from voxfit_streams.kafka.protocol.clock import recent_times
+from voxfit_streams.kafka.protocol.journal import Journal
+from voxfit_streams.kafka.protocol.ledger import FOREVER, NEVER, RECENT_TIMES, Counted, Span, new_token
+from voxfit_streams.kafka.protocol.log import Chunk, Log, as_bytes
+from voxfit_streams.kafka.protocol.marker import MAX_MARKER_BYTES, marked_day
+from voxfit_streams.kafka.protocol.messages import Messages, parse
+from voxfit_streams.kafka.protocol.rows import Table, Tables, row_name
+from voxfit_streams.kafka.protocol.study import LiveStudy
+from voxfit_streams.kafka.protocol.wild_times import believed_days
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, GOOD
 
@@ -49,13 +50,29 @@ class Waiting:
     after_gap: bool = False
     messages: Messages = field(default_factory=Messages)
 
+    def is_due(self, now: float) -> bool:
+        """Whether to count these messages although they make no full block."""
+        has_lingered = now >= self.since + LINGER_SECONDS
+        return self.start < self.end and self.caught_up and has_lingered and now >= self.next_small_block
+
+    def turn_after_this(self, now: float) -> float:
+        """When the next small block may be counted. Turns that were not used are saved up, to a limit."""
+        saved_since = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
+        return max(self.next_small_block, saved_since) + SECONDS_A_SMALL_BLOCK
+
 
 class Counting:
-    def __init__(self, study: Study, log: Log, journal: Journal, tables: Tables, now: Callable[[], float]) -> None:
+    """Gathers each partition's messages into blocks, and counts the blocks."""
+
+    def __init__(self, study: LiveStudy, log: Log, journal: Journal, tables: Tables, now: Callable[[], float]) -> None:
         self._study, self._log, self._journal, self._tables, self._now = study, log, journal, tables, now
         self._waiting: dict[int, Waiting] = {}
         self._one_at_a_time = asyncio.Lock()
         self._warned_at = 0.0
+
+    def position(self, partition: int) -> int:
+        """The offset up to which a partition is counted for good."""
+        return self._journal.ledger.partition(partition).position
 
     async def fetch(self, partition: int) -> Chunk:
         async with self._one_at_a_time:
@@ -84,18 +101,13 @@ class Counting:
             self._waiting = {partition: self._waiting_in(partition) for partition in partitions}
             for partition, waiting in sorted(self._waiting.items(), key=lambda item: -item[1].messages.fullness):
                 now = self._now()
-                if (
-                    waiting.start < waiting.end
-                    and waiting.caught_up
-                    and now >= max(waiting.since + LINGER_SECONDS, waiting.next_small_block)
-                ):
+                if waiting.is_due(now):
                     await self._flush(partition, patient=now < waiting.since + SECONDS_FOR_NEIGHBOURS)
-                    if (following := self._waiting[partition]) is not waiting:
-                        earliest = now - SMALL_BLOCKS_AT_ONCE * SECONDS_A_SMALL_BLOCK
-                        following.next_small_block = max(waiting.next_small_block, earliest) + SECONDS_A_SMALL_BLOCK
+                    if self._waiting[partition] is not waiting:
+                        self._waiting[partition].next_small_block = waiting.turn_after_this(now)
 
     def _waiting_in(self, partition: int) -> Waiting:
-        position = self._journal.ledger.partition(partition).position
+        position = self.position(partition)
         if partition not in self._waiting or self._waiting[partition].start != position:
             self._waiting[partition] = Waiting(new_token(), position, position)
         return self._waiting[partition]

@@ -4,11 +4,11 @@ import logging
 import time
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.admin import Admin
-from voxfit_streams.kafka.log import Log, as_bytes
-from voxfit_streams.kafka.marker import marked_day
-from voxfit_streams.kafka.study import Study
-from voxfit_streams.kafka.topics import DAY_MS, HOUR_MS
+from voxfit_streams.kafka.protocol.log import Log, as_bytes
+from voxfit_streams.kafka.protocol.marker import marked_day
+from voxfit_streams.kafka.protocol.study import LiveStudy
+from voxfit_streams.kafka.protocol.topics import DAY_MS, HOUR_MS
+from voxfit_streams.kafka.runtime.admin import Admin
 from voxfit_streams.logs.messages import with_fields_of
 from voxfit_streams.logs.records import EMPTY, FILTERED
 
@@ -26,7 +26,7 @@ def wait_for_source(admin: Admin, topic: str) -> None:
         time.sleep(0.5)
 
 
-def check_retention(admin: Admin, study: Study) -> None:
+def check_retention(admin: Admin, study: LiveStudy) -> None:
     """A day's events are read again after it closes, and Kafka is the only place that keeps them."""
     topic = study.settings.topic
     config, needed = admin.config(topic), DAY_MS + study.clock.grace * 1000 + MARGIN_MS
@@ -39,7 +39,7 @@ def check_retention(admin: Admin, study: Study) -> None:
         logger.warning("Topic %s is compacted, which removes events. Set cleanup.policy to delete.", topic)
 
 
-def create_topics(admin: Admin, study: Study, replicas: int | None) -> None:
+def create_topics(admin: Admin, study: LiveStudy, replicas: int | None) -> None:
     for topic, config in study.topics.configs().items():
         # The changelog has a partition for each shard, and one that all workers share.
         partitions = study.settings.shards + 1 if topic == study.topics.changelog else 1
@@ -63,7 +63,7 @@ async def sample(log: Log, topic: str) -> list[bytes]:
     return [value for value in values if value and marked_day(value) is None]
 
 
-def with_field_names(study: Study, messages: list[bytes]) -> Study:
+def with_field_names(study: LiveStudy, messages: list[bytes]) -> LiveStudy:
     """Recognise the fields, as in a recorded log. Too few messages to judge by are taken to have the default names."""
     options = study.settings.log
     try:
@@ -74,7 +74,7 @@ def with_field_names(study: Study, messages: list[bytes]) -> Study:
     return study.with_fields({"cookie_field": "cookie", "time_field": "timestamp", "query_field": "query"})
 
 
-def require_events(study: Study, messages: list[bytes], at_least: int = ENOUGH_TO_JUDGE) -> None:
+def require_events(study: LiveStudy, messages: list[bytes], at_least: int = ENOUGH_TO_JUDGE) -> None:
     """Refuse a topic whose sample holds no event: its format or the options must be wrong."""
     topic, batch = study.settings.topic, study.parser.parse(messages)
     if len(messages) >= at_least and not any(map(_looks_like_json, messages)):

@@ -1,6 +1,6 @@
 """The four steps from a closed day to its result.
 
-    fold      each shard merges the day's counts, sums the window and keeps the words that pass
+    merge     each shard merges the day's counts, sums the window and keeps the words that pass
     reread    each source partition is read again, to score the day and to spell the words that are new
     total     each shard merges its cookies' tallies
     publish   the vocabulary is written, and then the result that names it
@@ -20,13 +20,13 @@ from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.ranking import RankedWords
-from voxfit_streams.kafka.ledger import Day, Done, Ledger, Span, Step, new_token
-from voxfit_streams.kafka.log import Log, Record, pieces
-from voxfit_streams.kafka.messages import Messages, parse
-from voxfit_streams.kafka.outputs import DayResult, Manifest, Scored, as_text, checksum, piece_key
-from voxfit_streams.kafka.spellings import Spellings
-from voxfit_streams.kafka.study import Study
-from voxfit_streams.kafka.tables import Table, Tables, row_name
+from voxfit_streams.kafka.protocol.ledger import Day, Done, Ledger, Span, Step, new_token
+from voxfit_streams.kafka.protocol.log import Log, Record, pieces
+from voxfit_streams.kafka.protocol.messages import Messages, parse
+from voxfit_streams.kafka.protocol.outputs import DayResult, Manifest, Scored, as_text, checksum, piece_key
+from voxfit_streams.kafka.protocol.rows import Table, Tables, row_name
+from voxfit_streams.kafka.protocol.spellings import Spellings
+from voxfit_streams.kafka.protocol.study import LiveStudy
 
 
 def first_days_kept(ledger: Ledger) -> dict[Table, int]:
@@ -37,7 +37,9 @@ def first_days_kept(ledger: Ledger) -> dict[Table, int]:
 
 
 class ClosedDay:
-    def __init__(self, study: Study, log: Log, tables: Tables, ledger: Ledger, number: int) -> None:
+    """Does parts of one day's steps."""
+
+    def __init__(self, study: LiveStudy, log: Log, tables: Tables, ledger: Ledger, number: int) -> None:
         self._study, self._log, self._tables, self._number = study, log, tables, number
         self._rules, self._shards = study.settings.rules, ledger.shards
         self._shared = ledger.shards
@@ -49,14 +51,20 @@ class ClosedDay:
 
     async def do(self, step: Step, part: int) -> Done:
         done = Done(self._number, step, part, new_token())
-        partition = part if step in (Step.FOLD, Step.TOTAL) else self._shared
+        partition = part if step in (Step.MERGE, Step.TOTAL) else self._shared
         if (step, partition) not in self._caught_up:
             await self._tables.catch_up(partition)
             self._caught_up.add((step, partition))
-        await dict(zip(Step, (self._fold, self._reread, self._total, self._publish), strict=True))[step](done)
+        steps = {
+            Step.MERGE: self._merge,
+            Step.REREAD: self._reread,
+            Step.TOTAL: self._total,
+            Step.PUBLISH: self._publish,
+        }
+        await steps[step](done)
         return done
 
-    async def _fold(self, done: Done) -> None:
+    async def _merge(self, done: Done) -> None:
         blocks = chain.from_iterable(
             self._tables.read(
                 done.part, Table.BLOCK_COUNTS, done.day, span.token, range(span.start, span.end), span.blocks
@@ -65,7 +73,7 @@ class ClosedDay:
         )
         today = WordCounts.merge(map(WordCounts.from_bytes, blocks), self._rules.min_cookies)
         earlier = chain.from_iterable(
-            self._tables.read(done.part, Table.DAY_COUNTS, day, self._days[day].done[Step.FOLD][done.part].token)
+            self._tables.read(done.part, Table.DAY_COUNTS, day, self._days[day].done[Step.MERGE][done.part].token)
             for day in self._window[:-1]
             if day in self._days
         )
@@ -98,7 +106,7 @@ class ClosedDay:
         await self._write_spellings(Table.NEW_SPELLINGS, done, Spellings.of(spellings, spellings.values()))
 
     async def _total(self, done: Done) -> None:
-        checks = [(Table.CHECK_TALLIES, 1)] if self._day.done[Step.FOLD][0].checked else []
+        checks = [(Table.CHECK_TALLIES, 1)] if self._day.done[Step.MERGE][0].checked else []
         for table, thresholds in [(Table.TALLIES, len(self._rules.thresholds)), *checks]:
             rows = chain.from_iterable(
                 self._tables.read(done.part, table, done.day, reread.token, range(reread.blocks))
@@ -164,12 +172,12 @@ class ClosedDay:
 
     @cached_property
     def _yesterdays(self) -> Vocabulary:
-        return self._vocabulary(self._done(Step.FOLD, days_ago=1))
+        return self._vocabulary(self._done(Step.MERGE, days_ago=1))
 
     @cached_property
     def _check_list(self) -> Vocabulary | None:
-        fold = self._day.done[Step.FOLD][0]
-        return Vocabulary.from_bytes(*self._shared_rows(Table.CHECK_LIST, [fold])) if fold.checked else None
+        merged = self._day.done[Step.MERGE][0]
+        return Vocabulary.from_bytes(*self._shared_rows(Table.CHECK_LIST, [merged])) if merged.checked else None
 
     @property
     def _shown_thresholds(self) -> list[int]:
@@ -178,7 +186,7 @@ class ClosedDay:
     @cached_property
     def _showable(self) -> Vocabulary:
         """The part of the new vocabulary that is published as words."""
-        words = self._vocabulary(self._done(Step.FOLD))
+        words = self._vocabulary(self._done(Step.MERGE))
         return words.take(np.flatnonzero(words.strengths >= min(self._shown_thresholds, default=np.inf)))
 
     def _old_spellings(self) -> Iterator[bytes]:
@@ -199,8 +207,8 @@ class ClosedDay:
         day = self._days.get(self._number - days_ago) or Day()
         return list(day.done.get(step, {}).values())
 
-    def _vocabulary(self, folds: list[Done]) -> Vocabulary:
-        return Vocabulary.merge(map(Vocabulary.from_bytes, self._shared_rows(Table.VOCABULARY, folds)))
+    def _vocabulary(self, merges: list[Done]) -> Vocabulary:
+        return Vocabulary.merge(map(Vocabulary.from_bytes, self._shared_rows(Table.VOCABULARY, merges)))
 
     def _shared_rows(self, table: Table, writers: list[Done]) -> Iterator[bytes]:
         for done in writers:

@@ -15,10 +15,10 @@ from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.offset import OffsetRequest
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.admin import administer
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.log import Chunk, Record
-from voxfit_streams.kafka.wire import unpack
+from voxfit_streams.kafka.protocol.log import Chunk, Record
+from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.wire import unpack
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")

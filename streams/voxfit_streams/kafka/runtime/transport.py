@@ -7,7 +7,7 @@ the ledger holds, so that the usual tools show the lag.
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -20,7 +20,7 @@ from faust.types import TP, Message
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.log import Chunk
+from voxfit_streams.kafka.protocol.log import Chunk
 
 SECONDS_BETWEEN_POLLS = 0.5
 PARALLEL_FETCHES = 4
@@ -28,20 +28,25 @@ PARALLEL_FETCHES = 4
 
 @dataclass(frozen=True)
 class Feed:
-    """How one topic's agent is fed, and what it does."""
+    """How one topic's agent is fed."""
 
     fetch: Callable[[int], Awaitable[Chunk]]
-    handle: Callable[[Chunk], Awaitable[None]]
+    """Gives the next chunk of a partition."""
     durable: Callable[[int], int]
+    """Gives the offset to commit for a partition."""
 
 
 @dataclass
 class Delivery:
+    """What an agent receives. Its partition is not fetched again until `handled` is set."""
+
     chunk: Chunk
     handled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class GroupThread(driver.AIOKafkaConsumerThread):
+    """Faust's thread for group membership, with a stop that does not fail."""
+
     logger = logging.getLogger("faust.thread")
 
     async def on_thread_stop(self) -> None:
@@ -51,6 +56,8 @@ class GroupThread(driver.AIOKafkaConsumerThread):
 
 
 class ChunkConsumer(driver.Consumer):
+    """Fetches chunks for the partitions that the group assigns to this worker."""
+
     app: "ChunkApp"
     logger = logging.getLogger("faust.consumer")
 
@@ -112,18 +119,20 @@ class ChunkConsumer(driver.Consumer):
 
 
 class ChunkTransport(driver.Transport):
+    """Faust's aiokafka transport, with our consumer."""
+
     Consumer = ChunkConsumer
 
 
 class ChunkApp(faust.App):
+    """A Faust application on that transport."""
+
     logger = logging.getLogger("faust.app")  # silenced with the rest of Faust
 
     class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False
 
-    def __init__(
-        self, name: str, connection: Connection, folder: Path, session_timeout: float, feeds: Mapping[str, Feed]
-    ) -> None:
+    def __init__(self, name: str, connection: Connection, folder: Path, session_timeout: float) -> None:
         super().__init__(
             name,
             broker=[f"kafka://{server}" for server in connection.servers],
@@ -143,18 +152,20 @@ class ChunkApp(faust.App):
             web_enabled=False,
             loop=asyncio.get_running_loop(),
         )
-        self.feeds = feeds
+        self.feeds: dict[str, Feed] = {}
         self._failure: Exception | None = None
-        for topic, feed in feeds.items():
-            self._add_agent(topic, feed)
 
-    def _add_agent(self, topic: str, feed: Feed) -> None:
-        @self.agent(self.topic(topic, acks=False, schema=_Unparsed()), name=topic)
-        async def handle_chunks(deliveries: faust.StreamT[Delivery]) -> None:
-            async for delivery in deliveries:
-                with self.failures():
-                    await feed.handle(delivery.chunk)
-                    delivery.handled.set()
+    def chunks_of(self, topic: str, feed: Feed) -> faust.TopicT:
+        """A channel of `Delivery`s, for an agent."""
+        self.feeds[topic] = feed
+        return self.topic(topic, acks=False, schema=_Unparsed())
+
+    @contextlib.contextmanager
+    def handling(self, delivery: Delivery) -> Iterator[Chunk]:
+        """An agent works on a chunk inside this block."""
+        with self.failures():
+            yield delivery.chunk
+            delivery.handled.set()
 
     def assigned(self, topic: str) -> set[int] | None:
         """This worker's partitions of a topic, or None while the group is not settled."""

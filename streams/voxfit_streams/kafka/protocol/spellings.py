@@ -12,6 +12,8 @@ from voxfit_models.vocabulary.partials import Vocabulary
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Spellings:
+    """Words by their keys."""
+
     keys: np.ndarray
     text: str
     """The words in the order of the keys, each followed by a space. One string is far smaller than millions."""

@@ -5,9 +5,9 @@ import asyncio
 import msgspec
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.formats import decode
-from voxfit_streams.kafka.ledger import Begin, Entry, Ledger, Snapshot
-from voxfit_streams.kafka.log import MAX_VALUE_BYTES, Log, Record, as_bytes
+from voxfit_streams.kafka.protocol.formats import decode
+from voxfit_streams.kafka.protocol.ledger import Begin, Entry, Ledger, Snapshot
+from voxfit_streams.kafka.protocol.log import MAX_VALUE_BYTES, Log, Record, as_bytes
 
 
 class LedgerReader:
@@ -25,7 +25,7 @@ class LedgerReader:
             self.ledger, self._before_snapshot = None, {}
         self.position = offset + 1
         if offset == 0 and isinstance(entry, Begin):
-            self.ledger = Ledger(entry.study, entry.settings, entry.source_id)
+            self.ledger = Ledger(entry.study_id, entry.settings, entry.source_id)
         if self.ledger:
             self.ledger.apply(entry)
             return

@@ -6,18 +6,18 @@ from collections.abc import Callable, Set
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
-from voxfit_streams.kafka.clock import Closer
-from voxfit_streams.kafka.counting import Counting
-from voxfit_streams.kafka.daily import ClosedDay, first_days_kept
-from voxfit_streams.kafka.journal import Journal
-from voxfit_streams.kafka.ledger import NEVER, Close, Step
-from voxfit_streams.kafka.log import Log
-from voxfit_streams.kafka.study import Study
-from voxfit_streams.kafka.tables import MissingRows, Tables
+from voxfit_streams.kafka.protocol.clock import Closer
+from voxfit_streams.kafka.protocol.counting import Counting
+from voxfit_streams.kafka.protocol.daily import ClosedDay, first_days_kept
+from voxfit_streams.kafka.protocol.journal import Journal
+from voxfit_streams.kafka.protocol.ledger import NEVER, Close, Step
+from voxfit_streams.kafka.protocol.log import Log
+from voxfit_streams.kafka.protocol.rows import MissingRows, Tables
+from voxfit_streams.kafka.protocol.study import LiveStudy
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = {True: 0.5, False: 5}
+SECONDS_BETWEEN_LEADERS_LOOKS, SECONDS_BETWEEN_OTHER_LOOKS = 0.5, 5
 """At the source's end offsets: the leader needs them to close days, the others only to report the lag."""
 SECONDS_BETWEEN_ENTRIES = 5
 """Parts that finish sooner share one trip to the ledger."""
@@ -26,8 +26,10 @@ TRIES_WITH_ROWS_MISSING = 50
 
 
 class Member:
+    """Does whatever is due on the partitions and shards that it is told are its own."""
+
     def __init__(
-        self, study: Study, log: Log, journal: Journal, tables: Tables, now: Callable[[], float] = time.time
+        self, study: LiveStudy, log: Log, journal: Journal, tables: Tables, now: Callable[[], float] = time.time
     ) -> None:
         self.journal, self.tables = journal, tables
         self.counting = Counting(study, log, journal, tables, now)
@@ -46,11 +48,12 @@ class Member:
         await self.journal.sync()
         leads = self.journal.ledger.shards in shards
         await self.counting.flush_due(partitions)
-        if self._now() - self._looked_at >= SECONDS_BETWEEN_LOOKS[leads]:
+        interval = SECONDS_BETWEEN_LEADERS_LOOKS if leads else SECONDS_BETWEEN_OTHER_LOOKS
+        if self._now() - self._looked_at >= interval:
             self._looked_at, self.ends = self._now(), await self._log.ends(self.study.settings.topic)
             if leads:
                 await self._close_days()
-        mine = {Step.FOLD: shards, Step.REREAD: partitions, Step.TOTAL: shards, Step.PUBLISH: {0} if leads else set()}
+        mine = {Step.MERGE: shards, Step.REREAD: partitions, Step.TOTAL: shards, Step.PUBLISH: {0} if leads else set()}
         worked = await self._advance_day(mine)
         await self._sweep(shards)
         return worked

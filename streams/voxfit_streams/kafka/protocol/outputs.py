@@ -9,7 +9,7 @@ from msgspec import Struct
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score
-from voxfit_streams.kafka.formats import Versioned
+from voxfit_streams.kafka.protocol.formats import Versioned
 
 
 class Scored(Struct):
@@ -41,6 +41,8 @@ class Manifest(Struct):
 
 
 class DayResult(Versioned):
+    """A record of the results topic."""
+
     day: date
     events: int
     complete: bool

@@ -1,4 +1,4 @@
-"""The tables: named rows in a compacted changelog, and a copy of this worker's shards of it in RocksDB.
+"""The windowed tables: rows by day in a compacted changelog, and a copy of this worker's shards of it in RocksDB.
 
 Rows reach RocksDB only by way of the changelog, in one write with their offset. The copy is therefore never ahead of
 the changelog, and losing any of it costs only the time to read it again.
@@ -9,7 +9,6 @@ AES-SIV needs no nonce, so a row that is written twice is the same bytes.
 
 import shutil
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -21,36 +20,19 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_streams.kafka.formats import FORMAT
-from voxfit_streams.kafka.log import Chunk, Log, Record, as_bytes, pieces
+from voxfit_streams.kafka.protocol.formats import FORMAT
+from voxfit_streams.kafka.protocol.log import Chunk, Log, Record, as_bytes, pieces
+from voxfit_streams.kafka.protocol.rows import MissingRows, Table, row_name
 
 WRITE_BUFFER_BYTES = 32 << 20
 
 
-class Table(StrEnum):
-    BLOCK_COUNTS = "block-counts"
-    DAY_COUNTS = "day-counts"
-    TALLIES = "tallies"
-    CHECK_TALLIES = "check-tallies"
-    # These are in the shared partition, which every worker copies.
-    VOCABULARY = "vocabulary"
-    CHECK_LIST = "check-list"
-    NEW_SPELLINGS = "new-spellings"
-    SPELLINGS = "spellings"
+class WindowedTables:
+    """The protocol's `Tables`. The agent that copies the changelog calls `fetch` and `store`."""
 
-
-class MissingRows(Exception):
-    """Rows that the ledger names are absent: other workers have finished the day, or the changelog is damaged."""
-
-
-def row_name(table: Table, day: int, token: str, number: int = 0) -> str:
-    return f"{table}/{day_date(day)}/{token}/{number:019}"
-
-
-class Tables:
-    def __init__(self, log: Log, topic: str, folder: Path, study: str, secret: Secret) -> None:
+    def __init__(self, log: Log, topic: str, folder: Path, study_id: str, secret: Secret) -> None:
         self._log, self._topic, self._cipher = log, topic, AESSIV(secret.storage_key)
-        path = folder / f"tables-{FORMAT}-{study}"
+        path = folder / f"tables-{FORMAT}-{study_id}"
         options = rocksdict.Options(raw_mode=True)
         options.set_write_buffer_size(WRITE_BUFFER_BYTES)
         options.set_compression_type(rocksdict.DBCompressionType.none())
@@ -101,14 +83,12 @@ class Tables:
                 return
 
     async def write(self, rows: Iterable[tuple[int, str, bytes]]) -> None:
-        """Make rows durable, each given by its partition, name and bytes."""
         sealed = ((partition, name, self._cipher.encrypt(data, [name.encode()])) for partition, name, data in rows)
         await self._log.append(self._topic, (record for row in sealed for record in _records(*row)))
 
     def read(
         self, partition: int, table: Table, day: int, token: str, numbers: range = range(1), expected: int | None = None
     ) -> Iterator[bytes]:
-        """The rows with these numbers, of which there must be `expected`, or else all."""
         first, stop = (row_name(table, day, token, number) for number in (numbers.start, numbers.stop))
         found = 0
         for name, row in groupby(self._scan(partition, first, stop), lambda item: item[0].rpartition(b"/")[0]):
@@ -120,7 +100,6 @@ class Tables:
             raise MissingRows(f"{table} of {day_date(day)} in partition {partition} of topic {self._topic}")
 
     async def delete_before(self, partition: int, first_kept: dict[Table, int]) -> None:
-        """Delete each table's days before the one given, here and in the changelog."""
         keys = [
             key
             for table, day in first_kept.items()
@@ -131,13 +110,11 @@ class Tables:
             await self.catch_up(partition)
 
     def forget(self, partition: int) -> None:
-        """Drop the copy of a shard that another worker now has."""
         if self.position(partition):
             self._db.delete_range(_key(partition, ""), _key(partition + 1, ""), self._unlogged)
             self._holds_deleted = True
 
     def reclaim(self) -> None:
-        """Erase deleted rows from the disk."""
         if self._holds_deleted:
             self._db.compact_range(None, None)
             self._holds_deleted = False

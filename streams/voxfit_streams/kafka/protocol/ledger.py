@@ -14,14 +14,16 @@ from enum import StrEnum
 from statistics import median_low
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from voxfit_models.vocabulary.scoring import Score
-from voxfit_streams.kafka.formats import Versioned
+from voxfit_streams.kafka.protocol.formats import Versioned
 
 RECENT_TIMES = 15
+"""A partition's event time is the median of this many, which a few wrong clocks cannot move."""
 NEVER = -(10**7)
 FOREVER = 10**7
+"""Day numbers before and after every real day."""
 MAX_OFFSETS_BRIDGED = 10_000
 """Spans this close are joined, which keeps the ledger small at the price of reading what lies between."""
 
@@ -33,7 +35,7 @@ def new_token() -> str:
 class Step(StrEnum):
     """What happens to a closed day, in order. Each step has parts, which different workers may do."""
 
-    FOLD = "fold"
+    MERGE = "fold"  # as it is stored
     REREAD = "reread"
     TOTAL = "total"
     PUBLISH = "publish"
@@ -50,7 +52,9 @@ class Span(Struct, array_like=True):
 
 
 class Begin(Versioned, tag=True):
-    study: str
+    """The first entry, which fixes the study's settings."""
+
+    study_id: str = field(name="study")
     settings: dict[str, Any]
     positions: dict[int, int] = {}
     """Where reading starts. Anything that retention removes from there on is lost."""
@@ -84,19 +88,23 @@ class Close(Versioned, tag=True):
 
 
 class Done(Versioned, tag=True):
+    """A part of a closed day's step, whose rows are durable."""
+
     day: int
     step: Step
     part: int
     token: str
     blocks: int = 0
     checked: bool = False
-    """The fold of shard 0 has stored a word list to check."""
+    """The merge of shard 0 has stored a word list to check."""
     incomplete: bool = False
     scores: list[Score] = []
     """One for each threshold, then one for the checked word list if there is one."""
 
 
 class Partition(Struct):
+    """How far a partition of the source is counted, and what time it is there."""
+
     position: int = 0
     token: str = ""
     events: int = 0
@@ -112,6 +120,8 @@ class Partition(Struct):
 
 
 class Day(Struct):
+    """Where a day's events are, and which of its steps are done."""
+
     events: int = 0
     spans: dict[int, list[Span]] = {}
     done: dict[Step, dict[int, Done]] = {}
@@ -120,7 +130,9 @@ class Day(Struct):
 
 
 class Ledger(Struct):
-    study: str
+    """The state that the entries so far add up to. Every worker arrives at the same one."""
+
+    study_id: str = field(name="study")
     settings: dict[str, Any]
     source_id: str | None = None
     offset: int = 0
@@ -228,7 +240,7 @@ class Ledger(Struct):
         day.done.setdefault(done.step, {})[done.part] = done
         if done.step is Step.PUBLISH:
             self.published = done.day
-            day.spans, day.done = {}, {step: day.done[step] for step in (Step.FOLD, Step.PUBLISH)}
+            day.spans, day.done = {}, {step: day.done[step] for step in (Step.MERGE, Step.PUBLISH)}
             oldest = self.window(done.day).start
             self.days = {number: kept for number, kept in self.days.items() if number >= oldest}
 

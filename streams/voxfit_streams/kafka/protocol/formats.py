@@ -10,6 +10,8 @@ FORMAT = 1
 
 
 class Versioned(msgspec.Struct, kw_only=True):
+    """A record that says which format it has."""
+
     format: int = FORMAT
 
 

@@ -17,6 +17,8 @@ def check_name(option: str, name: str) -> None:
 
 @dataclass(frozen=True)
 class Topics:
+    """Their names and settings."""
+
     app_id: str
 
     def __post_init__(self) -> None:

@@ -20,8 +20,15 @@ _CODEC_BITS, _TRANSACTIONAL, _CONTROL = 0x07, 0x10, 0x20
 _DECOMPRESS = {1: codec.gzip_decode, 2: codec.snappy_decode, 3: codec.lz4_decode, 4: codec.zstd_decode}
 _SMALLEST_RECORD = 7
 
+# A small fetch can unpack to gigabytes, and the word kernels address a block's bytes with 32 bits.
+ENOUGH_BYTES = 32 << 20
+"""Batches beyond this are left for the next fetch."""
+MAX_BATCH_BYTES = 512 << 20
+
 
 class Unpacked(NamedTuple):
+    """The records of one fetch."""
+
     offsets: np.ndarray
     keys: Texts
     values: Texts
@@ -33,7 +40,10 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
     """The committed records from `start` up to `until`. `aborted` has (producer, first offset) pairs."""
     bodies, batches, end = list[bytes | memoryview](), list[int](), start
     upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
+    size = 0
     for base, after, attributes, producer, count, body in _batches(fetched):
+        if size >= ENOUGH_BYTES and end > start:
+            break
         end = max(end, after)
         while upcoming and upcoming[-1][1] < after:
             aborting.add(upcoming.pop()[0])
@@ -41,7 +51,10 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
             aborting.discard(producer)
         elif count and not (attributes & _TRANSACTIONAL and producer in aborting):
             bodies.append(_decompressed(body, attributes & _CODEC_BITS, base) if attributes & _CODEC_BITS else body)
+            if len(bodies[-1]) > MAX_BATCH_BYTES:
+                raise VoxfitError(f"the batch at offset {base} holds more than {MAX_BATCH_BYTES >> 20} MiB")
             batches += (base, count, len(bodies[-1]))
+            size += len(bodies[-1])
         if until is not None and end >= until:
             end = until
             break

@@ -15,8 +15,8 @@ from prometheus_client.registry import Collector
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.vocabulary.days import day_number
-from voxfit_streams.kafka.clock import SECONDS_A_DAY
-from voxfit_streams.kafka.status import Status
+from voxfit_streams.kafka.protocol.clock import SECONDS_A_DAY
+from voxfit_streams.kafka.protocol.standing import Status
 
 DEFAULT_ADDRESS = "127.0.0.1:6066"
 SECONDS_UNTIL_STUCK = 600
@@ -62,8 +62,11 @@ class Monitor(Collector):
         if path == "/metrics":
             return HTTPStatus.OK, prometheus_client.generate_latest(self._registry)
         alive = not self.status or time.monotonic() - self._heard_at < SECONDS_UNTIL_STUCK
-        answers = {True: HTTPStatus.OK, False: HTTPStatus.SERVICE_UNAVAILABLE, None: HTTPStatus.NOT_FOUND}
-        status = answers[{"/healthz": alive, "/readyz": alive and self.ready}.get(path)]
+        probes = {"/healthz": alive, "/readyz": alive and self.ready}
+        if path not in probes:
+            status = HTTPStatus.NOT_FOUND
+        else:
+            status = HTTPStatus.OK if probes[path] else HTTPStatus.SERVICE_UNAVAILABLE
         return status, f"{status.phrase}\n".encode()
 
 
