@@ -26,7 +26,16 @@ from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.runtime.secret import load_secret
 
 DOCS = Path(__file__).parents[3] / "docs"
-RELEASED_GUIDE = Path(__file__).parents[2] / "released" / "kafka.md"
+EXAMPLE_OF_0_1_0 = """
+from datetime import date
+
+from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.kafka.results import fetch_findings
+
+day = date(2012, 1, 16)
+findings = fetch_findings(Connection(brokers="127.0.0.1:9092"), "voxfit", wait_for=day, since=day)
+words = findings.vocabularies[findings.upcoming].at(15).words
+"""
 
 
 def refusal(outcome, status=1):
@@ -53,8 +62,7 @@ def test_the_guide(rig, voxfit, monkeypatch):
     [tomorrow] = re.findall(r"`(vocabularies/vocabulary_.*?)`", text)
     assert Path(tomorrow).read_text().split() == names["words"]
     assert len(names["words"]) > 100
-    released = RELEASED_GUIDE.read_text().replace("127.0.0.1:9092", rig.kafka.address)
-    exec(re.search(r"```python\n(.*?)```", released, re.DOTALL)[1], released_names := {})
+    exec(EXAMPLE_OF_0_1_0.replace("127.0.0.1:9092", rig.kafka.address), released_names := {})
     assert released_names["words"] == names["words"]
     assert [rig.end(name) for name in list(rig.workers)] == [0, 0]
 
