@@ -26,6 +26,8 @@ _FIRST_MICROS, _LAST_MICROS = -354_285 * DAY, 2_932_000 * DAY
 
 @dataclass(frozen=True, repr=False)
 class Batch:
+    """The events of one section of a log, or of one run of messages."""
+
     events: Events
     micros: np.ndarray
     """Each event's time since 1970, in UTC."""
@@ -43,6 +45,8 @@ class Batch:
 
 
 class Interpreter:
+    """Applies the options to records: it filters them and places them in days."""
+
     def __init__(self, options: LogOptions) -> None:
         self.options = options
         self._where = None

@@ -9,8 +9,8 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import VECTOR_BYTES
-from voxfit_streams.logs.formats.scanning import NEWLINE
 from voxfit_streams.logs.records import MAX_ROW_BYTES
+from voxfit_streams.logs.scanning import NEWLINE
 
 BLOCK_BYTES = 3 << 20
 MAX_LINE_BYTES = 256 << 20

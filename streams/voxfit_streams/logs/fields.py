@@ -1,10 +1,9 @@
 """Finding the cookie, the time and the query among a log's field names."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.header_line import plain_name
 from voxfit_streams.logs.options import LogOptions
 
 ROLES = ("cookie", "time", "query")
@@ -18,24 +17,23 @@ _USUAL_AT_THE_TOP = {"cookie": "user uid session sid visitor", "time": "time dat
 MAX_NAMES_LISTED = 40
 
 
-@lru_cache(maxsize=4096)
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
 def usual(role: str, names: Sequence[str]) -> list[str]:
     """The names that usually play this role. Among nested ones, the outermost."""
     anywhere = _USUAL[role].split()
     at_the_top = anywhere + _USUAL_AT_THE_TOP[role].split()
-    found = [name for name in names if _plain(name) in at_the_top or _plain(name.rpartition(".")[2]) in anywhere]
+    found = [
+        name for name in names if plain_name(name) in at_the_top or plain_name(name.rpartition(".")[2]) in anywhere
+    ]
     depth = min((name.count(".") for name in found), default=0)
     found = [name for name in found if name.count(".") == depth]
     # Segment gives every event an anonymousId, and adds userId only once someone has logged in.
-    return found if sorted(map(_plain, found)) != ["anonymousid", "userid"] else [min(found, key=_plain)]
+    return found if sorted(map(plain_name, found)) != ["anonymousid", "userid"] else [min(found, key=plain_name)]
 
 
 def named(wanted: str, names: Sequence[str]) -> list[str]:
-    return [name for name in names if name == wanted] or [name for name in names if _plain(name) == _plain(wanted)]
+    return [name for name in names if name == wanted] or [
+        name for name in names if plain_name(name) == plain_name(wanted)
+    ]
 
 
 def candidates(role: str, names: Sequence[str], options: LogOptions) -> list[str]:

@@ -9,9 +9,9 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs import fields
 from voxfit_streams.logs.batch import Batch, Interpreter
 from voxfit_streams.logs.formats.json_objects import JsonObjects, paths_in
-from voxfit_streams.logs.formats.scanning import are_utf8
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import EMPTY, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE
+from voxfit_streams.logs.scanning import are_utf8
 
 
 def with_fields_of(sample: Sequence[bytes | None], options: LogOptions) -> LogOptions:

@@ -8,6 +8,8 @@ from voxfit_models.errors import UsageError
 
 @dataclass(frozen=True, kw_only=True)
 class LogOptions:
+    """Which fields of a log to read, and how."""
+
     cookie_field: str | None = None
     """The field that identifies a user or session. A dotted path in JSON."""
     time_field: str | None = None

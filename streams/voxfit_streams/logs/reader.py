@@ -30,6 +30,8 @@ class _Work:
 
 
 class LogReader:
+    """Reads logs into batches, as often as asked, and keeps account of their rows."""
+
     def __init__(self, logs: Logs, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
         self._sources = find_sources(logs)

@@ -20,6 +20,8 @@ REASONS = {MALFORMED: "malformed", UNDECODABLE: "undecodable", OVERSIZED: "overs
 
 
 class Times(NamedTuple):
+    """The time of each row, where it is `valid`."""
+
     micros: np.ndarray
     """Since 1970: in UTC where `zoned`, and otherwise on the wall clock."""
     zoned: np.ndarray
@@ -28,6 +30,8 @@ class Times(NamedTuple):
 
 @dataclass(repr=False)
 class Records:
+    """The rows of one section, with their fields still as text."""
+
     fields: list[Texts]
     """A field that is absent or null has the span (0, 0)."""
     status: np.ndarray

@@ -29,6 +29,8 @@ _OUR_OUTPUT = re.compile(r"report\.html|results\.(json|csv)|missing_words\.csv|v
 
 @dataclass(frozen=True)
 class Source:
+    """One log: a file, a pipe or a table."""
+
     name: str
     content: Path | Any
     size: int | None

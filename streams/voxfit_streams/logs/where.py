@@ -1,7 +1,9 @@
 """The --where condition, run by Polars over fields that arrive as text."""
 
-import re
+import io
+import json
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,9 +13,14 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.columns import series_of
 from voxfit_streams.logs.times import parse_standard
 
-_COMPARES = r"\s*(?:[-+*/%]|[<>!=]=?|<>|\s(?:not\s+)?(?:between\s|in\s*\()|\sis\s(?:not\s)?)\s*"
-_TIME = re.compile(r"(like\s+)?(?:\b(?:date|timestamp)\s+)?'(\d{4}-\d\d-\d\d[^']*)'", re.IGNORECASE)
+Node = Any
+"""A part of Polars' expression tree, in its JSON form."""
+
+_ORDERINGS = ("Lt", "LtEq", "Gt", "GtEq")
+_CONNECTIVES = ("And", "Or", "Xor")
 _TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
+_LARGEST_EXACT_FLOAT = 2**53
+"""Past it, a float cannot tell neighbouring identifiers apart."""
 
 
 class Where:
@@ -23,18 +30,23 @@ class Where:
     """
 
     def __init__(self, sql: str) -> None:
-        # A dotted path is one name.
-        sql = re.sub(r"""('[^']*'|"[^"]*")|\b[^\W\d]\w*(?:\.\w+)+""", lambda found: found[1] or f'"{found[0]}"', sql)
-        outline = re.sub(r"'[^']*'", "''", _TIME.sub(lambda found: found[0] if found[1] else "@", sql))
+        self._readers: dict[str, Callable[[Texts], pl.Series]] = {}
+        self._ordered: list[str] = []
         try:
-            self._condition = pl.sql_expr(_TIME.sub(_in_microseconds, sql))
+            tree = self._visit(_tree(pl.sql_expr(sql)))
+            self._expect_truth(tree)
+            self._condition = _expression(tree)
             self.names = sorted(set(self._condition.meta.root_names()))
-            self._readers = [_reader(name, self.names, outline) for name in self.names]
-            self._evaluate([Texts.of(["1317686400"])] * len(self.names), 1)
+            if texts := [name for name in self._ordered if name not in self._readers]:
+                raise UsageError(
+                    f"--where would order {texts[0]!r} as text. For numbers, write TRY_CAST({texts[0]} AS DOUBLE)."
+                )
+            self._evaluate([Texts.of(["1317686400"])] * len(self.names), 1)  # reads as a number, a time and text
         except pl.exceptions.PolarsError as error:
             raise UsageError(f"--where is not a condition that can be run: {str(error).splitlines()[0]}") from None
 
     def holds(self, fields: Sequence[Texts], rows: int) -> np.ndarray:
+        """For each row, from the values of the fields in `names`."""
         try:
             return self._evaluate(fields, rows)
         except pl.exceptions.PolarsError:
@@ -42,16 +54,82 @@ class Where:
             raise UsageError("--where failed on some values. Write TRY_CAST in place of CAST.") from None
 
     def _evaluate(self, fields: Sequence[Texts], rows: int) -> np.ndarray:
-        frame = pl.DataFrame({name: read(f) for name, read, f in zip(self.names, self._readers, fields, strict=True)})
+        named = zip(self.names, fields, strict=True)
+        frame = pl.DataFrame({name: self._readers.get(name, series_of)(texts) for name, texts in named})
         return np.broadcast_to(frame.select(pl.lit(True) & self._condition).to_series().fill_null(False), rows)
 
+    def _visit(self, node: Node) -> Node:
+        """Note how each field is used. In the tree returned, a dotted path is one name and a time is a number."""
+        if isinstance(node, list):
+            return [self._visit(inner) for inner in node]
+        if not isinstance(node, dict) or "Literal" in node:
+            return node
+        match node := {key: self._visit(inner) for key, inner in node.items()}:
+            case {"Function": {"input": [{"Column": outer}], "function": {"StructExpr": {"FieldByName": inner}}}}:
+                return {"Column": f"{outer}.{inner}"}
+            case {"Function": {"input": [{"Cast": {"expr": operand}}], "function": {"Boolean": "Not"}}}:
+                self._expect_truth(operand)
+            case {"Ternary": {"predicate": operand}}:
+                self._expect_truth(operand)
+            case {"Function": {"input": [left, right] as operands, "function": {"Sql": operator}}}:
+                operands[:] = self._visit_pair(left, operator.get("Binary"), right)  # IN, and arithmetic
+            case {"BinaryExpr": {"left": left, "op": operator, "right": right} as sides}:
+                sides["left"], sides["right"] = self._visit_pair(left, operator, right)
+        return node
 
-def _in_microseconds(literal: re.Match[str]) -> str:
-    if literal[1]:
-        return literal[0]
-    if (micros := _times(Texts.of([literal[2]]))[0]) is None:
-        raise UsageError(f"--where has the time '{literal[2]}', which is not ISO 8601.")
-    return str(micros)
+    def _visit_pair(self, left: Node, operator: str | None, right: Node) -> tuple[Node, Node]:
+        if operator in _CONNECTIVES:
+            self._expect_truth(left)
+            self._expect_truth(right)
+        elif "Column" in left and "Column" in right:
+            self._ordered += [left["Column"], right["Column"]] if operator in _ORDERINGS else []
+        elif "Column" in left:
+            right = self._compare(left["Column"], right)
+        elif "Column" in right:
+            left = self._compare(right["Column"], left)
+        return left, right
+
+    def _expect_truth(self, node: Node) -> None:
+        if "Column" in node:
+            self._readers[node["Column"]] = _truths
+
+    def _compare(self, name: str, other: Node) -> Node:
+        """Read the field as the kind of constant that stands beside it. Returns the node to put in its place."""
+        if (expression := _expression(other)).meta.root_names():
+            return other
+        values = pl.select(expression).to_series()
+        if is_list := values.dtype == pl.List:
+            values = values[0]
+        if values.dtype == pl.Boolean:
+            self._readers[name] = _truths
+        elif values.dtype.is_integer() and any(abs(value or 0) >= _LARGEST_EXACT_FLOAT for value in values):
+            self._readers[name] = _long_integers
+        elif values.dtype.is_numeric():
+            self._readers.setdefault(name, _numbers)
+        elif (micros := _as_times(values)) is not None:
+            self._readers[name] = _times
+            return _tree(pl.lit(micros.to_list() if is_list else micros[0]))
+        return other
+
+
+def _tree(expression: pl.Expr) -> Node:
+    return json.loads(expression.meta.serialize(format="json"))
+
+
+def _expression(tree: Node) -> pl.Expr:
+    return pl.Expr.deserialize(io.StringIO(json.dumps(tree)), format="json")
+
+
+def _as_times(constants: pl.Series) -> pl.Series | None:
+    """Microseconds, if these are times or text that starts with a date."""
+    if constants.dtype in (pl.Date, pl.Datetime):
+        return constants.dt.epoch("us")
+    if constants.dtype != pl.String or not constants.str.contains(r"^\d{4}-\d\d-\d\d").any():
+        return None
+    written = constants.drop_nulls()
+    if (micros := _times(Texts.of(written.to_list()))).has_nulls():
+        raise UsageError(f"--where has the time '{written.filter(micros.is_null())[0]}', which is not ISO 8601.")
+    return micros
 
 
 def _times(texts: Texts) -> pl.Series:
@@ -59,30 +137,13 @@ def _times(texts: Texts) -> pl.Series:
     return pl.Series(times.micros).set(pl.Series(~times.valid), None)
 
 
-def _pattern(name: str) -> str:
-    return rf'(?<![\w.])"?{re.escape(name)}"?(?![\w.])'
+def _numbers(texts: Texts) -> pl.Series:
+    return series_of(texts).cast(pl.Float64, strict=False)
 
 
-def _reader(name: str, names: Sequence[str], outline: str) -> Callable[[Texts], pl.Series]:
-    """In the outline of the condition, text is emptied and a time is @."""
-    field = _pattern(name)
+def _long_integers(texts: Texts) -> pl.Series:
+    return series_of(texts).cast(pl.Int128, strict=False)
 
-    def has(pattern: str) -> bool:
-        return bool(re.search(pattern, outline, re.IGNORECASE))
 
-    def beside(literal: str) -> bool:
-        return has(rf"{field}{_COMPARES}{literal}|(?<!\w){literal}{_COMPARES}{field}")
-
-    if beside("@"):
-        return _times
-    if beside(r"-?[\d.]+"):
-        # Floats cannot tell long identifiers apart.
-        kind = pl.Int128 if beside(r"-?\d{16,}(?!\.)") else pl.Float64
-        return lambda texts: series_of(texts).cast(kind, strict=False)
-    if beside(r"(?:true|false)\b") or has(rf"(?:^|\b(?:and|or|not)\s)[\s(]*{field}[\s)]*(?:$|and\b|or\b)"):
-        return lambda texts: (
-            series_of(texts).str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean)
-        )
-    if has(rf"{field}\s*[<>]=?\s*(?:{'|'.join(map(_pattern, names))})"):
-        raise UsageError(f"--where would order {name!r} as text. For numbers, write TRY_CAST({name} AS DOUBLE).")
-    return series_of
+def _truths(texts: Texts) -> pl.Series:
+    return series_of(texts).str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Boolean)

@@ -19,9 +19,9 @@ from voxfit_streams.logs.formats.access_log import AccessLog
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
 from voxfit_streams.logs.formats.json_objects import JsonObjects
-from voxfit_streams.logs.formats.scanning import is_utf8
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED
+from voxfit_streams.logs.scanning import is_utf8
 from voxfit_streams.logs.times import parse_standard
 
 MANY = settings(max_examples=500)

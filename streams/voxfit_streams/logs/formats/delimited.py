@@ -7,7 +7,8 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, lowest_bit, without_lowest_bit
-from voxfit_streams.logs.formats.scanning import (
+from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED, MAX_ROW_BYTES, TIME, Records
+from voxfit_streams.logs.scanning import (
     NEWLINE,
     QUOTE,
     RETURN,
@@ -18,11 +19,12 @@ from voxfit_streams.logs.formats.scanning import (
     soundness,
     trimmed,
 )
-from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED, MAX_ROW_BYTES, TIME, Records
 
 
 @dataclass(frozen=True)
 class Delimited:
+    """The scanner of a TSV or CSV file."""
+
     separator: str
     quoted: bool
     """Whether quotes enclose fields, as in RFC 4180, or are text."""

@@ -3,30 +3,26 @@
 A line that may be data is never quoted in a message: in a file without a header it holds a cookie and a query.
 """
 
-import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.header_line import SEPARATORS, Header, cells_of, find_header, possible_headers
 from voxfit_streams.logs import fields
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.options import LogOptions
 
-SEPARATORS = "\t,;|"
-MAX_COLUMNS = 10_000
 
-
-def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[str]) -> tuple[Delimited, int]:
-    """The layout, and how many of the file's first lines come before its rows."""
+def delimited_scanner(lines: Sequence[str], options: LogOptions, filtered: Sequence[str]) -> tuple[Delimited, int]:
+    """The scanner, and how many of the file's first lines come before its rows."""
     if options.columns:
         names = [name.strip() for name in options.columns.split(",")]
         separator, skipped = _separator(lines, len(names)), 0
         quoted = separator != "\t"
     else:
-        skipped, separator = _header(lines, options)
-        names = _cells(lines[skipped], separator)
+        skipped, separator, names = _header(lines, options)
         quoted = separator != "\t" or bool(re.search('(^|\t)"', lines[skipped]))
         skipped += 1
     if not quoted and _quoted_by_a_spreadsheet(lines):
@@ -41,14 +37,6 @@ def find_layout(lines: Sequence[str], options: LogOptions, filtered: Sequence[st
     return Delimited(separator, quoted, len(names), wanted, chosen[:3]), skipped
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line.strip("\r")], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in cells[:MAX_COLUMNS]]
-
-
 def _quoted_by_a_spreadsheet(lines: Sequence[str]) -> bool:
     cells = [cell.strip() for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
     return any('""' in cell[1:-1] for cell in cells) and all(re.fullmatch('"([^"]|"")*"', cell) for cell in cells)
@@ -56,29 +44,31 @@ def _quoted_by_a_spreadsheet(lines: Sequence[str]) -> bool:
 
 def _separator(lines: Sequence[str], columns: int) -> str:
     def fitting(separator: str) -> tuple[int, int]:
-        widths = Counter(line.count("\t") + 1 if separator == "\t" else len(_cells(line, separator)) for line in lines)
+        widths = Counter(
+            line.count("\t") + 1 if separator == "\t" else len(cells_of(line, separator)) for line in lines
+        )
         return widths[columns], len(lines) - widths[0] - widths[1]
 
     return max(SEPARATORS, key=fitting)
 
 
-def _header(lines: Sequence[str], options: LogOptions) -> tuple[int, str]:
+def _header(lines: Sequence[str], options: LogOptions) -> Header:
     """The first line that names the most of the three fields, or else the first that stands above rows like it."""
-    best, best_score = None, (0, 0)
-    for number, line in enumerate(lines):
-        for separator in filter(line.__contains__, SEPARATORS):
-            if re.search(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}", line):  # a time: a row, whatever its query says
-                break
-            cells = _cells(line, separator)
-            roles = sum(bool(fields.candidates(role, cells, options)) for role in fields.ROLES)
-            if roles == 3:
-                return number, separator
-            if roles < 2 and not (_are_names(cells) and _heads_rows(lines, number, separator)):
-                continue
-            if (roles, len(cells)) > best_score:
-                best, best_score = (number, separator), (roles, len(cells))
-    if best:
-        return best
+
+    def roles(names: list[str]) -> int:
+        return sum(bool(fields.candidates(role, names, options)) for role in fields.ROLES)
+
+    # A line with a time is a row, whatever its query says.
+    timeless = ["" if re.search(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}", line) else line for line in lines]
+    if header := find_header(timeless, lambda names: roles(names) == len(fields.ROLES)):
+        return header
+    likely = [
+        header
+        for header in possible_headers(timeless)
+        if roles(header.names) >= 2 or (_are_names(header.names) and _heads_rows(lines, header.line, header.separator))
+    ]
+    if likely:
+        return max(likely, key=lambda header: (roles(header.names), len(header.names)))
     if any("\0" in line or re.search("[\udc80-\udcff]", line) for line in lines[:1]):
         raise VoxfitError(f"this is not {options.encoding} text. Name its encoding, as in --encoding utf-16 or cp1252.")
     raise VoxfitError(
@@ -101,10 +91,10 @@ def _may_be_time(cell: str) -> bool:
 
 def _heads_rows(lines: Sequence[str], number: int, separator: str) -> bool:
     """Whether rows of its width, with times, start below the line and not above it."""
-    width = len(_cells(lines[number], separator))
+    width = len(cells_of(lines[number], separator))
 
     def is_row(line: str) -> bool:
-        cells = _cells(line, separator)
+        cells = cells_of(line, separator)
         return len(cells) == width and any(map(_may_be_time, cells))
 
     below = next((line for line in lines[number + 1 :] if line.strip()), "")

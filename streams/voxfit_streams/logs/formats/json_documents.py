@@ -7,7 +7,7 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
-from voxfit_streams.logs.formats.scanning import BACKSLASH, NEWLINE, QUOTE, SPACE
+from voxfit_streams.logs.scanning import BACKSLASH, NEWLINE, QUOTE, SPACE
 
 
 class OneObjectALine(io.RawIOBase):

@@ -10,8 +10,8 @@ from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import eight_bytes, low_bits
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.formats.json_values import INVALID, literal_end, next_byte, number_end, string_end
-from voxfit_streams.logs.formats.scanning import QUOTE, split_lines, trimmed
 from voxfit_streams.logs.records import GOOD, MALFORMED, Records
+from voxfit_streams.logs.scanning import QUOTE, split_lines, trimmed
 
 MAX_DEPTH = 62
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, bytes_below, bytes_equal, eight_bytes, low_bits, lowest_bit
-from voxfit_streams.logs.formats.scanning import BACKSLASH, QUOTE, SPACE, hex_digit
+from voxfit_streams.logs.scanning import BACKSLASH, QUOTE, SPACE, hex_digit
 
 INVALID = -1
 
