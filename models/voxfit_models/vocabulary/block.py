@@ -1,4 +1,4 @@
-"""The folds' map steps for one self-contained block of events, as a stream worker needs them."""
+"""Counting, scoring and spelling one self-contained block of events, as a stream worker needs them."""
 
 from collections.abc import Sequence
 

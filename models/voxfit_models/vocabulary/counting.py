@@ -1,4 +1,4 @@
-"""The first fold: each word's count, and evidence of how many cookies typed it."""
+"""Each word's count, and evidence of how many cookies typed it."""
 
 import numpy as np
 

@@ -4,15 +4,13 @@ Lower-casing and NFC never look across white space, so each distinct token is no
 Python's own Unicode tables.
 """
 
-import unicodedata
-
 import numpy as np
 
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import bytes_below, low_bits
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_models.vocabulary.rules import Normalizer
-from voxfit_models.vocabulary.spelling import canonical
+from voxfit_models.vocabulary.spelling import canonical, is_letter_or_mark
 
 MAX_WORD_BYTES = 255
 
@@ -74,11 +72,6 @@ def _kind(character: str) -> int:
     if character.isalpha():
         return _LETTER
     return _INNER if is_letter_or_mark(character) else _OTHER
-
-
-def is_letter_or_mark(character: str) -> bool:
-    """Whether it may stand inside a word. ZWNJ and ZWJ are part of Persian and Indic spelling."""
-    return unicodedata.category(character)[0] in "LM" or character in "\u200c\u200d"
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The second fold: each cookie's words and misses, and the figures that follow from them.
+"""Each cookie's words and misses, and the figures that follow from them.
 
 Vocabularies are nested, so one number per word scores them all: its rank, the number of thresholds that it misses.
 """

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from num2words import num2words
 
-from voxfit_models.vocabulary.normalise import is_letter_or_mark
+from voxfit_models.vocabulary.spelling import is_letter_or_mark
 
 MAX_TOKEN_CHARACTERS = 255
 """Nobody says a longer one."""

@@ -1,11 +1,15 @@
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import vocabulary_oracle as oracle
+from voxfit_models.vocabulary.events import Events, Texts
+from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.normalise import words_of
+from voxfit_models.vocabulary.tokens import tokenise
 
 
 def test_the_papers_example():
@@ -60,3 +64,11 @@ def test_spoken_keeps_plain_words_and_says_nothing_but_words(query):
     assert all(oracle.is_word(word.replace("'", "")) for word in spoken)
     remaining = iter(spoken)
     assert all(word in remaining for word in oracle.words(query))
+
+
+def test_tokens_far_into_a_huge_buffer_keep_their_place():
+    data, start = np.zeros(2**31 + 1000, np.uint8), 2**31 + 100  # pages that stay zero take no memory
+    data[start : start + 9] = list(b"red shoes")
+    queries = Texts(data, np.array([start]), np.array([start + 9]))
+    tokens = tokenise(Events(np.zeros(1, np.int32), Texts.of(["a"]), queries), Secret())
+    assert tokens.texts.strings() == ["red", "shoes"]

@@ -156,7 +156,7 @@ def test_forms_of_word_list(text, tmp_path):
         (b"", "no word"),
         (b"120 red\n80 blue", "start with no word"),
         (b"a\ncaf\xe9", "line 2"),
-        (b"\\data\\\n\\1-grams:\n-1 a", "ends within"),
+        (b"\\data\\\n\\1-grams:\n-1 a", "not a whole ARPA"),
     ],
 )
 def test_bad_word_lists(content, message, tmp_path):
