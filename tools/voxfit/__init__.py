@@ -4,8 +4,9 @@ Each command is a function here, or in `gmm`, `speech` or `kafka`, with the comm
 The functions import the heavy libraries when they are called, so that importing voxfit is quick.
 """
 
-from voxfit import kafka
+from voxfit import gmm, kafka, speech
+from voxfit.scoring import wer
 from voxfit.vocabulary import check, demo, replay, study
 from voxfit_models.errors import UsageError, VoxfitError
 
-__all__ = ["UsageError", "VoxfitError", "check", "demo", "kafka", "replay", "study"]
+__all__ = ["UsageError", "VoxfitError", "check", "demo", "gmm", "kafka", "replay", "speech", "study", "wer"]

@@ -11,7 +11,9 @@ from voxfit_models.native.compiled import kernel
 
 MAX_DIMENSIONS = 4096
 MAX_SENONE = 2**24 - 1
+"""Sorting by senone takes a table with a row for each number."""
 MAX_FRAMES = 2**32 - 1
+"""The kernels number frames with 32 bits."""
 MAX_MAGNITUDE = 1e15  # Its square must fit float32.
 
 
@@ -29,14 +31,14 @@ class FrameArchive:
     def __post_init__(self) -> None:
         frames, senones = np.asarray(self.frames), np.asarray(self.senones)
         if frames.ndim != 2 or frames.dtype.kind not in "fiu" or not frames.size:
-            raise self._error(f"`frames` must be N x D numbers, and not empty; it is {frames.dtype} {frames.shape}")
+            raise self._error(f"'frames' must be N x D numbers, and not empty; it is {frames.dtype} {frames.shape}")
         if frames.shape[1] > MAX_DIMENSIONS or len(frames) > MAX_FRAMES:
             raise self._error(
-                f"`frames` is {frames.shape}, and the limits are {MAX_FRAMES:,} frames of {MAX_DIMENSIONS:,} dimensions"
+                f"'frames' is {frames.shape}, and the limits are {MAX_FRAMES:,} frames of {MAX_DIMENSIONS:,} dimensions"
             )
         if senones.dtype.kind not in "iu" or senones.shape != (len(frames),):
             raise self._error(
-                f"its {len(frames):,} frames need an integer label each; `senones` is {senones.dtype} {senones.shape}"
+                f"its {len(frames):,} frames need an integer label each; 'senones' is {senones.dtype} {senones.shape}"
             )
         self.frames = as_frames(frames)
         self._check_utterances()
@@ -65,14 +67,15 @@ class FrameArchive:
     def _check_utterances(self) -> None:
         if self.utterance_lengths is None:
             if self.utterance_ids is not None:
-                raise self._error("it has `utterance_ids` but no `utterance_lengths`")
+                raise self._error("it has 'utterance_ids' but no 'utterance_lengths'")
             return
         lengths = self.utterance_lengths = np.asarray(self.utterance_lengths)
-        if lengths.ndim != 1 or lengths.dtype.kind not in "iu" or (lengths < 0).any() or lengths.sum() != len(self):
-            raise self._error(f"`utterance_lengths` must be counts that add up to its {len(self):,} frames")
+        are_counts = lengths.ndim == 1 and lengths.dtype.kind in "iu" and (lengths >= 0).all()
+        if not are_counts or sum(lengths.tolist()) != len(self):  # NumPy's own sum can wrap around.
+            raise self._error(f"'utterance_lengths' must be counts that add up to its {len(self):,} frames")
         ids: np.ndarray = np.arange(len(lengths)) if self.utterance_ids is None else np.asarray(self.utterance_ids)
         if ids.shape != lengths.shape:
-            raise self._error(f"it has {ids.size:,} `utterance_ids` but {len(lengths):,} `utterance_lengths`")
+            raise self._error(f"it has {ids.size:,} 'utterance_ids' but {len(lengths):,} 'utterance_lengths'")
         self.utterance_ids = np.char.decode(ids, errors="replace") if ids.dtype.kind == "S" else ids.astype(str)
 
     def _place(self, row: int) -> str:
@@ -106,8 +109,9 @@ def rows_by_senone(senones: np.ndarray) -> dict[int, np.ndarray]:
     """For each senone that occurs, in rising order, the places where it does."""
     if not len(senones):
         return {}
-    if senones.min() < 0:
-        raise VoxfitError("A senone cannot be negative.")
+    # The kernel has 32 bits for a label and for a place.
+    if senones.min() < 0 or senones.max() > MAX_SENONE or len(senones) > MAX_FRAMES:
+        raise VoxfitError(f"Senones must run from 0 to {MAX_SENONE:,}, on at most {MAX_FRAMES:,} frames.")
     order, ends = _counting_sort(np.require(senones, np.int32, ["C", "W"]), int(senones.max()) + 1)
     counts = np.diff(ends, prepend=0)
     return {int(senone): order[ends[senone] - counts[senone] : ends[senone]] for senone in np.flatnonzero(counts)}

@@ -20,6 +20,8 @@ Summary = dict[str, str | int | float]
 
 @dataclass(frozen=True)
 class Comparison:
+    """Each criterion's model and figures, and the paths that they were chosen from."""
+
     paths: Paths
     base: MixtureModel | None
     test: FrameArchive

@@ -16,6 +16,8 @@ CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 
 @dataclass(frozen=True)
 class Selection:
+    """How each senone's size is chosen."""
+
     criterion: Criterion = "bic"
     components: int | None = None
     """The size for `fixed`."""
@@ -28,11 +30,11 @@ class Selection:
         if self.criterion not in CRITERIA:
             raise UsageError(f"There is no criterion {self.criterion!r}; choose from {', '.join(CRITERIA)}.")
         if (self.criterion == "fixed") != (self.components is not None):
-            raise UsageError("--criterion fixed and --components go together.")
+            raise UsageError("`criterion` fixed and `components` go together.")
         if (self.criterion == "mbic") != (self.errors is not None):
-            raise UsageError("--criterion mbic and --errors go together.")
+            raise UsageError("`criterion` mbic and `errors` go together.")
         if any(count is not None and count < 1 for count in (self.components, self.budget)):
-            raise UsageError("--components and --budget must be at least 1.")
+            raise UsageError("`components` and `budget` must be at least 1.")
 
     def scores(self, senone: int, path: SenonePath) -> np.ndarray:
         """On the scale of -2 log-likelihood, from size 1 up to the size that the criterion chooses."""

@@ -10,7 +10,15 @@ from voxfit_models.native.compiled import float_kernel, kernel
 VARIANCE_FLOOR = 1e-4
 """Relative to the variance of all the senone's frames."""
 MAX_PASSES = 100
+"""For one size. The tolerance nearly always stops EM long before."""
 TINY_COUNT = 1e-10
+"""Keeps a component without frames from dividing by zero."""
+FACTORS_PER_LOGARITHM = 40
+"""The product of so many variances, each at least the floor, cannot underflow. Logarithms are slow."""
+FULL_TOLERANCE_SIZE = 32
+"""Smaller mixtures are cheap and often chosen, so their tolerance shrinks with the square of their size."""
+FIRST_FIT_TOLERANCE_SHARE = 0.15
+"""The largest mixture starts from seeds and not from an earlier fit, so it must converge further."""
 
 
 @float_kernel
@@ -37,9 +45,9 @@ def _pooled_cost(statistics: np.ndarray, a: int, b: int) -> float:
     dimensions = statistics.shape[1] // 2
     count = statistics[a, -1] + statistics[b, -1] + TINY_COUNT
     log_volume = 0.0
-    for start in range(0, dimensions, 40):  # One logarithm serves as many factors as cannot overflow.
+    for start in range(0, dimensions, FACTORS_PER_LOGARITHM):
         volume = 1.0
-        for d in range(np.uintp(start), np.uintp(min(start + 40, dimensions))):
+        for d in range(np.uintp(start), np.uintp(min(start + FACTORS_PER_LOGARITHM, dimensions))):
             square = d + np.uintp(dimensions)
             mean = (statistics[a, d] + statistics[b, d]) / count
             volume *= max((statistics[a, square] + statistics[b, square]) / count - mean * mean, VARIANCE_FLOOR)
@@ -101,8 +109,8 @@ def descend(sample: tuple, start: np.ndarray, smoothing: float, tolerance: float
     unweighted = np.zeros(0, np.float32)
     for size in range(largest, 0, -1):
         statistics, previous = start[:size], -math.inf
-        # Small mixtures are cheap and often chosen, and the first has no fit to inherit, so these converge further.
-        least_gain = tolerance * frames * min((size / 32) ** 2, 0.15 if size == largest else 1.0)
+        most_share = FIRST_FIT_TOLERANCE_SHARE if size == largest else 1.0
+        least_gain = tolerance * frames * min((size / FULL_TOLERANCE_SIZE) ** 2, most_share)
         for _ in range(MAX_PASSES):
             weights, means, variances = maximise(statistics, smoothing)
             likelihood = blocks.accumulate(

@@ -1,12 +1,13 @@
 """One self-sizing mixture, as a scikit-learn estimator."""
 
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from voxfit_models.errors import VoxfitError
@@ -14,7 +15,7 @@ from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Criterion, Selection
 from voxfit_models.mixture.likelihood import component_log_densities, log_densities
 from voxfit_models.mixture.model import Mixture
-from voxfit_models.mixture.path import FitOptions
+from voxfit_models.mixture.path import MAX_COMPONENTS, FitOptions
 from voxfit_models.mixture.training import fit_paths, options_for
 
 FLOATS = [np.float64, np.float32, np.float16]
@@ -52,6 +53,7 @@ class SelfSizingGaussianMixture(DensityMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: None = None, groups: ArrayLike | None = None) -> Self:
         """Cross-validation keeps the samples of each of `groups` in one fold, or without them each run of samples."""
         frames = validate_data(self, X, dtype=FLOATS)
+        self._check_parameters()
         lengths = None
         if groups is not None:
             check_consistent_length(frames, groups)
@@ -96,6 +98,16 @@ class SelfSizingGaussianMixture(DensityMixin, BaseEstimator):
         random = check_random_state(self.random_state)
         components = random.choice(len(weights), n_samples, p=weights)
         return random.normal(means[components], np.sqrt(variances[components])), components
+
+    def _check_parameters(self) -> None:
+        check_scalar(self.max_components, "max_components", Integral, min_val=1, max_val=MAX_COMPONENTS)
+        check_scalar(self.n_init, "n_init", Integral, min_val=1)
+        if self.n_components is not None:
+            check_scalar(self.n_components, "n_components", Integral, min_val=1, max_val=MAX_COMPONENTS)
+        elif self.criterion == "fixed":
+            raise ValueError("criterion='fixed' needs n_components.")
+        for name in ("error_rate", "smoothing", "tol"):
+            check_scalar(getattr(self, name), name, Real, min_val=0, max_val=np.inf, include_boundaries="left")
 
     def _mixture(self) -> Mixture:
         check_is_fitted(self, "weights_")

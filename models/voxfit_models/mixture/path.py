@@ -7,16 +7,19 @@ import numpy as np
 from voxfit_models.errors import UsageError
 from voxfit_models.mixture import blocks, em
 from voxfit_models.mixture.model import Mixture
-from voxfit_models.mixture.sample import Sample
+from voxfit_models.mixture.sample import ROWS_AT_A_TIME, Sample
 
 FOLDS = 5
 CANDIDATES_PER_SEED = 16
+"""k-means++ draws from a sample of the frames, so that seeding costs less than one pass of EM."""
 STARTING_VARIANCE = 0.01  # So narrow that the first pass gives each frame to its nearest seed.
 MAX_COMPONENTS = 1024
 
 
 @dataclass(frozen=True)
 class FitOptions:
+    """How each senone's mixtures are fitted."""
+
     max_components: int = 32
     restarts: int = 1
     """Random starts for each senone; each size keeps its most likely fit."""
@@ -28,11 +31,11 @@ class FitOptions:
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_components <= MAX_COMPONENTS:
-            raise UsageError(f"--max-components must be from 1 to {MAX_COMPONENTS:,}.")
+            raise UsageError(f"`max_components` must be from 1 to {MAX_COMPONENTS:,}.")
         if self.restarts < 1:
-            raise UsageError("--restarts must be at least 1.")
+            raise UsageError("`restarts` must be at least 1.")
         if not all(0 <= value < np.inf for value in (self.seed, self.smoothing, self.tolerance)):
-            raise UsageError("--seed and --smoothing must be 0 or more, as must the tolerance.")
+            raise UsageError("`seed` and `smoothing` must be 0 or more, as must the tolerance.")
 
     def largest_size(self, sample: Sample) -> int:
         """A component needs a frame for each dimension."""
@@ -96,9 +99,9 @@ def cross_validate(sample: Sample, folds: np.ndarray, options: FitOptions, rando
 def _log_likelihoods(path: SenonePath, largest: int, sample: Sample) -> np.ndarray:
     sizes = np.arange(1, largest + 1)
     gaussians = blocks.coefficients(*_unpack(np.concatenate([path.parameters[size] for size in sizes.tolist()])))
-    totals, step = np.zeros(largest), 16384
-    for start in range(0, len(sample), step):
-        chunk = sample.take(slice(start, start + step)).for_kernels()
+    totals = np.zeros(largest)
+    for start in range(0, len(sample), ROWS_AT_A_TIME):
+        chunk = sample.take(slice(start, start + ROWS_AT_A_TIME)).for_kernels()
         scores = blocks.score(chunk, gaussians, np.cumsum(sizes) - sizes, sizes, sample.log_jacobian)
         totals += scores.sum(axis=0, dtype=np.float64)
     return totals

@@ -6,9 +6,9 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture import blocks
-from voxfit_models.mixture.archive import rows_by_senone
+from voxfit_models.mixture.archive import MAX_FRAMES, rows_by_senone
 from voxfit_models.mixture.model import Mixture, MixtureModel
-from voxfit_models.mixture.sample import UNWEIGHTED, Sample, as_frames
+from voxfit_models.mixture.sample import UNWEIGHTED, Sample, as_frames, standard_units
 
 
 @dataclass
@@ -22,7 +22,10 @@ class Statistics:
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+            self.counts + other.counts,
+            self.sums + other.sums,
+            self.squares + other.squares,
+            self.log_likelihood + other.log_likelihood,
         )
 
 
@@ -33,13 +36,13 @@ class Scorer:
         self.model = model
         pooled = Mixture(model.weights, model.means, model.variances)
         _, (mean,), (variance,) = pooled.collapsed()
-        self._units = Sample.around(np.empty(0, np.float32), np.empty(0), mean, variance)
-        self._gaussians = blocks.coefficients(*pooled.standardised(self._units.centre, self._units.scale))
+        self._units = standard_units(mean, variance, np.dtype(np.float32))
+        self._gaussians = blocks.coefficients(*pooled.standardised(*self._units))
 
     def __call__(self, frames: np.ndarray, senones: np.ndarray | None = None) -> np.ndarray:
         """Log densities, with a row for each frame and a column for each of `senones` (default: the model's)."""
-        model, units = self.model, self._units
-        sample = Sample(_checked(frames, model), np.arange(len(frames), dtype=np.uint32), units.centre, units.scale)
+        model = self.model
+        sample = Sample(_checked(frames, model), np.arange(len(frames), dtype=np.uint32), *self._units)
         places = np.arange(len(model.senones)) if senones is None else model.places(np.asarray(senones))
         if not len(places):
             return np.empty((len(frames), 0), np.float32)
@@ -81,4 +84,6 @@ def accumulate(
 def _checked(frames: np.ndarray, model: MixtureModel) -> np.ndarray:
     if frames.ndim != 2 or frames.shape[1] != model.dimensions:
         raise VoxfitError(f"The model has {model.dimensions} dimensions, but the frames are {frames.shape}.")
+    if len(frames) > MAX_FRAMES:
+        raise VoxfitError(f"There are {len(frames):,} frames, and the limit is {MAX_FRAMES:,}.")
     return as_frames(frames)

@@ -13,6 +13,7 @@ from voxfit_models.mixture.budget import allocate
 from voxfit_models.mixture.criteria import Selection
 from voxfit_models.mixture.model import Mixture, MixtureModel
 from voxfit_models.mixture.path import FitOptions, SenonePath, assign_folds, cross_validate, fit_path
+from voxfit_models.mixture.rare import is_rare, widened
 from voxfit_models.mixture.sample import SMALLEST_VARIANCE, Sample, pooled
 from voxfit_models.progress import Progress, silent
 
@@ -21,6 +22,8 @@ DEFAULT_OPTIONS, DEFAULT_SELECTION = FitOptions(), Selection()
 
 @dataclass(frozen=True)
 class Paths:
+    """Every senone's mixtures of every size."""
+
     by_senone: dict[int, SenonePath]
     overall: Mixture
     """The one Gaussian of all frames."""
@@ -37,15 +40,10 @@ class Paths:
         return model.filled_from(base) if base else model
 
     def _mixture(self, senone: int, size: int, base: MixtureModel | None) -> Mixture:
-        """A senone with fewer frames than dimensions borrows: from the base, or a frame's worth for each dimension."""
         path = self.by_senone[senone]
-        own, dimensions = path.mixture(size), len(path.centre)
-        if path.frames >= dimensions:
-            return own
-        if base:
-            return base.mixture(senone).collapsed()
-        share = dimensions / (path.frames + dimensions)
-        return own._replace(variances=(1 - share) * own.variances + share * self.overall.variances)
+        if not is_rare(path.frames, len(path.centre)):
+            return path.mixture(size)
+        return base.mixture(senone).collapsed() if base else widened(path.mixture(size), path.frames, self.overall)
 
 
 def train(
@@ -76,7 +74,7 @@ def fit_paths(
     the sizes that this selection cannot choose.
     """
     if jobs == 0:
-        raise UsageError("--jobs must be at least 1, or -1 for every core.")
+        raise UsageError("`jobs` must be at least 1, or -1 for every core.")
     samples, overall = _samples(archive)
     use_utterances = archive.utterance_lengths is not None
 
@@ -113,7 +111,7 @@ def _check(selection: Selection, senones: list[int], dimensions: int, base: Mixt
         base.check_is_base_for(np.array(senones), dimensions)
     total = len(base.senones if base else senones)
     if selection.budget is not None and selection.budget < total:
-        raise UsageError(f"--budget must be at least {total}: one Gaussian for each senone.")
+        raise UsageError(f"`budget` must be at least {total}: one Gaussian for each senone.")
     return total
 
 

@@ -85,5 +85,5 @@ def test_what_would_read_outside_the_frames_is_refused():
         Scorer(model)(np.zeros((3, 4)), [4])
     with pytest.raises(VoxfitError, match="outside"):
         accumulate(model, np.zeros((3, 4)), np.array([2]), rows=np.array([3]))
-    with pytest.raises(VoxfitError, match="negative"):
+    with pytest.raises(VoxfitError, match="from 0 to"):
         accumulate(model, np.zeros((3, 4)), np.array([2, -1, 2]))

@@ -8,10 +8,11 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import CRITERIA, Selection
 from voxfit_models.mixture.estimator import SelfSizingGaussianMixture
-from voxfit_models.mixture.likelihood import log_densities, log_likelihoods
+from voxfit_models.mixture.likelihood import frame_log_likelihoods, log_densities, log_likelihoods
 from voxfit_models.mixture.model import Mixture, MixtureModel
 from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.sample import Sample
+from voxfit_models.mixture.statistics import Scorer
 from voxfit_models.mixture.training import fit_paths, train
 
 TRUE_SIZES = [1, 2, 3, 5, 8, 13]
@@ -148,3 +149,19 @@ def test_the_estimator_sizes_itself():
     assert fitted.score(fitted.sample(3000)[0]) == pytest.approx(fitted.score(frames), abs=0.3)
     grouped = SelfSizingGaussianMixture("cv", random_state=0).fit(frames, groups=np.arange(3000) % 20)
     assert grouped.n_components_ == 5
+
+
+@pytest.mark.parametrize("wrong", [{"n_init": 0}, {"tol": -1}, {"n_components": 0}, {"max_components": 0}])
+def test_the_estimator_names_its_own_parameters(wrong):
+    with pytest.raises(ValueError, match=f"^{min(wrong)} "):
+        SelfSizingGaussianMixture(**wrong).fit(np.eye(3))
+
+
+def test_numbers_past_32_bits_never_reach_a_kernel():
+    model = MixtureModel([0], [1], [1], [[0]], [[1]])
+    with pytest.raises(VoxfitError, match="Senones must run"):
+        frame_log_likelihoods(model, np.zeros((1, 1)), np.array([2**32]))
+    with pytest.raises(VoxfitError, match="the limit is"):
+        Scorer(model)(np.broadcast_to(np.zeros((1, 1)), (2**32, 1)))
+    with pytest.raises(VoxfitError, match="add up"):
+        FrameArchive(np.zeros((1, 1)), np.zeros(1, int), None, np.array([2**63, 2**63 + 1], np.uint64))

@@ -12,7 +12,7 @@ from distributed import LocalCluster
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from voxfit.cli import gmm
+from voxfit import gmm
 from voxfit_models.mixture import training
 from voxfit_models.mixture.criteria import CRITERIA
 from voxfit_tools.frames.npz import load_model

@@ -93,7 +93,7 @@ def test_the_kind_of_label_is_told_from_the_labels(system, arrays):
     for labels in (["ali.1.gz", "ali.2.gz"], ["ali.*.gz"], ["."], ["ali1.ark", "ali2.ark"], ["pdfs.txt"]):
         assert np.array_equal(read_frames(["feats.ark"], labels, "final.mdl").senones, arrays["senones"])
     for labels in (["ali.*.gz"], ["ali?.ark"]):
-        with pytest.raises(VoxfitError, match=r"Add --base final\.mdl"):
+        with pytest.raises(VoxfitError, match=r"Add `base` final\.mdl"):
             read_frames(["feats.ark"], labels)
     write_labels("wide.txt", {"u00": [99] * 60})
     with pytest.raises(VoxfitError, match=r"wide\.txt, utterance u00: .* run from 1 to 9"):

@@ -50,7 +50,7 @@ def test_a_bad_value_names_its_file_and_utterance(arrays, archive, value):
         ({"frames": np.zeros(1800)}, "N x D"),
         ({"frames": np.zeros((1, 5000))}, "limits"),
         ({"utterance_lengths": np.full(30, 59)}, "add up"),
-        ({"utterance_ids": np.array(["a"])}, "1 `utterance_ids`"),
+        ({"utterance_ids": np.array(["a"])}, "1 'utterance_ids'"),
         ({"utterance_ids": np.array(["a"] * 30, object)}, "pickled"),
         ({"format_version": 2}, "Upgrade voxfit"),
     ],
@@ -66,7 +66,7 @@ def test_other_files_are_refused(archive, arrays):
         archive.write_bytes(content)
         with pytest.raises(VoxfitError, match=r"frames\.npz is cut short, or is not an \.npz"):
             load_archive(archive)
-    with pytest.raises(VoxfitError, match="no `frames`"):
+    with pytest.raises(VoxfitError, match="no 'frames'"):
         load_archive(SAMPLES / "model_v1.npz")
 
 

@@ -68,7 +68,7 @@ def test_faults_in_a_sphinxtrain_folder(own, tmp_path):
     with pytest.raises(VoxfitError, match="has no train part"):
         Corpus(tmp_path).utterances("train")
     (own.corpus / "etc/other.lm").touch()
-    with pytest.raises(VoxfitError, match="Choose one with --lm"):
+    with pytest.raises(VoxfitError, match="Choose one with `lm`"):
         Corpus(own.corpus).language_model()
     (own.corpus / "wav/test0/test0-1.wav").unlink()
     with pytest.raises(VoxfitError, match=r"line 2: there is no .*test0-1\.wav"):

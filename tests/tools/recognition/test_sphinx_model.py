@@ -9,12 +9,12 @@ from pocketsphinx import Decoder
 from tests.tools.recognition.toy_corpus import SENONES
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.model import Mixture, MixtureModel
+from voxfit_streams.words.language_models import read_words
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode
 from voxfit_tools.recognition.sphinx.arrays import read_array, write_array
 from voxfit_tools.recognition.sphinx.definition import read_model_definition
-from voxfit_tools.recognition.sphinx.language_model import read_vocabulary
 from voxfit_tools.recognition.sphinx_model import EN_US, export_model, read_model
 
 FILES = ["mdef", "means", "variances", "mixture_weights", "transition_matrices", "feat.params"]
@@ -98,11 +98,11 @@ def test_en_us_is_read_and_its_triphones_are_the_decoders(toy, en_us, tmp_path):
 
 
 def test_the_words_of_a_binary_language_model(tmp_path):
-    words = read_vocabulary(EN_US.parent / "en-us-phone.lm.bin")
+    words = read_words(EN_US.parent / "en-us-phone.lm.bin")
     assert {"<s>", "AA", "ZH"} <= set(words) and len(words) == 43
     (tmp_path / "cut").write_bytes((EN_US.parent / "en-us-phone.lm.bin").read_bytes()[:-9])
     with pytest.raises(VoxfitError, match="not a whole"):
-        read_vocabulary(tmp_path / "cut")
+        read_words(tmp_path / "cut")
 
 
 def test_big_endian_arrays_and_checksums(tmp_path):
@@ -156,7 +156,7 @@ def test_what_only_pocketsphinx_finds_is_our_error_too(voxfit, own, tmp_path, ha
     elif harm == "transform":
         write_array(own.model / "feature_transform", np.eye(39, 45)[None], version="0.1")
     else:
-        (own.corpus / "etc/toy.lm").write_text("\\data\\\nngram 1=9\n\n\\1-grams:\n-1 MA\n")
+        (own.corpus / "etc/toy.lm").write_text("\\data\\\nngram 1=9\n\n\\1-grams:\n-1 MA\n\\end\\\n")
     outcome = voxfit("speech", "decode", own.corpus, "--model", own.model, "--out", tmp_path / "hyp")
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (1, "", 1)
     assert str(own.model) in outcome.err and not (tmp_path / "hyp").exists()

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import voxfit as api
 from voxfit_models.errors import VoxfitError
 from voxfit_tools.recognition.scoring.transcripts import read_pair
 
@@ -112,3 +113,20 @@ def test_first_words_are_taken_for_ids_only_where_that_is_plain(voxfit, tmp_path
 
     assert score("3rd street please", "third street please").json.items() >= {"words": 3, "substitutions": 1}.items()
     assert "--format kaldi" in score("spk-a a b\nspk-b c", "spk-a a b\nspk-b d").err
+
+
+def test_python_takes_files_sentences_lists_and_dictionaries(tmp_path):
+    for name, text in (("said", SAID["trn"]), ("heard", HEARD["kaldi"])):
+        (tmp_path / name).write_text(text)
+    said, heard = SAID["plain"].splitlines(), HEARD["plain"].splitlines()
+    for pair in [
+        (str(tmp_path / "said"), tmp_path / "heard"),
+        (said, heard),
+        (dict(enumerate(said)), dict(enumerate(heard))),
+    ]:
+        assert api.wer(*pair).to_polars().to_dicts()[0].items() >= TOTALS.items()
+    assert api.wer(said[1], heard[1]).wer == 0.25
+    with pytest.raises(VoxfitError, match=r"Cannot read ref\.txt"):
+        api.wer("ref.txt", "hyp.txt")
+    with pytest.raises(VoxfitError, match="2 references and 1 hypotheses"):
+        api.wer(said, heard[:1])

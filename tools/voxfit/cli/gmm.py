@@ -2,82 +2,35 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from voxfit import gmm
 from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
-from voxfit_models.progress import Progress
-from voxfit_streams.files import check_output_file, check_writable
-
-if TYPE_CHECKING:
-    from voxfit_models.mixture.archive import FrameArchive
-    from voxfit_models.mixture.model import MixtureModel
-    from voxfit_models.mixture.path import FitOptions
+from voxfit.fitting import Criterion, Fitting
+from voxfit.results import Figures
 
 app = App(
     name="gmm",
     help="Choose each senone's mixture size from frame archives.\n\nExample: voxfit gmm train frames.npz --out m.npz",
 )
 
-Criterion = Literal["none", "fixed", "aic", "aicc", "bic", "cv", "mbic", "dp"]
 Archives = Annotated[list[Path], Parameter(help="Frame archives: .npz, or Kaldi's .ark or .scp with --labels.")]
 Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Fitting:
-    budget: int | None = None
-    """The most Gaussians that a model may have in all."""
+class FittingFlags(Fitting):
+    """The options that are paths, with the types that the command line can parse."""
+
     errors: Path | None = None
-    """For mbic: a CSV of senone,false_negatives,false_positives."""
     base: Path | None = None
-    """The model that aligned the frames: a Sphinx folder, Kaldi's final.mdl or an .npz. Rare senones come from it."""
     labels: Files = ()
-    """Alignments for Kaldi features: pdf archives, ali.*.gz, or their folder."""
-    label_kind: Literal["pdf", "transition"] | None = None
-    """What --labels holds, where that cannot be told from it."""
-    max_unaligned: float = 0.1
-    """The share of Kaldi utterances that may lack an alignment."""
-    max_components: int = 32
-    """The largest mixture to try."""
-    restarts: int = 1
-    """Random starts for each senone; each size keeps its best."""
-    smoothing: float = 0.0
-    """Pull each variance towards its senone's, with the weight of this many frames."""
-    seed: int = 0
-    """The same seed gives the same model, at any --jobs."""
-    jobs: int = -1
-    """Senones to fit at once; -1 for one on each core."""
-    scheduler: str | None = None
-    """Fit on the Dask cluster at this address."""
-
-    def options(self) -> "FitOptions":
-        from voxfit_models.mixture.path import FitOptions
-
-        return FitOptions(self.max_components, self.restarts, self.seed, self.smoothing)
-
-    def read_errors(self) -> dict[int, int] | None:
-        from voxfit_tools.frames.error_counts import read_error_counts
-
-        return read_error_counts(self.errors) if self.errors else None
-
-    def read_base(self) -> "MixtureModel | None":
-        from voxfit_tools.frames.inputs import read_mixtures
-        from voxfit_tools.recognition.sphinx_model import read_model
-
-        if self.base and self.base.is_dir():
-            return read_model(self.base).mixtures()
-        return read_mixtures(self.base) if self.base else None
-
-    def read_frames(self, paths: list[Path], labels: tuple[Path, ...], progress: Progress) -> "FrameArchive":
-        from voxfit_tools.frames.inputs import read_frames
-
-        return read_frames(paths, labels, self.base, self.label_kind, self.max_unaligned, progress)
 
 
-DEFAULTS = Fitting()
+DEFAULTS = FittingFlags()
 
 
 @app.command(sort_key=0)
@@ -88,7 +41,7 @@ def train(
     out: Path,
     criterion: Criterion = "bic",
     components: int | None = None,
-    fitting: Fitting = DEFAULTS,
+    fitting: FittingFlags = DEFAULTS,
     json: JsonFlag = False,
 ) -> None:
     """Fit each senone a mixture of the size that a criterion chooses.
@@ -104,21 +57,11 @@ def train(
     components
         The size for --criterion fixed.
     """
-    from voxfit_models.mixture import training
-    from voxfit_models.mixture.comparison import summarise
-    from voxfit_models.mixture.criteria import Selection
-    from voxfit_models.mixture.likelihood import log_likelihoods
-    from voxfit_tools.frames.cluster import on_cluster
-    from voxfit_tools.frames.npz import save_model
-
-    selection, options = Selection(criterion, components, fitting.read_errors(), fitting.budget), fitting.options()
-    check_output_file(out, *archive, *fitting.labels, fitting.base, fitting.errors)
-    with progress_display() as progress, on_cluster(fitting.scheduler):
-        base, frames = fitting.read_base(), fitting.read_frames(archive, fitting.labels, progress)
-        model = training.train(frames, selection, options, base, fitting.jobs, progress)
-        save_model(model, out)
-        result = summarise(criterion, model, len(frames), *log_likelihoods([model], frames, fitting.jobs))
-    _show({**result, "model": str(out.absolute())}, [result], json)
+    with progress_display() as progress:
+        trained = gmm.train(
+            archive, out=out, criterion=criterion, components=components, progress=progress, **vars(fitting)
+        )
+    _show(trained, json)
 
 
 @app.command(sort_key=1)
@@ -128,10 +71,10 @@ def compare(
     *,
     test: Files,
     out: Path | None = None,
-    criteria: Annotated[tuple[Criterion, ...], Parameter(consume_multiple=True, show_default=False)] = (),
+    criteria: Annotated[str, Parameter(show_default=False)] = "",
     components: int = 4,
     test_labels: Files = (),
-    fitting: Fitting = DEFAULTS,
+    fitting: FittingFlags = DEFAULTS,
     json: JsonFlag = False,
 ) -> None:
     """Compare the criteria's sizes and held-out likelihoods, from one set of fits.
@@ -145,28 +88,24 @@ def compare(
     out
         A folder for report.html, its plots, results.json and each criterion's model.
     criteria
-        Only these, in place of all. dp takes most of the time.
+        Only these, such as aic,bic, in place of all. dp takes most of the time.
     components
         The size for the criterion fixed.
     test_labels
         Alignments for --test, if they are not among --labels.
     """
-    from voxfit_models.mixture import comparison
-    from voxfit_tools.frames.cluster import on_cluster
-    from voxfit_tools.frames.inputs import is_kaldi_features
-    from voxfit_tools.report.mixtures import write_report
-
-    candidates = comparison.selections(criteria, components, fitting.read_errors(), fitting.budget)
-    options = fitting.options()
-    if out:
-        check_writable(out)
-    with progress_display() as progress, on_cluster(fitting.scheduler):
-        base, frames = fitting.read_base(), fitting.read_frames(archive, fitting.labels, progress)
-        held_out = fitting.read_frames([*test], test_labels or fitting.labels * is_kaldi_features(test[0]), progress)
-        compared = comparison.compare(frames, held_out, candidates, options, base, fitting.jobs, progress)
-        if out:
-            write_report(compared, out, fitting.jobs)
-    _show({"results": compared.results}, compared.results, json)
+    with progress_display() as progress:
+        compared = gmm.compare(
+            archive,
+            test=test,
+            out=out,
+            criteria=criteria,
+            components=components,
+            test_labels=test_labels,
+            progress=progress,
+            **vars(fitting),
+        )
+    _show(compared, json)
     if out and not json:
         print(f"\nReport: {out / 'report.html'}")
 
@@ -190,34 +129,20 @@ def export(
     out
         A folder for Sphinx, a file for Kaldi.
     """
-    from voxfit_tools.frames import npz
-    from voxfit_tools.frames.kaldi import model as kaldi_model
-
-    mixtures = npz.load_model(model)
-    if format == "kaldi":
-        check_output_file(out, model, base)
-        kaldi = kaldi_model.read_model(base)
-        kaldi_model.export_model(mixtures, kaldi, out)
-        senones = len(kaldi.mixtures.senones)
-    else:
-        from voxfit_tools.recognition import sphinx_model
-
-        sphinx = sphinx_model.read_model(base)
-        sphinx_model.export_model(mixtures, sphinx, out)
-        senones = sphinx.definition.senone_count
-    borrowed = senones - len(mixtures.senones)
-    gaussians = mixtures.gaussians + borrowed
+    exported = gmm.export(model, format=format, base=base, out=out)
     if json:
-        print_json({"model": str(out.absolute()), "format": format, "senones": senones, "gaussians": gaussians})
-    else:
-        note = f", {borrowed:,} of them from the base, for senones without frames" if borrowed else ""
-        print(f"Wrote {out}: {senones:,} senones and {gaussians:,} Gaussians{note}.")
+        print_json(exported.document)
+        return
+    print(f"Wrote {out}: {exported['senones']:,} senones and {exported['gaussians']:,} Gaussians.")
+    if exported["senones_from_base"]:
+        print(f"Senones without frames, which take one Gaussian from the base: {exported['senones_from_base']:,}.")
 
 
-def _show(whole: dict[str, Any], results: list[dict[str, Any]], json: bool) -> None:
+def _show(result: Figures, json: bool) -> None:
     if json:
-        print_json(whole)
+        print_json(result.document)
         return
     from voxfit_tools.report.mixtures import table
 
-    print_table(*table(results), title=f"{results[0]['senones']:,} senones, {results[0]['frames']:,} frames")
+    rows = result.records()
+    print_table(*table(rows), title=f"{rows[0]['senones']:,} senones, {rows[0]['frames']:,} frames")

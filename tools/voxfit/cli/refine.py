@@ -1,11 +1,11 @@
 """voxfit speech refine: train a model for the margin between the right sentence and the wrong ones."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from voxfit import speech
 from voxfit.cli.speech import CorpusFolder, DictOption, JobsOption, LmOption, ModelOption
 from voxfit.cli.terminal import JsonFlag, print_json, progress_display
 
@@ -29,21 +29,25 @@ def refine(
 
     Example: voxfit speech refine an4 --model my-model --budget 1600 --out refined
     """
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.refine import refine
-    from voxfit_tools.recognition.sphinx_model import read_model
-
-    source, base = Corpus(corpus, dictionary, language_model), read_model(model)
     with progress_display() as progress:
-        refined = refine(source, base, out, budget=budget, seed=seed, jobs=jobs, progress=progress)
+        refined = speech.refine(
+            corpus,
+            out=out,
+            model=model,
+            budget=budget,
+            seed=seed,
+            dict=dictionary,
+            lm=language_model,
+            jobs=jobs,
+            progress=progress,
+        )
     if as_json:
-        figures = asdict(refined)
-        print_json({"model": str(figures.pop("folder")), **figures})
+        print_json(refined.document)
         return
     print(
-        f"Trained {refined.gaussians:,} Gaussians of {refined.dimensions} dimensions for {refined.senones:,} senones "
-        f"on {refined.utterances:,} utterances."
+        f"Trained {refined['gaussians']:,} Gaussians of {refined['dimensions']} dimensions for "
+        f"{refined['senones']:,} senones on {refined['utterances']:,} utterances."
     )
-    if refined.rare_senones:
-        print(f"Senones with too few frames, which use their phone's Gaussian: {refined.rare_senones:,}.")
-    print(f"Model: {refined.folder}\nBefore you ship it, compare it with the base by `voxfit speech decode`.")
+    if refined["rare_senones"]:
+        print(f"Senones with too few frames, which use their phone's Gaussian: {refined['rare_senones']:,}.")
+    print(f"Model: {refined['model']}\nBefore you ship it, compare it with the base by `voxfit speech decode`.")

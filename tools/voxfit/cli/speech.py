@@ -1,12 +1,13 @@
 """voxfit speech: align, decode and compare models with PocketSphinx."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from voxfit import speech
 from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
-from voxfit_streams.files import check_output_file
+from voxfit.cli.wer import print_totals
 
 app = App(
     name="speech",
@@ -26,10 +27,10 @@ LmOption = Annotated[
 ]
 JobsOption = Annotated[int, Parameter(help="How many cores to use; -1 is all of them.")]
 SettingsOption = Annotated[
-    Literal["sphinxtrain", "pocketsphinx"],
+    speech.Settings,
     Parameter(help="Whose beams and weights to decode with. PocketSphinx's are far faster on a large vocabulary."),
 ]
-PartOption = Annotated[Literal["train", "test"], Parameter(help="Which part of the corpus.")]
+PartOption = Annotated[speech.Part, Parameter(help="Which part of the corpus.")]
 
 
 @app.command(sort_key=0)
@@ -41,7 +42,6 @@ def align(
     model: ModelOption = None,
     part: PartOption = "train",
     dictionary: DictOption = None,
-    language_model: Annotated[Path | None, Parameter(name="--lm", help="Accepted, but alignment needs none.")] = None,
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
@@ -49,28 +49,15 @@ def align(
 
     Example: voxfit speech align an4 --model my-model --part train --out train.npz
     """
-    from voxfit_tools.frames.npz import save_archive
-    from voxfit_tools.recognition.align import align
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.sphinx_model import read_model
-
-    source, base = Corpus(corpus, dictionary), read_model(model)
-    utterances = source.utterances(part)
-    check_output_file(out)
     with progress_display() as progress:
-        alignment = align(utterances, base, source.dictionary(base), jobs=jobs, progress=progress)
-    archive = alignment.archive()
-    save_archive(archive, out)
-    alignment.warn()
-    missing = dict(alignment.missing_words.most_common())
+        found = speech.align(corpus, out=out, model=model, part=part, dict=dictionary, jobs=jobs, progress=progress)
     if as_json:
-        counts = {"utterances": len(utterances), "aligned": len(alignment.aligned), "frames": len(archive)}
-        print_json({"archive": str(out.absolute()), **counts, "failed": alignment.failed, "missing_words": missing})
+        print_json(found.document)
         return
-    print(f"Aligned {len(alignment.aligned):,} of {len(utterances):,} utterances: {len(archive):,} frames in {out}")
-    if alignment.failed:
-        print("\nLeft out:", *(f"  {name}: {reason}" for name, reason in alignment.failed.items()), sep="\n")
-    if missing:
+    print(f"Aligned {found['aligned']:,} of {found['utterances']:,} utterances: {found['frames']:,} frames in {out}")
+    if failed := found["failed"]:
+        print("\nLeft out:", *(f"  {name}: {reason}" for name, reason in failed.items()), sep="\n")
+    if missing := found["missing_words"]:
         print("\nNot in the dictionary:", *(f"  {word} ({times:,})" for word, times in missing.items()), sep="\n")
 
 
@@ -92,28 +79,23 @@ def decode(
 
     Example: voxfit speech decode an4 --model my-model --part test --out test.hyp
     """
-    from voxfit.cli.wer import print_totals
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.decode import decode, references
-    from voxfit_tools.recognition.scoring.transcripts import write_transcripts
-    from voxfit_tools.recognition.sphinx_model import read_model
-    from voxfit_tools.recognition.word_errors import word_errors
-
-    source, base = Corpus(corpus, dictionary, language_model), read_model(model)
-    utterances, words = source.utterances(part), source.dictionary(base)
-    check_output_file(out)
     with progress_display() as progress:
-        decoding = decode(
-            utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress
+        found = speech.decode(
+            corpus,
+            out=out,
+            model=model,
+            part=part,
+            dict=dictionary,
+            lm=language_model,
+            settings=settings,
+            jobs=jobs,
+            progress=progress,
         )
-    write_transcripts(out, decoding.hypotheses)
-    errors = word_errors(references(utterances, base), decoding.hypotheses)
     if as_json:
-        work = {"utterances": len(utterances), "cpu_seconds": decoding.cpu_seconds}
-        print_json({"hypotheses": str(out.absolute()), **work, **errors.summary()})
+        print_json(found.document)
         return
-    print(f"Decoded {len(utterances):,} utterances in {decoding.cpu_seconds:,.1f} CPU-s: {out}\n")
-    print_totals(errors)
+    print(f"Decoded {found['utterances']:,} utterances in {found['cpu_seconds']:,.1f} CPU-s: {out}\n")
+    print_totals(found)
 
 
 @app.command(sort_key=2)
@@ -124,7 +106,9 @@ def experiment(
     out: Annotated[Path, Parameter(help="The folder for the models, results.json and report.html.")],
     model: ModelOption = None,
     budget: Annotated[int | None, Parameter(help="The most Gaussians that a new model may have.")] = None,
-    criteria: Annotated[str, Parameter(help="The rows to make.")] = "none,fixed,aic,aicc,bic,cv,mbic,dp",
+    criteria: Annotated[
+        str, Parameter(help="The rows to make, such as aic,bic.")
+    ] = "none,fixed,aic,aicc,bic,cv,mbic,dp",
     no_refine: Annotated[bool, Parameter(help="Leave out the refined row.")] = False,
     max_components: Annotated[int, Parameter(help="The most components that a criterion may give a senone.")] = 32,
     seed: Annotated[int, Parameter(help="Seeds the fits and the choice of held-out speakers.")] = 0,
@@ -140,22 +124,28 @@ def experiment(
 
     Example: voxfit speech experiment an4 --model my-model --budget 800 --out results
     """
-    from voxfit_models.mixture.path import FitOptions
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.experiment.run import run_experiment
-    from voxfit_tools.recognition.experiment.trainer import Plan
-    from voxfit_tools.recognition.sphinx_model import read_model
-    from voxfit_tools.report.recognition import experiment_report, summary_table, verdict
+    from voxfit_tools.report.recognition import summary_table, verdict
 
-    fit = FitOptions(max_components=max_components, seed=seed)
-    plan = Plan(criteria.lower().replace(",", " ").split(), not no_refine, budget, fit, settings)
     with progress_display() as progress:
-        found = run_experiment(
-            Corpus(corpus, dictionary, language_model), read_model(model), out, plan, jobs, progress, experiment_report
+        compared = speech.experiment(
+            corpus,
+            out=out,
+            model=model,
+            budget=budget,
+            criteria=criteria,
+            no_refine=no_refine,
+            max_components=max_components,
+            seed=seed,
+            dict=dictionary,
+            lm=language_model,
+            settings=settings,
+            jobs=jobs,
+            progress=progress,
         )
     if as_json:
-        print_json(found.summary())
+        print_json(compared.document)
         return
+    found = compared.experiment
     print_table(*summary_table(found))
     print("In brackets, the 95% interval; * marks one that leaves out zero.\n", *verdict(found), sep="\n")
     print(f"\nModel:  {found.recommended.model}\nReport: {out.absolute() / 'report.html'}")

@@ -1,15 +1,15 @@
 """voxfit wer: score hypotheses against references."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
+import voxfit
 from voxfit.cli.terminal import JsonFlag, print_json, print_table
+from voxfit.results import ScoredWords
+from voxfit.scoring import TranscriptFormat
 from voxfit_tools.report.figures import number, percent
-
-if TYPE_CHECKING:
-    from voxfit_tools.recognition.word_errors import WordErrors
 
 
 def wer(
@@ -18,11 +18,9 @@ def wer(
     /,
     *,
     alignments: Annotated[bool, Parameter(help="Show each utterance that has an error, word against word.")] = False,
-    confusions: Annotated[
-        int, Parameter(help="How many of the commonest confusions to list.", validator=validators.Number(gte=0))
-    ] = 10,
+    confusions: Annotated[int, Parameter(help="How many of the commonest confusions to list.")] = 10,
     format: Annotated[
-        Literal["plain", "trn", "kaldi"] | None, Parameter(help="The format of both files, if it is not evident.")
+        TranscriptFormat | None, Parameter(help="The format of both files, if it is not evident.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -31,27 +29,25 @@ def wer(
     Example: voxfit wer an4/etc/an4_test.transcription test.hyp --alignments
     """
     from voxfit_tools.recognition.scoring.alignment_view import alignment_view
-    from voxfit_tools.recognition.scoring.transcripts import read_pair
-    from voxfit_tools.recognition.word_errors import word_errors
 
-    errors = word_errors(*read_pair(reference, hypothesis, format))
-    commonest = errors.confusions(confusions)
+    scored = voxfit.wer(reference, hypothesis, format=format, confusions=confusions)
     if as_json:
-        listed = [{"reference": said, "hypothesis": heard, "count": times} for said, heard, times in commonest]
-        print_json({**errors.summary(), "utterances": len(errors.references), "confusions": listed})
+        print_json(scored.document)
         return
     if alignments:
-        for name, pairs in errors.mistakes():
+        for name, pairs in scored.errors.mistakes():
             print(name, alignment_view(pairs), sep="\n", end="\n\n")
-    print_totals(errors)
-    if commonest:
+    print_totals(scored)
+    if commonest := scored["confusions"]:
         print()
-        rows = ([said or "(inserted)", heard or "(deleted)", f"{times:,}"] for said, heard, times in commonest)
+        rows = (
+            [row["reference"] or "(inserted)", row["hypothesis"] or "(deleted)", number(row["count"])]
+            for row in commonest
+        )
         print_table(["said", "heard", "times"], rows)
 
 
-def print_totals(errors: "WordErrors") -> None:
-    totals = errors.summary()
+def print_totals(scored: ScoredWords) -> None:
     counts = ["words", "hits", "substitutions", "deletions", "insertions"]
-    cells = [percent(errors.wer), percent(errors.accuracy), *(number(totals[name]) for name in counts)]
+    cells = [percent(scored.wer), percent(scored.accuracy), *(number(scored[name]) for name in counts)]
     print_table(["WER", "accuracy", *counts], [cells])

@@ -21,7 +21,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     try:
         import distributed
     except ImportError as error:
-        raise VoxfitError("--scheduler needs Dask. Install voxfit with its dask extra.") from error
+        raise VoxfitError("`scheduler` needs Dask. Install voxfit with its dask extra.") from error
     try:
         client = distributed.Client(address, timeout=SECONDS_TO_CONNECT)
     except (OSError, ValueError) as error:

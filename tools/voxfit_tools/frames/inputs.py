@@ -26,16 +26,16 @@ def read_frames(
     if not paths:
         raise UsageError("Give at least one frame archive.")
     if not 0 <= max_unaligned <= 1:
-        raise UsageError("--max-unaligned is a share, from 0 to 1.")
+        raise UsageError("`max_unaligned` is a share, from 0 to 1.")
     kaldi = [path for path in paths if is_kaldi_features(path) or (labels and path.suffix.lower() != ".npz")]
     if not kaldi:
         if labels:
-            raise UsageError(f"--labels is for Kaldi features; {paths[0]} holds its own.")
+            raise UsageError(f"`labels` is for Kaldi features; {paths[0]} holds its own.")
         return npz.load_archive(*paths)
     if len(kaldi) < len(paths):
         raise UsageError("Give either .npz archives or Kaldi features, not both.")
     if not labels:
-        raise UsageError(f"{kaldi[0]} needs --labels: pdf alignments, or ali.*.gz together with --base final.mdl.")
+        raise UsageError(f"{kaldi[0]} needs `labels`: pdf alignments, or ali.*.gz together with `base` final.mdl.")
     model = kaldi_model.read_model(Path(base)) if base and _is_kaldi_model(Path(base)) else None
     files = [file for pattern in labels for file in _alignment_files(Path(pattern))]
     return read_features(paths, read_alignments(files, model, label_kind), max_unaligned, progress)
@@ -59,5 +59,5 @@ def _alignment_files(pattern: Path) -> list[Path]:
         pattern = pattern / "ali.*.gz"
     files = [pattern] if pattern.exists() else sorted(pattern.parent.glob(pattern.name))
     if not files:
-        raise VoxfitError(f"--labels: there is no file {pattern}.")
+        raise VoxfitError(f"`labels`: there is no file {pattern}.")
     return files

@@ -67,7 +67,7 @@ def load_model(path: Path) -> MixtureModel:
         values = {name: arrays.read(name) for name in MODEL_ARRAYS}
         for name, array in values.items():
             if array.dtype.kind not in ("iu" if name in ("senones", "components") else "fiu"):
-                raise ValueError(f"its `{name}` are {array.dtype}")
+                raise ValueError(f"its '{name}' are {array.dtype}")
         model = MixtureModel(**values)
         if fault := model.fault():
             raise ValueError(fault)
@@ -87,15 +87,15 @@ class _Arrays:
     def member(self, name: str) -> Iterator[tuple[IO[bytes], tuple[int, ...], bool, np.dtype]]:
         """An array's bytes, shape, whether it is stored by columns, and type, checked before any is allocated."""
         if f"{name}.npy" not in self.zipped.namelist():
-            raise ValueError(f"it has no `{name}`, only {', '.join(self.names[:10]) or 'nothing'}")
+            raise ValueError(f"it has no '{name}', only {', '.join(self.names[:10]) or 'nothing'}")
         with self.zipped.open(f"{name}.npy") as file:
             read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
             shape, by_columns, kind = read_header(file)
             if kind.hasobject:
-                raise ValueError(f"its `{name}` is pickled, and no pickle is opened; save plain numbers or strings")
+                raise ValueError(f"its '{name}' is pickled, and no pickle is opened; save plain numbers or strings")
             stored = self.zipped.getinfo(f"{name}.npy").file_size - file.tell()
             if min(shape, default=0) < 0 or math.prod(shape) * kind.itemsize != stored:
-                raise ValueError(f"its `{name}` is cut short or damaged")
+                raise ValueError(f"its '{name}' is cut short or damaged")
             yield file, shape, by_columns, kind
 
     def read(self, name: str) -> np.ndarray:
@@ -138,7 +138,7 @@ def _open(path: Path, what: str) -> Iterator[_Arrays]:
 def _frame_layout(path: Path) -> tuple[tuple[int, ...], np.dtype]:
     with _open(path, "frame archive") as arrays, arrays.member("frames") as (_, shape, _, kind):
         if len(shape) != 2 or 0 in shape or kind.kind not in "fiu":
-            raise ValueError(f"`frames` must be N x D numbers, and not empty; it is {kind} {shape}")
+            raise ValueError(f"'frames' must be N x D numbers, and not empty; it is {kind} {shape}")
         return shape, kind
 
 

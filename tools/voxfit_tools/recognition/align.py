@@ -25,6 +25,8 @@ ALIGNMENT_SETTINGS = {"lm": None, "bestpath": False, "beam": 1e-80, "pbeam": 1e-
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """The utterances that were aligned, and those that could not be."""
+
     aligned: dict[str, AlignedUtterance]
     failed: dict[str, str]
     """Each utterance that is left out, with the reason."""
@@ -49,7 +51,7 @@ def warn_of_failures(failed: Mapping[str, str]) -> None:
 
 
 def nothing_aligned(failed: Mapping[str, str]) -> VoxfitError:
-    return VoxfitError(f"No utterance could be aligned: {_reasons(failed)}. Check the transcripts, --dict and --model.")
+    return VoxfitError(f"No utterance could be aligned: {_reasons(failed)}. Check the transcripts, `dict` and `model`.")
 
 
 def _reasons(failed: Mapping[str, str]) -> str:

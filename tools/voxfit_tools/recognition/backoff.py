@@ -2,22 +2,19 @@
 
 from dataclasses import replace
 
-from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
+import numpy as np
+
+from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_models.mixture.sample import pooled
+from voxfit_models.mixture.rare import phone_state_gaussians
 from voxfit_tools.recognition.sphinx.model import VARIANCE_FLOOR, SphinxModel
 
 
-def backoff_gaussians(base: SphinxModel, archive: FrameArchive) -> MixtureModel:
-    """One Gaussian for each senone: the base's mixture, collapsed.
-
-    A tied model's senone collapses to a poor fit, so there it is all the frames of that phone and state, if enough.
-    """
-    collapsed = base.collapsed()
-    if base.continuous:
+def backoff_gaussians(base: SphinxModel, archive: FrameArchive, transform: np.ndarray | None = None) -> MixtureModel:
+    """The Gaussian that each senone takes if it is rare. The frames are the base's, or those that `transform` gives."""
+    collapsed = base.collapsed(transform)
+    collapsed.check_is_base_for(np.flatnonzero(np.bincount(archive.senones)), archive.dimensions)
+    if base.continuous and transform is None:
         return collapsed
-    means, variances, states = collapsed.means.copy(), collapsed.variances.copy(), base.definition.phone_states
-    for state, rows in rows_by_senone(states[archive.senones]).items():
-        if len(rows) >= archive.dimensions:
-            _, means[states == state], variances[states == state] = pooled(archive.frames, rows)
-    return replace(collapsed, means=means, variances=variances.clip(VARIANCE_FLOOR))
+    gaussians = phone_state_gaussians(archive, base.definition.phone_states, collapsed)
+    return replace(gaussians, variances=gaussians.variances.clip(VARIANCE_FLOOR))

@@ -47,27 +47,27 @@ class Corpus:
 
     def dictionary(self, model: SphinxModel) -> Dictionary:
         """The words that `model` can say, less its fillers; from PocketSphinx's en-us if the corpus has none."""
-        path = self.dictionary_file or self._find(DICTIONARIES, "--dict") or _en_us("cmudict-en-us.dict", "--dict")
+        path = self.dictionary_file or self._find(DICTIONARIES, "dict") or _en_us("cmudict-en-us.dict", "dictionary")
         entries = read_dictionary(path, model.definition.phones)
         return {word: sounds for word, sounds in entries.items() if word not in model.fillers}
 
     def language_model(self) -> Path:
-        path = self.language_model_file or self._find(LANGUAGE_MODELS, "--lm") or _en_us("en-us.lm.bin", "--lm")
+        path = self.language_model_file or self._find(LANGUAGE_MODELS, "lm") or _en_us("en-us.lm.bin", "language model")
         if not path.is_file():
-            raise VoxfitError(f"{path} is not a file. Give --lm an ARPA or binary Sphinx language model.")
+            raise VoxfitError(f"{path} is not a file. Give `lm` an ARPA or binary Sphinx language model.")
         return path.absolute()
 
     def _find(self, patterns: Sequence[str], option: str) -> Path | None:
         for pattern in patterns:
             if found := sorted([*self.folder.glob(f"etc/{pattern}"), *self.folder.glob(pattern)]):
-                return _only(found, f"Choose one with {option}.")
+                return _only(found, f"Choose one with `{option}`.")
         return None
 
 
 @cache
-def _en_us(name: str, option: str) -> Path:
+def _en_us(name: str, what: str) -> Path:
     """Cached so that it is said once."""
-    logging.getLogger(__name__).info(f"The corpus has no file for {option}, so PocketSphinx's {name} is used.")
+    logging.getLogger(__name__).info(f"The corpus has no {what}, so PocketSphinx's {name} is used.")
     return EN_US.parent / name
 
 

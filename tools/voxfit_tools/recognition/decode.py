@@ -11,7 +11,7 @@ from voxfit_models.progress import Progress, silent
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.transcripts import Transcripts
-from voxfit_tools.recognition.sphinx.language_model import sayable_words, without_byte_order_mark
+from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS, Session
 from voxfit_tools.recognition.sphinx.workers import start_workers
@@ -23,6 +23,8 @@ MOST_WORDS_FOR_WIDE_BEAMS = 5000
 
 @dataclass(frozen=True)
 class Decoding:
+    """What the decoder heard, and what that cost."""
+
     hypotheses: Transcripts
     cpu_seconds: float
     """Spent on the utterances, so without loading the models."""
@@ -48,7 +50,7 @@ def decode(
         _warn_of_wide_beams(len(sayable))
     with start_workers(utterances, jobs, f"the model {model.folder} and {language_model}") as workers:
         chosen = SETTINGS[settings] | workers.settings_for(model, sayable)
-        chosen["lm"] = str(without_byte_order_mark(language_model, workers.scratch))
+        chosen["lm"] = str(plain_copy(language_model, workers.scratch))
         results = list(workers.map(Session.decode, utterances, chosen, "Decoding", progress))
     hypotheses = {utterance.id: words for utterance, (words, _) in zip(utterances, results, strict=True)}
     return Decoding(hypotheses, sum(spent for _, spent in results))

@@ -72,7 +72,7 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
     whole = mixtures.filled_from(base.collapsed(transform))
     stored_transform = base.transform if transform is None else transform
     if folder.resolve() == base.folder.resolve():
-        raise VoxfitError(f"{folder} is the base model, which would be lost. Choose another --out.")
+        raise VoxfitError(f"{folder} is the base model, which would be lost. Choose another `out`.")
     real = np.arange(whole.components.max()) < whole.components[:, None]
     (count, width), dimensions = real.shape, whole.dimensions
     weights = np.zeros((count, width), np.float32)

@@ -17,6 +17,8 @@ MOST_WORDS_IN_A_LINE = 100_000
 
 @dataclass(frozen=True, eq=False)
 class WordErrors:
+    """Hypotheses aligned with their references, word by word."""
+
     references: Mapping[str, Sequence[str]]
     hypotheses: Mapping[str, Sequence[str]]
     steps: np.ndarray

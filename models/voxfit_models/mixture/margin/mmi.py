@@ -25,7 +25,7 @@ BYTES_FOR_ALL_THREADS = 8 << 30
 
 
 @dataclass(frozen=True, eq=False)
-class Trainer:
+class MarginTrainer:
     """Senones are numbered from 0 without gaps, here, in the models and in the `Hmms`."""
 
     archive: FrameArchive
@@ -44,7 +44,7 @@ class Trainer:
         language: Language,
         hmms: Hmms,
         recipe: Recipe,
-    ) -> "Trainer":
+    ) -> "MarginTrainer":
         assert archive.utterance_lengths is not None
         competitors = minimise(expand(language.word_loop(recipe.whole_words), hmms, recipe.acoustic_scale))
         tasks = plan_tasks(archive.utterance_lengths, transcripts, language, hmms, recipe.acoustic_scale)

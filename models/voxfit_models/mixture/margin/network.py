@@ -9,6 +9,8 @@ Phones = tuple[str, ...]
 
 
 class PhoneArc(NamedTuple):
+    """One phone between two nodes of a network."""
+
     source: Hashable
     target: Hashable
     phone: str
@@ -18,6 +20,8 @@ class PhoneArc(NamedTuple):
 
 
 class Network(NamedTuple):
+    """The sequences of phones that lead from a start to a final node."""
+
     arcs: list[PhoneArc]
     starts: list[Hashable]
     """One node for each utterance, or one for all."""

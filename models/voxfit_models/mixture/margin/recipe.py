@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
+    """How the transform, the mixtures and the margin are trained."""
+
     dimensions: int = 32
     """How many the transform keeps."""
     smoothing: float = 10.0

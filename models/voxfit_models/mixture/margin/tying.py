@@ -6,13 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.margin.update import SMALLEST_VARIANCE
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_models.mixture.sample import pooled
-
-FEWEST_FRAMES = 40
-"""For a Gaussian of one's own: about one for each dimension."""
+from voxfit_models.mixture.rare import is_rare
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +19,8 @@ class Tying:
     """For each senone, how many it has."""
     phone_states: np.ndarray
     """For each senone, the senone of its phone and state without context."""
+    dimensions: int
+    """Of the frames as they were aligned."""
 
     @property
     def used(self) -> int:
@@ -30,7 +28,7 @@ class Tying:
 
     @cached_property
     def common(self) -> np.ndarray:
-        return self.frames >= FEWEST_FRAMES
+        return ~is_rare(self.frames, self.dimensions)
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -44,17 +42,13 @@ class Tying:
 
     def check(self, budget: int | None) -> None:
         if not self.common.any():
-            raise VoxfitError(f"No senone has the {FEWEST_FRAMES} frames that training needs. Add more speech.")
+            raise VoxfitError(f"No senone has the {self.dimensions} frames that training needs. Add more speech.")
         if budget is not None and budget < self.used:
-            raise UsageError(f"--budget must be at least {self.used}: one Gaussian for each senone that has frames.")
+            raise UsageError(f"`budget` must be at least {self.used}: one Gaussian for each senone that has frames.")
 
-    def completed(self, fitted: MixtureModel, archive: FrameArchive, base: MixtureModel) -> MixtureModel:
-        """A mixture for each of `kept`, numbered from 0. `base` serves the phones that the corpus hardly has."""
-        mixtures = {senone: base.mixture(senone) for senone in self.kept.tolist()}
-        for state, rows in rows_by_senone(self.phone_states[archive.senones]).items():
-            if len(rows) >= FEWEST_FRAMES:
-                mixtures[state] = pooled(archive.frames, rows)
-        mixtures |= fitted.mixtures()
+    def completed(self, fitted: MixtureModel, backoff: MixtureModel) -> MixtureModel:
+        """A mixture for each of `kept`, numbered from 0: the fitted one, or else the Gaussian for a rare senone."""
+        mixtures = backoff.mixtures() | fitted.mixtures()
         model = MixtureModel.from_mixtures({number: mixtures[senone] for number, senone in enumerate(self.kept)})
         return replace(model, variances=model.variances.clip(SMALLEST_VARIANCE))
 

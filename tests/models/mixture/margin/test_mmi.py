@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, PHONES, SENONES, WORDS, look_up
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin import mmi
-from voxfit_models.mixture.margin.mmi import Trainer, utterance_offsets
+from voxfit_models.mixture.margin.mmi import MarginTrainer, utterance_offsets
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.tying import Tying
 from voxfit_models.mixture.margin.update import SMALLEST_VARIANCE, extended_baum_welch
@@ -34,7 +34,7 @@ def speech():
 
 
 def test_the_objective_rises_on_every_pass(speech):
-    trainer = Trainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe(passes=8, acoustic_scale=0.5, jitter=0))
+    trainer = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe(passes=8, acoustic_scale=0.5, jitter=0))
     objectives, models = zip(*trainer.passes(train(speech[0]), ALL), strict=True)
     assert np.all(np.diff(objectives) > 0)
     assert all(model.fault() is None for model in models)
@@ -42,14 +42,14 @@ def test_the_objective_rises_on_every_pass(speech):
 
 def test_only_movable_senones_move(speech):
     start, movable = train(speech[0]), np.arange(SENONES) != 3
-    *_, (_, end) = Trainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe()).passes(start, movable)
+    *_, (_, end) = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe()).passes(start, movable)
     assert (end.means != start.means).any(axis=1).tolist() == np.repeat(movable, start.components).tolist()
 
 
 def test_the_step_follows_the_objectives_gradient(speech, monkeypatch):
     monkeypatch.setattr(mmi, "SMALLEST_POSTERIOR", 0)
     recipe = Recipe(passes=1, acoustic_scale=0.5, jitter=0, inertia=1000)
-    trainer, start = Trainer.prepare(*speech, PHONES, LANGUAGE, HMMS, recipe), train(speech[0])
+    trainer, start = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, recipe), train(speech[0])
     assert start.gaussians == SENONES
 
     def objective(nudge):
@@ -83,7 +83,7 @@ def test_an_utterances_offset_is_its_distance_from_its_senones():
 
 
 def test_rare_senones_borrow_their_phone_state():
-    tying = Tying(np.array([0, 100, 100, 3, 0, 3]), np.array([0, 1, 0, 0, 1, 1]))
+    tying = Tying(np.array([0, 100, 100, 3, 0, 3]), np.array([0, 1, 0, 0, 1, 1]), 4)
     assert tying.kept[tying.numbers].tolist() == [0, 1, 2, 0, 1, 1]
     whole = tying.untied(MixtureModel([0, 1, 2], [1, 2, 1], [1, 0.5, 0.5, 1], [[0], [4], [6], [9]], np.ones((4, 1))))
     assert whole.components.tolist() == [1, 2, 1, 1, 1, 1]

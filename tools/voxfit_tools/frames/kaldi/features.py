@@ -12,7 +12,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import MAX_DIMENSIONS, FrameArchive, describe_bad_value
 from voxfit_models.progress import Progress
-from voxfit_tools.frames.kaldi.labels import Alignment
+from voxfit_tools.frames.kaldi.labels import Labels
 from voxfit_tools.frames.kaldi.stream import open_kaldi
 
 _LOCATION = re.compile(r"(?P<file>.+?)(?::(?P<offset>\d{1,18}))?(?:\[(?P<ranges>[^\[\]]*)\])?")
@@ -27,7 +27,7 @@ class _Entry(NamedTuple):
 
 
 def read_features(
-    paths: Sequence[Path], alignments: Mapping[str, Alignment], max_unaligned: float, progress: Progress
+    paths: Sequence[Path], alignments: Mapping[str, Labels], max_unaligned: float, progress: Progress
 ) -> FrameArchive:
     """Utterances without an alignment, as Kaldi leaves those it cannot align, are skipped up to a share."""
     capacity = sum(len(alignment.labels) for alignment in alignments.values())
@@ -64,7 +64,7 @@ def read_features(
             f"{unaligned[0]}: it has no alignment ({len(unaligned):,} of {len(unaligned) + len(taken):,} have none)"
         )
         if not taken or len(unaligned) > max_unaligned * (len(unaligned) + len(taken)):
-            raise VoxfitError(f"{problem}. Give every alignment file to --labels, or raise --max-unaligned.")
+            raise VoxfitError(f"{problem}. Give every alignment file to `labels`, or raise `max_unaligned`.")
         logging.getLogger(__name__).warning("%s. They are left out.", problem)
     if not taken:
         raise VoxfitError(f"{paths[0]} holds no utterances.")

@@ -18,28 +18,30 @@ UTTERANCES_INSPECTED = 2000
 
 
 @dataclass
-class Alignment:
+class Labels:
+    """One utterance's labels, and the file that they came from."""
+
     path: Path
     labels: np.ndarray
 
 
-def read_alignments(paths: Sequence[Path], model: KaldiModel | None, kind: LabelKind | None) -> dict[str, Alignment]:
+def read_alignments(paths: Sequence[Path], model: KaldiModel | None, kind: LabelKind | None) -> dict[str, Labels]:
     """By utterance. Without `kind`, the labels' range and pattern tell which they are."""
-    alignments: dict[str, Alignment] = {}
+    alignments: dict[str, Labels] = {}
     for path in paths:
         with open_kaldi(path) as stream:
             for utterance in stream.utterances():
                 if utterance in alignments:
                     raise ValueError(f"it was already aligned in {alignments[utterance].path}")
                 if len(labels := stream.labels()):
-                    alignments[utterance] = Alignment(path, labels)
+                    alignments[utterance] = Labels(path, labels)
     if not alignments:
         raise VoxfitError(f"{paths[0]} holds no alignments.")
     transitions = (kind or _tell_kind(list(alignments.values()), model)) == "transition"
     if transitions and not model:
         raise VoxfitError(
             f"{paths[0]} seems to hold transition ids, which only their model can turn into pdfs. "
-            "Add --base final.mdl, or --label-kind pdf if they are pdfs already."
+            "Add `base` final.mdl, or `label_kind` pdf if they are pdfs already."
         )
     lowest, highest = int(transitions), MAX_SENONE
     if model:
@@ -50,14 +52,14 @@ def read_alignments(paths: Sequence[Path], model: KaldiModel | None, kind: Label
             raise VoxfitError(
                 f"{alignment.path}, utterance {utterance}: it has labels from {labels.min()} to {labels.max()}, but "
                 f"{'transition ids' if transitions else 'pdfs'} run from {lowest} to {highest}. "
-                "Check that --base is the model that made the alignments."
+                "Check that `base` is the model that made the alignments."
             )
         if model and transitions:
             alignment.labels = model.pdfs[labels]
     return alignments
 
 
-def _tell_kind(alignments: list[Alignment], model: KaldiModel | None) -> LabelKind:
+def _tell_kind(alignments: list[Labels], model: KaldiModel | None) -> LabelKind:
     if any(alignment.labels.min() < 1 for alignment in alignments):
         return "pdf"
     if model and any(alignment.labels.max() >= len(model.mixtures.senones) for alignment in alignments):
@@ -75,6 +77,6 @@ def _tell_kind(alignments: list[Alignment], model: KaldiModel | None) -> LabelKi
         return "transition"
     if model:
         raise VoxfitError(
-            f"{alignments[0].path} could hold pdfs or transition ids. Add --label-kind pdf or --label-kind transition."
+            f"{alignments[0].path} could hold pdfs or transition ids. Add `label_kind` pdf or `label_kind` transition."
         )
     return "pdf"

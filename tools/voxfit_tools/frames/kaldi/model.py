@@ -17,6 +17,8 @@ Topology = dict[int, list[list[int]]]
 
 @dataclass(frozen=True, eq=False)
 class KaldiModel:
+    """A GMM system's model, with its transitions as the bytes that were read."""
+
     path: Path
     binary: bool
     transition_model: bytes
@@ -53,7 +55,7 @@ def read_model(path: Path) -> KaldiModel:
 def export_model(model: MixtureModel, base: KaldiModel, path: Path) -> None:
     """Write `model` with the transitions of `base`, binary or text as it is. Missing pdfs take one Gaussian from it."""
     if path.resolve() == base.path.resolve():
-        raise VoxfitError(f"{path} is the base model, which would be lost. Choose another --out.")
+        raise VoxfitError(f"{path} is the base model, which would be lost. Choose another `out`.")
     whole = model if np.array_equal(model.senones, base.mixtures.senones) else model.filled_from(base.mixtures)
     items: list[str | int | np.ndarray] = ["<DIMENSION>", whole.dimensions, "<NUMPDFS>", len(whole.senones)]
     for weights, means, variances in whole.mixtures().values():

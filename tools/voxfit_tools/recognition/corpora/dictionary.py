@@ -31,7 +31,7 @@ def read_dictionary(path: Path, phones: Collection[str]) -> Dictionary:
         strangers = some(sorted({sound for sounds in unusable.values() for sound in sounds}))
         cause = f"phones that the model lacks ({strangers})" if strangers else "no phones after a space or tab"
         if len(unusable) >= len(dictionary):
-            raise VoxfitError(f"{path}: most entries have {cause}. Give a --dict made for this model.")
+            raise VoxfitError(f"{path}: most entries have {cause}. Give a `dict` made for this model.")
         logging.getLogger(__name__).warning(f"{path}: left out line {some(map(str, unusable))}, with {cause}.")
     return dictionary
 

@@ -19,6 +19,8 @@ from voxfit_tools.recognition.word_errors import word_errors
 
 @dataclass(frozen=True)
 class HeldOut:
+    """How each model did on training speakers that it was trained without."""
+
     speakers: int
     words: int
     base_handicap: float | None

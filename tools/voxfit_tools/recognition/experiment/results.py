@@ -23,6 +23,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Row:
+    """One model of an experiment, with its size and its scores."""
+
     name: str
     model: Path
     gaussians: int
@@ -53,6 +55,8 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
+    """Every model's figures, and the model to take."""
+
     corpus: Path
     base: Path
     budget: int | None

@@ -46,7 +46,7 @@ def run_experiment(
     """
     out = out.absolute()
     if base.folder.resolve() in [(out / "models" / name).resolve() for name in EVERYTHING.names]:
-        raise UsageError(f"The experiment would overwrite its base model, {base.folder}. Choose another --out.")
+        raise UsageError(f"The experiment would overwrite its base model, {base.folder}. Choose another `out`.")
     train, test = corpus.utterances("train"), corpus.utterances("test")
     for part, utterances in (("train", train), ("test", test)):
         if not any(references(utterances, base).values()):
@@ -65,7 +65,7 @@ def run_experiment(
     trainer = Trainer(steps, plan, train, frames, "the training set")
     senones = trainer.senones
     if plan.budget is not None and plan.budget < len(senones):
-        raise UsageError(f"--budget must be at least {len(senones)}: one Gaussian for each senone that has frames.")
+        raise UsageError(f"`budget` must be at least {len(senones)}: one Gaussian for each senone that has frames.")
 
     folders = {"base": base.folder} | {name: trainer.model(name) for name in plan.names}
     on_train = _scores(steps, folders, train, "the training set")

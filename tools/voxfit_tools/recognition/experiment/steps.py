@@ -31,6 +31,8 @@ UTTERANCES_PER_STEP = 1000
 
 @dataclass(frozen=True, eq=False)
 class Steps:
+    """Aligns and decodes through a folder of earlier results."""
+
     folder: Path
     corpus: Corpus
     base: SphinxModel

@@ -14,6 +14,7 @@ from voxfit_models.mixture.criteria import CRITERIA, Criterion, Selection
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
+from voxfit_models.mixture.rare import is_rare
 from voxfit_models.mixture.training import Paths, fit_paths
 from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpora.utterance import Utterance
@@ -41,7 +42,7 @@ class Plan:
         if unknown := sorted(set(self.criteria) - set(CRITERIA)):
             raise UsageError(f"There is no criterion {unknown[0]!r}; choose from {', '.join(CRITERIA)}.")
         if self.budget is not None and self.budget < 1:
-            raise UsageError("--budget must be at least 1.")
+            raise UsageError("`budget` must be at least 1.")
 
     @property
     def names(self) -> list[str]:
@@ -50,6 +51,8 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
+    """Makes each row's model from one set of utterances."""
+
     steps: Steps
     plan: Plan
     utterances: Sequence[Utterance]
@@ -78,7 +81,9 @@ class Trainer:
 
         def mixtures() -> MixtureModel:
             paths, sizes = self._paths.by_senone, self.steps.base.components
-            common = {senone: path for senone, path in paths.items() if path.frames >= self.archive.dimensions}
+            common = {
+                senone: path for senone, path in paths.items() if not is_rare(path.frames, self.archive.dimensions)
+            }
             own = {s: path.mixture(min(sizes[s], len(path.log_likelihoods))) for s, path in common.items()}
             return MixtureModel.from_mixtures(self._backoff.mixtures() | own)
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
-from voxfit_models.mixture.margin.mmi import Trainer
+from voxfit_models.mixture.margin.mmi import MarginTrainer
 from voxfit_models.mixture.margin.network import Language
 from voxfit_models.mixture.margin.pauses import cut_at_pauses
 from voxfit_models.mixture.margin.recipe import Recipe
@@ -19,6 +19,7 @@ from voxfit_models.mixture.margin.tying import Tying
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.files import check_writable
 from voxfit_tools.recognition.align import align
+from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import references
 from voxfit_tools.recognition.refine.search_space import hmms_of, language_of, read_unigrams
@@ -30,6 +31,8 @@ DEFAULT_RECIPE = Recipe()
 
 @dataclass(frozen=True)
 class Refined:
+    """Where a refined model is, and its size."""
+
     folder: Path
     gaussians: int
     """On the senones that have frames."""
@@ -56,9 +59,9 @@ def refine(
 ) -> Refined:
     """Train on the corpus's training part, and write a model folder for stock PocketSphinx."""
     if seed < 0 or (budget is not None and budget < 1):
-        raise UsageError("--budget must be at least 1, and --seed at least 0.")
+        raise UsageError("`budget` must be at least 1, and `seed` at least 0.")
     if out.resolve() == base.folder.resolve():
-        raise VoxfitError(f"{out} is the base model, which would be lost. Choose another --out.")
+        raise VoxfitError(f"{out} is the base model, which would be lost. Choose another `out`.")
     utterances, dictionary = corpus.utterances("train"), corpus.dictionary(base)
     unigrams = read_unigrams(corpus.language_model(), dictionary)
     check_writable(out)
@@ -97,7 +100,8 @@ def refine_aligned(
     dictionary = corpus.dictionary(base)
     unigrams = unigrams or read_unigrams(corpus.language_model(), dictionary)
     transcripts = _transcripts(archive, corpus, base)
-    tying = Tying(np.bincount(archive.senones, minlength=base.definition.senone_count), base.definition.phone_states)
+    frame_counts = np.bincount(archive.senones, minlength=base.definition.senone_count)
+    tying = Tying(frame_counts, base.definition.phone_states, archive.dimensions)
     tying.check(budget)
 
     used = np.flatnonzero(tying.frames)
@@ -107,13 +111,13 @@ def refine_aligned(
         transform = learn_transform(archive.frames, archive.senones, recipe.dimensions).astype(np.float32)
         archive = replace(archive, frames=archive.frames @ transform.T)
     fitted = fit_mixtures(archive, tying, budget, base.gaussians(used), recipe, seed, jobs, progress)
-    model = tying.completed(fitted, archive, base.collapsed(transform))
+    model = tying.completed(fitted, backoff_gaussians(base, archive, transform))
 
     progress("Building graphs", 0, 1)
     language, phones = language_of(base, dictionary, unigrams, transcripts), base.definition.senone_phones[tying.kept]
     lengths, said = zip(*_pieces(archive, transcripts, base, language), strict=True)
     pieces = FrameArchive(archive.frames, tying.numbers[archive.senones], utterance_lengths=np.array(lengths))
-    trainer = Trainer.prepare(pieces, said, phones, language, hmms_of(base, tying.numbers), recipe)
+    trainer = MarginTrainer.prepare(pieces, said, phones, language, hmms_of(base, tying.numbers), recipe)
     objectives = []
     for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
         model = improved

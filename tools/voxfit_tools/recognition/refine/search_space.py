@@ -13,7 +13,7 @@ from voxfit_models.mixture.margin.graph import Hmms
 from voxfit_models.mixture.margin.network import Language
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx.definition import SILENCE
-from voxfit_tools.recognition.sphinx.language_model import sayable_words, without_byte_order_mark
+from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS
 from voxfit_tools.recognition.sphinx.unigrams import log_unigrams
@@ -29,11 +29,9 @@ def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, flo
     """The probability of each word that the decoder can hear."""
     words = list(sayable_words(language_model, dictionary))
     with start_workers([], 1, str(language_model)) as workers:
-        logs = workers.pool.submit(
-            log_unigrams, without_byte_order_mark(language_model, workers.scratch), words
-        ).result()
+        logs = workers.pool.submit(log_unigrams, plain_copy(language_model, workers.scratch), words).result()
     if logs is None:
-        raise VoxfitError(f"PocketSphinx cannot read {language_model}. Give another --lm.")
+        raise VoxfitError(f"PocketSphinx cannot read {language_model}. Give another `lm`.")
     return {comparable(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}
 
 

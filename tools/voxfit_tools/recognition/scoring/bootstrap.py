@@ -10,6 +10,8 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Estimate:
+    """A word error rate with its 95% interval, alone and against the first model's."""
+
     wer: float
     interval: tuple[float, float]
     difference: float

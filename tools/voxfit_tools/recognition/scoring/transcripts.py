@@ -48,6 +48,29 @@ def read_pair(reference: Path, hypothesis: Path, format: Format | None = None) -
     references, hypotheses = map(_parse, paths, lines, formats)
     if "plain" in formats:
         return _paired_in_order(paths, references, hypotheses, formats)
+    return _paired_by_id(reference, hypothesis, references, hypotheses)
+
+
+def pair_sentences(
+    references: str | Sequence[str] | Mapping[str, str], hypotheses: str | Sequence[str] | Mapping[str, str]
+) -> tuple[Lines, Lines]:
+    """The same for sentences in memory: one, a list, or a mapping from ids."""
+    said, heard = _by_id(references), _by_id(hypotheses)
+    if not isinstance(references, Mapping) and len(said) != len(heard):
+        raise VoxfitError(f"There are {len(said):,} references and {len(heard):,} hypotheses. Give one for each.")
+    return _paired_by_id("the reference", "The hypothesis", said, heard)
+
+
+def _by_id(sentences: str | Sequence[str] | Mapping[str, str]) -> Lines:
+    if isinstance(sentences, Mapping):
+        return {str(name): spoken(text) for name, text in sentences.items()}
+    listed = [sentences] if isinstance(sentences, str) else sentences
+    return {f"line {number}": spoken(text) for number, text in enumerate(listed, 1)}
+
+
+def _paired_by_id(
+    reference: Path | str, hypothesis: Path | str, references: Lines, hypotheses: Lines
+) -> tuple[Lines, Lines]:
     if not hypotheses.keys() <= references.keys():
         references, hypotheses = _without_folders(references), _without_folders(hypotheses)
     if strangers := [name for name in hypotheses if name not in references]:
@@ -121,7 +144,7 @@ def _formats(paths: Sequence[Path], lines: Sequence[list[str]]) -> tuple[Format,
             return "plain", "plain"
     raise VoxfitError(
         f"The lines of {paths[0]} and {paths[1]} start with words that may be ids ({some(references, 3)}). "
-        "Say which with --format kaldi or --format plain."
+        "Say which with `format` kaldi or `format` plain."
     )
 
 

@@ -18,7 +18,7 @@ def check_features(model: SphinxModel) -> None:
         if (value := model.feature_settings.get(name, values[0])) not in values:
             raise VoxfitError(
                 f"{model.folder / 'feat.params'} has -{name} {value}; voxfit can decode with such a model, "
-                f"but makes frames only for -{name} {values[0]}. Choose another --model."
+                f"but makes frames only for -{name} {values[0]}. Choose another `model`."
             )
 
 

@@ -26,6 +26,8 @@ SPHINXTRAIN_SETTINGS: dict[str, Any] = {
 
 @dataclass(frozen=True, eq=False)
 class AlignedUtterance:
+    """An utterance's frames, each with its senone."""
+
     frames: np.ndarray
     senones: np.ndarray
     words: tuple[str, ...]
@@ -33,6 +35,8 @@ class AlignedUtterance:
 
 
 class Session:
+    """A decoder whose result for an utterance does not depend on the utterances before it."""
+
     def __init__(self, scratch: Path, settings: dict[str, Any]) -> None:
         self._cepstra_folder = Path(tempfile.mkdtemp(dir=scratch))
         self._decoder = Decoder(**settings, mfclogdir=str(self._cepstra_folder), loglevel="ERROR")

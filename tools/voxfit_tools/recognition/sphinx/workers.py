@@ -33,6 +33,8 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 @dataclass(frozen=True)
 class Workers:
+    """A pool of processes, and a folder for the files that their decoders load."""
+
     pool: ProcessPoolExecutor
     scratch: Path
 
@@ -67,7 +69,7 @@ class Workers:
 def start_workers(utterances: Sequence[Utterance], jobs: int | None, inputs: str) -> Iterator[Workers]:
     """Check the audio and start workers. `inputs` names the files to blame if PocketSphinx gives up."""
     if jobs is not None and jobs < 1 and jobs != -1:
-        raise UsageError("--jobs must be at least 1, or -1 for every core.")
+        raise UsageError("`jobs` must be at least 1, or -1 for every core.")
     for utterance in utterances:
         seconds(utterance)
     cores = jobs if jobs and jobs > 0 else cpu_count()

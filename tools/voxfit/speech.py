@@ -1,0 +1,151 @@
+"""Align, decode, compare and refine acoustic models with PocketSphinx.
+
+`model` is a Sphinx model folder, by default PocketSphinx's US English. `dict` and `lm` are a pronouncing dictionary
+and a language model, by default the corpus's own, or else those of US English.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from voxfit.fitting import Criterion, names_of
+from voxfit.results import AlignedFrames, ComparedModels, Figures, ScoredWords, written_to
+from voxfit_models.mixture.margin.recipe import Recipe
+from voxfit_models.progress import Progress, silent
+from voxfit_streams.files import check_output_file
+
+if TYPE_CHECKING:
+    from voxfit_tools.recognition.corpus import Corpus
+    from voxfit_tools.recognition.sphinx.model import SphinxModel
+
+__all__ = ["Recipe", "align", "decode", "experiment", "refine"]
+
+Part = Literal["train", "test"]
+Settings = Literal["sphinxtrain", "pocketsphinx"]
+OptionalPath = str | Path | None
+
+
+def align(
+    corpus: str | Path,
+    *,
+    out: OptionalPath = None,
+    model: OptionalPath = None,
+    part: Part = "train",
+    dict: OptionalPath = None,
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> AlignedFrames:
+    """Label each frame of the audio with its senone, for `gmm.train`."""
+    from voxfit_tools.frames.npz import save_archive
+    from voxfit_tools.recognition.align import align
+
+    source, base = _open(corpus, model, dict)
+    utterances = source.utterances(part)
+    if out:
+        check_output_file(Path(out))
+    alignment = align(utterances, base, source.dictionary(base), jobs=jobs, progress=progress)
+    archive = alignment.archive()
+    if out:
+        save_archive(archive, Path(out))
+    alignment.warn()
+    document = {
+        "archive": written_to(out),
+        "utterances": len(utterances),
+        "aligned": len(alignment.aligned),
+        "frames": len(archive),
+        "failed": alignment.failed,
+        "missing_words": {word: times for word, times in alignment.missing_words.most_common()},
+    }
+    return AlignedFrames(document, archive)
+
+
+def decode(
+    corpus: str | Path,
+    *,
+    out: OptionalPath = None,
+    model: OptionalPath = None,
+    part: Part = "test",
+    dict: OptionalPath = None,
+    lm: OptionalPath = None,
+    settings: Settings = "sphinxtrain",
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> ScoredWords:
+    """Recognise a part of a corpus, and score the result against its transcripts."""
+    from voxfit_tools.recognition.decode import decode, references
+    from voxfit_tools.recognition.scoring.transcripts import write_transcripts
+    from voxfit_tools.recognition.word_errors import word_errors
+
+    source, base = _open(corpus, model, dict, lm)
+    utterances, words = source.utterances(part), source.dictionary(base)
+    if out:
+        check_output_file(Path(out))
+    decoding = decode(utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress)
+    if out:
+        write_transcripts(Path(out), decoding.hypotheses)
+    errors = word_errors(references(utterances, base), decoding.hypotheses)
+    work = {"utterances": len(utterances), "cpu_seconds": decoding.cpu_seconds}
+    return ScoredWords({"hypotheses": written_to(out), **work, **errors.summary()}, errors)
+
+
+def experiment(
+    corpus: str | Path,
+    *,
+    out: str | Path,
+    model: OptionalPath = None,
+    budget: int | None = None,
+    criteria: str | Sequence[Criterion] | None = None,
+    no_refine: bool = False,
+    max_components: int = 32,
+    seed: int = 0,
+    dict: OptionalPath = None,
+    lm: OptionalPath = None,
+    settings: Settings = "sphinxtrain",
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> ComparedModels:
+    """Make a model by every criterion, decode with each, and recommend one."""
+    from voxfit_models.mixture.path import FitOptions
+    from voxfit_tools.recognition.experiment.run import run_experiment
+    from voxfit_tools.recognition.experiment.trainer import Plan
+    from voxfit_tools.report.recognition import experiment_report
+
+    names = Plan.criteria if criteria is None else names_of(criteria)
+    plan = Plan(names, not no_refine, budget, FitOptions(max_components=max_components, seed=seed), settings)
+    found = run_experiment(*_open(corpus, model, dict, lm), Path(out), plan, jobs, progress, experiment_report)
+    return ComparedModels(found.summary(), found)
+
+
+def refine(
+    corpus: str | Path,
+    *,
+    out: str | Path,
+    model: OptionalPath = None,
+    budget: int | None = None,
+    seed: int = 0,
+    dict: OptionalPath = None,
+    lm: OptionalPath = None,
+    recipe: Recipe | None = None,
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> Figures:
+    """Train a model that makes fewer word errors: a feature transform, new mixtures, then boosted MMI."""
+    from voxfit_tools.recognition.refine import refine
+
+    source, base = _open(corpus, model, dict, lm)
+    refined = refine(
+        source, base, Path(out), budget=budget, seed=seed, recipe=recipe or Recipe(), jobs=jobs, progress=progress
+    )
+    figures = asdict(refined)
+    return Figures({"model": str(figures.pop("folder")), **figures})
+
+
+def _open(
+    corpus: str | Path, model: OptionalPath, dictionary: OptionalPath, language_model: OptionalPath = None
+) -> tuple["Corpus", "SphinxModel"]:
+    from voxfit_tools.recognition.corpus import Corpus
+    from voxfit_tools.recognition.sphinx_model import read_model
+
+    files = (Path(path) if path else None for path in (dictionary, language_model))
+    return Corpus(Path(corpus), *files), read_model(model)
