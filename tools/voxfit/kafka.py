@@ -11,12 +11,11 @@ from voxfit.vocabulary import VocabularyFormat
 from voxfit_models.errors import UsageError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.rules import Normalizer
-from voxfit_streams.files import check_writable
 from voxfit_streams.kafka.connection import Connection, SaslMechanism
 
 if TYPE_CHECKING:
     from voxfit.kafka_results import PublishResult, StatusResult
-    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.logs.sources import Logs
 
 Duration = float | str
@@ -141,8 +140,7 @@ def results(
     from voxfit.vocabulary_results import VocabularyResults
     from voxfit_streams.kafka.results import fetch_findings
 
-    if out:
-        check_writable(Path(out))
+    output = output_folder(out)
     findings = fetch_findings(
         Connection(**connection),
         app_id,
@@ -151,7 +149,7 @@ def results(
         since=_day("since", since),
         words=words or bool(out),
     )
-    return VocabularyResults.of(findings, out, vocabulary_format)
+    return VocabularyResults.of(findings, output, vocabulary_format)
 
 
 def status(*, app_id: str, **connection: Unpack[ConnectionKeywords]) -> "StatusResult":

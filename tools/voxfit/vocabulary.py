@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, Unpack
 
 from voxfit.keywords import RuleKeywords, VocabularyKeywords, rules_and_log_options
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import check_writable
 
 if TYPE_CHECKING:
     from voxfit.vocabulary_results import VocabularyResults
@@ -27,14 +26,13 @@ def replay(
     **keywords: Unpack[VocabularyKeywords],
 ) -> "VocabularyResults":
     """Build vocabularies from logs or a table, and score each training window on each test day after it."""
-    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.replay import jobs
 
     rules, options = rules_and_log_options(keywords)
-    if out:
-        check_writable(Path(out))
+    output = output_folder(out, logs)
     findings = jobs.replay(logs, train, test, rules=rules, options=options, progress=progress)
-    return VocabularyResults.of(findings, out, vocabulary_format)
+    return VocabularyResults.of(findings, output, vocabulary_format)
 
 
 def study(
@@ -46,14 +44,13 @@ def study(
     **keywords: Unpack[VocabularyKeywords],
 ) -> "VocabularyResults":
     """Find how big a vocabulary must be, how fresh, and from how much history."""
-    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.replay import jobs
 
     rules, options = rules_and_log_options(keywords)
-    if out:
-        check_writable(Path(out))
+    output = output_folder(out, logs)
     return VocabularyResults.of(
-        jobs.study(logs, rules=rules, options=options, progress=progress), out, vocabulary_format
+        jobs.study(logs, rules=rules, options=options, progress=progress), output, vocabulary_format
     )
 
 
@@ -67,15 +64,14 @@ def check(
     **keywords: Unpack[VocabularyKeywords],
 ) -> "VocabularyResults":
     """Score a word list, lexicon or language model, and find the missing words that would help most."""
-    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.replay import jobs
 
     if "thresholds" in keywords:
         raise TypeError("unexpected keyword argument 'thresholds'")
     rules, options = rules_and_log_options(keywords)
-    if out:
-        check_writable(Path(out))
-    return VocabularyResults.of(jobs.check(words, logs, test, rules=rules, options=options, progress=progress), out)
+    output = output_folder(out, logs, words)
+    return VocabularyResults.of(jobs.check(words, logs, test, rules=rules, options=options, progress=progress), output)
 
 
 def demo(

@@ -6,8 +6,16 @@ from typing import Any, Self
 
 from voxfit.tabular import Tabular
 from voxfit_models.vocabulary.findings import Findings
+from voxfit_streams.outputs import OutputFolder
 from voxfit_tools.report.vocabulary.document import as_json
-from voxfit_tools.report.vocabulary.output import save
+from voxfit_tools.report.vocabulary.output import VOCABULARIES, save
+
+
+def output_folder(out: str | Path | None, *inputs: object) -> OutputFolder | None:
+    """Check `out` before a job starts. Inputs are paths, tables or lists of them; a folder of logs may hold `out`."""
+    given = [one for some in inputs for one in (some if isinstance(some, list | tuple) else [some])]
+    files = [path for path in given if isinstance(path, str | Path) and Path(path).is_file()]
+    return OutputFolder(out, VOCABULARIES, files) if out else None
 
 
 @dataclass(repr=False)
@@ -18,7 +26,7 @@ class VocabularyResults(Findings, Tabular):
     """What `--json` prints, and `results.json` holds."""
 
     @classmethod
-    def of(cls, findings: Findings, out: str | Path | None, vocabulary_format: str = "words") -> Self:
+    def of(cls, findings: Findings, out: OutputFolder | None, vocabulary_format: str = "words") -> Self:
         """With `out`, the files are written first."""
         return cls(**vars(findings), document=save(findings, out, vocabulary_format) if out else as_json(findings, {}))
 

@@ -52,8 +52,8 @@ def test_vocabulary_formats(voxfit, log, tmp_path):
     symbols, numbers = zip(
         *map(str.split, (tmp_path / rows[-1]["vocabulary_file"]).read_text().splitlines()), strict=True
     )
-    assert symbols[:2] + symbols[-3:] == ("<eps>", "baby", "#0", "<s>", "</s>")
-    assert list(map(int, numbers)) == list(range(rows[-1]["vocabulary_size"] + 4))
+    assert symbols[:2] + symbols[-4:] == ("<eps>", "baby", "<unk>", "#0", "<s>", "</s>")
+    assert list(map(int, numbers)) == list(range(rows[-1]["vocabulary_size"] + 5))
 
 
 def test_without_cookies_their_figures_are_null(voxfit, log):
@@ -139,3 +139,23 @@ def test_ctrl_c_ends_a_run_that_waits_on_a_pipe(log):
         process.stdin.write(log.read_bytes() * 100)  # more than a pipe holds, so it returns once reading has begun
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
+
+
+def test_an_input_in_the_way_of_the_output_is_refused_and_kept(voxfit, log, tmp_path):
+    named_like_output = log.rename(tmp_path / "results.csv")
+    before = contents(tmp_path)
+    for logs in (named_like_output, tmp_path):
+        outcome = voxfit("replay", logs, "--out", tmp_path)
+        assert outcome.status and "results.csv" in outcome.err and contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("by_0_1_0", [False, True])
+def test_rare_words_of_an_earlier_run_do_not_stay_beside_a_new_report(voxfit, log, tmp_path, by_0_1_0):
+    out = tmp_path / "out"
+    voxfit("replay", log, "--out", out, "--allow-rare-words", "--min-cookies", 1, "--thresholds", 1)
+    assert b"rarexxx" in b"".join(contents(out).values())
+    if by_0_1_0:
+        (out / ".voxfit-vocabularies.json").unlink()
+    (out / "vocabulary_of_mine.txt").write_text("mine")
+    assert voxfit("replay", log, "--out", out).status == 0
+    assert b"rarexxx" not in b"".join(contents(out).values()) and (out / "vocabulary_of_mine.txt").exists()

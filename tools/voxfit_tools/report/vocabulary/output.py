@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,43 @@ from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.findings import Findings
 from voxfit_models.vocabulary.ranking import RankedWords
-from voxfit_streams.files import whole_folder
+from voxfit_streams.outputs import OutputFolder, OutputKind
 from voxfit_tools.report.vocabulary.document import as_json
 from voxfit_tools.report.vocabulary.report import report
 
+_NAMES = re.compile(
+    r"results\.(json|csv)|report\.html|missing_words\.csv|vocabulary(_\d{4}-\d\d-\d\d){2}_\d+(\.counts|\.kaldi)?\.txt"
+)
 
-def save(findings: Findings, out: str | Path, vocabulary_format: str = "words") -> dict[str, Any]:
+
+def _find_unrecorded(folder: Path) -> list[Path]:
+    """Such a folder is known by its results.json, and its files by their names."""
+    try:
+        document = json.loads((folder / "results.json").read_bytes())
+        is_ours = document["format_version"] == 1 and "min_cookies" in document["settings"]
+    except (OSError, ValueError, KeyError, TypeError):
+        is_ours = False
+    return [file for file in folder.iterdir() if is_ours and _NAMES.fullmatch(file.name)]
+
+
+VOCABULARIES = OutputKind("vocabularies", ("results.json", "results.csv", "report.html"), _find_unrecorded)
+
+
+def save(findings: Findings, out: str | Path | OutputFolder, vocabulary_format: str = "words") -> dict[str, Any]:
     """Write the vocabularies, results.json, results.csv and report.html, all or none. Returns results.json."""
-    out = Path(out).resolve()
+    output = out if isinstance(out, OutputFolder) else OutputFolder(out, VOCABULARIES, [findings.word_list])
+    folder = output.folder.resolve()
     files: dict[tuple[Window | None, int | None], Path] = {}
     rows = (*findings.results, *(answer.result for answer in findings.answers))
     wanted = {(row.window, row.threshold or 0) for row in rows}
     wanted |= {(findings.upcoming, threshold) for threshold in findings.rules.thresholds}
     suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"
-    with whole_folder(out) as staging:
+    with output.writing() as staging:
         for window, threshold in wanted:
             if window in findings.vocabularies and threshold >= findings.rules.lowest_shown:
                 name = f"vocabulary_{window.start}_{window.end}_{threshold}{suffix}"
                 _write(staging / name, _lines(findings.vocabularies[window].at(threshold), vocabulary_format))
-                files[window, threshold] = out / name
+                files[window, threshold] = folder / name
         document = as_json(findings, files)
         _write(staging / "results.json", [json.dumps(document, indent=2)])
         _write(staging / "report.html", [report(findings)])
@@ -48,7 +67,7 @@ def _lines(vocabulary: RankedWords, vocabulary_format: str) -> Sequence[str]:
         case "counts":
             return [f"{word} {count}" for word, count in zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)]
         case "kaldi":
-            symbols = ["<eps>", *vocabulary.words, "#0", "<s>", "</s>"]
+            symbols = ["<eps>", *vocabulary.words, "<unk>", "#0", "<s>", "</s>"]
             return [f"{symbol} {number}" for number, symbol in enumerate(symbols)]
     raise UsageError("--vocabulary-format is words, counts or kaldi.")
 
