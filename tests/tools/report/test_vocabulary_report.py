@@ -12,7 +12,7 @@ import pytest
 
 from tests import vocabulary_oracle as oracle
 from voxfit_streams.logs.synthetic import Language, make_days
-from voxfit_tools.report.charts import Axis, Series, line_chart
+from voxfit_tools.pages.charts import Axis, Series, line_chart
 
 THRESHOLDS = (120, 60, 30, 15)
 TARGET = 0.1

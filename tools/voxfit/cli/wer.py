@@ -9,7 +9,7 @@ import voxfit
 from voxfit.cli.terminal import JsonFlag, print_json, print_table
 from voxfit.results import ScoredWords
 from voxfit.scoring import TranscriptFormat
-from voxfit_tools.report.figures import number, percent
+from voxfit_tools.pages.figures import number, percent
 
 
 def wer(

@@ -11,8 +11,8 @@ from voxfit_models.mixture.comparison import Comparison
 from voxfit_models.mixture.criteria import CRITERIA, Selection
 from voxfit_streams.files import whole_folder
 from voxfit_tools.frames.npz import save_model
-from voxfit_tools.report.charts import Axis, Series, line_chart
-from voxfit_tools.report.page import render
+from voxfit_tools.pages.charts import Axis, Series, line_chart
+from voxfit_tools.pages.page import render
 
 CURVE_POINTS = 10
 

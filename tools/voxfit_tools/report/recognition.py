@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from voxfit_tools.pages.charts import Axis, Series, line_chart
+from voxfit_tools.pages.figures import interval, number, percent
+from voxfit_tools.pages.page import render
 from voxfit_tools.recognition.experiment.results import Experiment, Row
 from voxfit_tools.recognition.scoring.bootstrap import RESAMPLES, Estimate
-from voxfit_tools.report.charts import Axis, Series, line_chart
-from voxfit_tools.report.figures import interval, number, percent
-from voxfit_tools.report.page import render
 
 CONFUSIONS_SHOWN = 10
 MEANINGS = {

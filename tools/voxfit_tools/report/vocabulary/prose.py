@@ -2,7 +2,7 @@
 
 from voxfit_models.vocabulary.findings import GOALS, Answer, Findings, Result
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
-from voxfit_tools.report.figures import percent, short_percent
+from voxfit_tools.pages.figures import percent, short_percent
 
 
 def answer(findings: Findings) -> list[str]:

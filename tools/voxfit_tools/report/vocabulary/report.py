@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from markupsafe import Markup
 
 from voxfit_models.vocabulary.findings import Findings, Result
-from voxfit_tools.report.charts import Axis, Series, line_chart
-from voxfit_tools.report.figures import short_percent
-from voxfit_tools.report.page import render
+from voxfit_tools.pages.charts import Axis, Series, line_chart
+from voxfit_tools.pages.figures import short_percent
+from voxfit_tools.pages.page import render
 from voxfit_tools.report.vocabulary import prose, tables
 
 MAX_LINES = 14

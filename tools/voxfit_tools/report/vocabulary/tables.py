@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.scoring import SPREAD_PERCENTS
-from voxfit_tools.report.figures import interval, number, percent, short_percent
+from voxfit_tools.pages.figures import interval, number, percent, short_percent
 
 Cells = tuple[list[str], list[list[str]]]
 

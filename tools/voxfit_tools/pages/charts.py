@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from voxfit_tools.report.figures import short_percent
-from voxfit_tools.report.page import render
+from voxfit_tools.pages.figures import short_percent
+from voxfit_tools.pages.page import render
 
 WIDTH, HEIGHT = 760, 380
 LEFT, RIGHT, TOP, BOTTOM = 70, 590, 16, 326

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from voxfit_tools.report.figures import number, percent
+from voxfit_tools.pages.figures import number, percent
 
 
 @cache

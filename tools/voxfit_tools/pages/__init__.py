@@ -1,0 +1,1 @@
+"""What every page is made of: templates, charts, and how numbers are written."""
