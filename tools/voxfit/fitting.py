@@ -67,6 +67,12 @@ class Fitting:
 
         return FitOptions(self.max_components, self.restarts, self.seed, self.smoothing)
 
+    def input_files(self, source: "Paths | FrameArchive", labels: Paths) -> list[Path]:
+        """Every file that a job on these frames reads."""
+        from voxfit_tools.frames.inputs import input_files
+
+        return [*input_files(paths_of(source), paths_of(labels)), *paths_of(self.base), *paths_of(self.errors)]
+
     def read_errors(self) -> dict[int, int] | None:
         from voxfit_tools.frames.error_counts import read_error_counts
 

@@ -9,7 +9,7 @@ from voxfit.lazy import lazy_names
 from voxfit.results import ComparedMixtures, Figures, TrainedMixtures, written_to
 from voxfit_models.errors import UsageError
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import check_output_file, check_writable
+from voxfit_streams.outputs import OutputFile, OutputFolder
 
 if TYPE_CHECKING:
     from voxfit_models.mixture.archive import FrameArchive
@@ -59,15 +59,13 @@ def train(
 
     fitting = Fitting(**keywords)
     selection, options = Selection(criterion, components, fitting.read_errors(), fitting.budget), fitting.options()
-    if out:
-        check_output_file(
-            Path(out), *paths_of(archive), *paths_of(fitting.labels), *paths_of(fitting.base), *paths_of(fitting.errors)
-        )
+    output = OutputFile(out, fitting.input_files(archive, fitting.labels)) if out else None
     with on_cluster(fitting.scheduler):
         frames = fitting.read_frames(archive, fitting.labels, progress)
         model = training.train(frames, selection, options, fitting.read_base(frames), fitting.jobs, progress)
-        if out:
-            save_model(model, Path(out))
+        if output:
+            with output.writing() as staging:
+                save_model(model, staging)
         figures = summarise(criterion, model, len(frames), *log_likelihoods([model], frames, fitting.jobs))
     return TrainedMixtures({**figures, "model": written_to(out)}, model)
 
@@ -87,7 +85,7 @@ def compare(
     from voxfit_models.mixture import comparison
     from voxfit_tools.frames.cluster import on_cluster
     from voxfit_tools.frames.inputs import is_kaldi_features
-    from voxfit_tools.report.mixtures import write_report
+    from voxfit_tools.report.mixtures import COMPARISON, write_report
 
     fitting = Fitting(**keywords)
     names = cast(list[Criterion], names_of(criteria))
@@ -95,14 +93,14 @@ def compare(
     options = fitting.options()
     if not test_labels and any(map(is_kaldi_features, paths_of(test))):
         test_labels = fitting.labels
-    if out:
-        check_writable(Path(out))
+    inputs = fitting.input_files(archive, fitting.labels) + fitting.input_files(test, test_labels)
+    output = OutputFolder(out, COMPARISON, inputs) if out else None
     with on_cluster(fitting.scheduler):
         frames = fitting.read_frames(archive, fitting.labels, progress)
         held_out, base = fitting.read_frames(test, test_labels, progress), fitting.read_base(frames)
         compared = comparison.compare(frames, held_out, candidates, options, base, fitting.jobs, progress)
-        if out:
-            write_report(compared, Path(out), fitting.jobs)
+        if output:
+            write_report(compared, output, fitting.jobs)
     return ComparedMixtures({"results": compared.results}, compared.models)
 
 
@@ -117,9 +115,10 @@ def export(
     mixtures = load_model(Path(model)) if isinstance(model, str | Path) else model
     inputs = [Path(path) for path in (model, base) if isinstance(path, str | Path)]
     if format == "kaldi":
-        check_output_file(Path(out), *inputs)
+        output = OutputFile(out, inputs)
         kaldi = kaldi_model.read_model(Path(base))
-        kaldi_model.export_model(mixtures, kaldi, Path(out))
+        with output.writing() as staging:
+            kaldi_model.export_model(mixtures, kaldi, staging)
         senones = len(kaldi.mixtures.senones)
     elif format == "sphinx":
         sphinx = sphinx_model.read_model(base)

@@ -4,6 +4,7 @@
 and a language model, by default the corpus's own, or else those of US English.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +14,7 @@ from voxfit.fitting import Criterion, names_of
 from voxfit.results import AlignedFrames, ComparedModels, Figures, ScoredWords, written_to
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import check_output_file
+from voxfit_streams.outputs import OutputFile
 
 if TYPE_CHECKING:
     from voxfit_tools.recognition.corpus import Corpus
@@ -39,15 +40,17 @@ def align(
     """Label each frame of the audio with its senone, for `gmm.train`."""
     from voxfit_tools.frames.npz import save_archive
     from voxfit_tools.recognition.align import align
+    from voxfit_tools.recognition.corpora.inspection import audio_warnings
 
     source, base = _open(corpus, model, dict)
     utterances = source.utterances(part)
-    if out:
-        check_output_file(Path(out))
+    output = OutputFile(out, _inputs(source, base)) if out else None
+    warnings = audio_warnings(utterances, base.sample_rate, base.highest_hz)
     alignment = align(utterances, base, source.dictionary(base), jobs=jobs, progress=progress)
     archive = alignment.archive()
-    if out:
-        save_archive(archive, Path(out))
+    if output:
+        with output.writing() as staging:
+            save_archive(archive, staging)
     alignment.warn()
     document = {
         "archive": written_to(out),
@@ -55,7 +58,8 @@ def align(
         "aligned": len(alignment.aligned),
         "frames": len(archive),
         "failed": alignment.failed,
-        "missing_words": {word: times for word, times in alignment.missing_words.most_common()},
+        "missing_words": _commonest_first(alignment.missing_words),
+        "warnings": warnings,
     }
     return AlignedFrames(document, archive)
 
@@ -73,20 +77,24 @@ def decode(
     progress: Progress = silent,
 ) -> ScoredWords:
     """Recognise a part of a corpus, and score the result against its transcripts."""
-    from voxfit_tools.recognition.decode import decode, references
+    from voxfit_tools.recognition.decode import decode, input_warnings, references, unhearable_words
     from voxfit_tools.recognition.scoring.transcripts import write_transcripts
     from voxfit_tools.recognition.word_errors import word_errors
 
     source, base = _open(corpus, model, dict, lm)
     utterances, words = source.utterances(part), source.dictionary(base)
-    if out:
-        check_output_file(Path(out))
+    output = OutputFile(out, _inputs(source, base)) if out else None
+    said = references(utterances, base)
+    missing = unhearable_words(said, words, source.language_model())
+    warnings = input_warnings(utterances, base, missing)
     decoding = decode(utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress)
-    if out:
-        write_transcripts(Path(out), decoding.hypotheses)
-    errors = word_errors(references(utterances, base), decoding.hypotheses)
+    if output:
+        with output.writing() as staging:
+            write_transcripts(staging, decoding.hypotheses)
+    errors = word_errors(said, decoding.hypotheses)
     work = {"utterances": len(utterances), "cpu_seconds": decoding.cpu_seconds}
-    return ScoredWords({"hypotheses": written_to(out), **work, **errors.summary()}, errors)
+    caveats = {"missing_words": _commonest_first(missing), "warnings": warnings}
+    return ScoredWords({"hypotheses": written_to(out), **work, **errors.summary(), **caveats}, errors)
 
 
 def experiment(
@@ -109,11 +117,10 @@ def experiment(
     from voxfit_models.mixture.path import FitOptions
     from voxfit_tools.recognition.experiment.run import run_experiment
     from voxfit_tools.recognition.experiment.trainer import Plan
-    from voxfit_tools.report.recognition import experiment_report
 
     names = Plan.criteria if criteria is None else names_of(criteria)
     plan = Plan(names, not no_refine, budget, FitOptions(max_components=max_components, seed=seed), settings)
-    found = run_experiment(*_open(corpus, model, dict, lm), Path(out), plan, jobs, progress, experiment_report)
+    found = run_experiment(*_open(corpus, model, dict, lm), Path(out), plan, jobs, progress)
     return ComparedModels(found.summary(), found)
 
 
@@ -139,6 +146,16 @@ def refine(
     )
     figures = asdict(refined)
     return Figures({"model": str(figures.pop("folder")), **figures})
+
+
+def _inputs(corpus: "Corpus", model: "SphinxModel") -> list[Path]:
+    from voxfit_tools.recognition.sphinx_model import model_files
+
+    return [*corpus.text_files(), *model_files(model.folder)]
+
+
+def _commonest_first(words: Counter[str]) -> dict[str, int]:
+    return dict(words.most_common())
 
 
 def _open(

@@ -98,20 +98,24 @@ def first_row(size: int) -> int:
 
 
 @kernel
-def descend(sample: tuple, start: np.ndarray, smoothing: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+def descend(
+    sample: tuple, start: np.ndarray, smoothing: float, tolerance: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From the statistics `start`, run EM, merge a pair, and so on down to one component.
 
-    Returns every size's rows of [means, variances, weight], stacked from size 1 up, and each size's log-likelihood.
+    Returns every size's rows of [means, variances, weight], stacked from size 1 up, and each size's log-likelihood
+    and number of passes.
     """
     largest, width = start.shape
     dimensions, frames = width // 2, len(sample[1])
     path, log_likelihoods = np.zeros((first_row(largest + 1), width), np.float32), np.zeros(largest)
-    unweighted = np.zeros(0, np.float32)
+    unweighted, passes = np.zeros(0, np.float32), np.zeros(largest, np.int64)
     for size in range(largest, 0, -1):
         statistics, previous = start[:size], -math.inf
         most_share = FIRST_FIT_TOLERANCE_SHARE if size == largest else 1.0
         least_gain = tolerance * frames * min((size / FULL_TOLERANCE_SIZE) ** 2, most_share)
         for _ in range(MAX_PASSES):
+            passes[size - 1] += 1
             weights, means, variances = maximise(statistics, smoothing)
             likelihood = blocks.accumulate(
                 sample, unweighted, blocks.coefficients(weights, means, variances), statistics
@@ -130,4 +134,4 @@ def descend(sample: tuple, start: np.ndarray, smoothing: float, tolerance: float
             for f in range(width):
                 statistics[a, f] += statistics[b, f]
                 statistics[b, f] = statistics[size - 1, f]
-    return path, log_likelihoods
+    return path, log_likelihoods, passes

@@ -1,6 +1,6 @@
 """One senone's mixtures of every size, from which each criterion only has to choose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class FitOptions:
     """τ: how many frames' worth of the senone's own variance go into each component's."""
     tolerance: float = 0.06
     """EM stops when a pass gains less log-likelihood per frame; less still for the first and the small sizes."""
+    min_components: int = 1
+    """The path reaches this size even where the frames are too few for it."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_components <= MAX_COMPONENTS:
@@ -39,7 +41,7 @@ class FitOptions:
 
     def largest_size(self, sample: Sample) -> int:
         """A component needs a frame for each dimension."""
-        return max(1, min(self.max_components, len(sample) // len(sample.centre)))
+        return max(self.min_components, min(self.max_components, len(sample) // len(sample.centre)))
 
 
 @dataclass
@@ -55,6 +57,8 @@ class SenonePath:
     held_out: np.ndarray | None = None
     """Cross-validated log-likelihoods, for the sizes that every fold could fit."""
     dirichlet_size: int | None = None
+    passes: dict[int, int] = field(default_factory=dict)
+    """By size, the passes of EM that it took."""
 
     def mixture(self, size: int) -> Mixture:
         weights, means, variances = _unpack(self.parameters[size])
@@ -63,16 +67,21 @@ class SenonePath:
 
 def fit_path(sample: Sample, options: FitOptions, random: np.random.Generator) -> SenonePath:
     largest = options.largest_size(sample)
-    parameters, best = {}, np.full(largest, -np.inf)
+    parameters, passes, best = {}, {}, np.full(largest, -np.inf)
     for _ in range(options.restarts):
         candidates = sample.at_most(CANDIDATES_PER_SEED * largest, random).values()
         means = candidates[em.spread_seeds(candidates, random.random(largest))]
         start = np.hstack([means, means**2 + STARTING_VARIANCE, np.ones((largest, 1))])
-        stacked, found = em.descend(sample.for_kernels(), start, float(options.smoothing), float(options.tolerance))
+        stacked, found, taken = em.descend(
+            sample.for_kernels(), start, float(options.smoothing), float(options.tolerance)
+        )
         for size in (np.flatnonzero(found > best) + 1).tolist():
             parameters[size] = stacked[size * (size - 1) // 2 :][:size].copy()
+            passes[size] = int(taken[size - 1])
         best = np.maximum(best, found)
-    return SenonePath(len(sample), sample.centre, sample.scale, parameters, best + len(sample) * sample.log_jacobian)
+    return SenonePath(
+        len(sample), sample.centre, sample.scale, parameters, best + len(sample) * sample.log_jacobian, passes=passes
+    )
 
 
 def assign_folds(frames: int, utterances: np.ndarray | None) -> np.ndarray:

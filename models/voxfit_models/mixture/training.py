@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import Parallel, delayed
 
-from voxfit_models.errors import UsageError
+from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.budget import allocate
 from voxfit_models.mixture.criteria import Selection
@@ -101,6 +101,8 @@ def options_for(selection: Selection, options: FitOptions) -> FitOptions:
 
 def check_selection(selection: Selection, archive: FrameArchive, base: MixtureModel | None) -> None:
     """Fail before a long fit, rather than after it."""
+    if selection.errors is not None and not np.isin(list(selection.errors), archive.senones).any():
+        raise VoxfitError(f"`errors` names no senone of {archive.name}. Count the errors of the model that aligned it.")
     if base or selection.budget is not None:
         _check(selection, list(rows_by_senone(archive.senones)), archive.dimensions, base)
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import check_estimator
 
 from voxfit_models.errors import UsageError, VoxfitError
@@ -165,3 +166,29 @@ def test_numbers_past_32_bits_never_reach_a_kernel():
         Scorer(model)(np.broadcast_to(np.zeros((1, 1)), (2**32, 1)))
     with pytest.raises(VoxfitError, match="add up"):
         FrameArchive(np.zeros((1, 1)), np.zeros(1, int), None, np.array([2**63, 2**63 + 1], np.uint64))
+
+
+@pytest.mark.parametrize("criterion", ["bic", "fixed", "cv"])
+@pytest.mark.parametrize(("rows", "size"), [(100, 4), (4, 4), (3000, 40)])
+def test_the_estimator_honours_a_size(criterion, rows, size):
+    frames = np.random.default_rng(0).normal(size=(rows, 39))
+    fitted = SelfSizingGaussianMixture(criterion, n_components=size, random_state=0).fit(frames)
+    assert fitted.means_.shape == (size, 39) and fitted.weights_.min() > 0
+    assert fitted.converged_ and fitted.n_iter_ > 1
+    with pytest.raises(ValueError, match="n_samples=3"):
+        fitted.fit(frames[:3])
+
+
+def test_the_estimators_criteria_equal_scikit_learns():
+    archive = generated()
+    frames = archive.frames[archive.senones == 2]
+    ours = SelfSizingGaussianMixture(random_state=0).fit(frames)
+    theirs = GaussianMixture(3, covariance_type="diag", random_state=0).fit(frames)
+    assert (ours.bic(frames), ours.aic(frames)) == pytest.approx((theirs.bic(frames), theirs.aic(frames)), abs=0.1)
+    assert ours.lower_bound_ == pytest.approx(theirs.lower_bound_, abs=1e-3)
+
+
+@pytest.mark.parametrize("errors", [{}, {6: 10, 99: 1}])
+def test_errors_of_other_senones_are_refused(errors):
+    with pytest.raises(VoxfitError, match="names no senone"):
+        train(generated(frames=50), Selection("mbic", errors=errors))

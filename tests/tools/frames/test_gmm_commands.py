@@ -113,12 +113,29 @@ def test_a_full_disk_leaves_the_earlier_model_whole(voxfit, archive, out, monkey
         file.write(b"PK")
         raise OSError(28, "No space left on device")
 
-    out.write_bytes(b"earlier")
+    assert voxfit("gmm", "train", archive, "--out", out).status == 0
+    before = {path: path.read_bytes() for path in out.parent.iterdir()}
     monkeypatch.setattr(np, "savez", fill_up)
     outcome = voxfit("gmm", "train", archive, "--out", out)
     assert outcome.status == 1 and "No space left" in outcome.err
-    assert out.read_bytes() == b"earlier"
-    assert sorted(path.name for path in out.parent.iterdir()) == ["frames.npz", "model.npz"]
+    assert {path: path.read_bytes() for path in out.parent.iterdir()} == before
+
+
+def test_a_comparison_replaces_its_own_files_only_also_without_a_record(voxfit, archive, tmp_path):
+    command = ["gmm", "compare", archive, "--test", archive, "--out", tmp_path / "out", "--criteria"]
+    assert voxfit(*command, "aic,bic").status == 0
+    next((tmp_path / "out").glob(".voxfit-*")).unlink()
+    (tmp_path / "out/models/cv.npz").write_text("mine")
+    assert voxfit(*command, "bic").status == 0
+    assert sorted(path.name for path in (tmp_path / "out/models").iterdir()) == ["bic.npz", "cv.npz"]
+    assert voxfit(*command, "aic", "bic").status == 2
+
+
+def test_an_archive_that_a_list_names_is_an_input(voxfit, tmp_path):
+    for name, text in {"feats.ark": "u [ 1 2 ]\n", "feats.scp": "u feats.ark:2\n", "pdfs": "u 0\n"}.items():
+        (tmp_path / name).write_text(text)
+    given = [tmp_path / "feats.scp", "--labels", tmp_path / "pdfs", "--out", tmp_path / "feats.ark"]
+    assert "also an input" in voxfit("gmm", "train", *given).err
 
 
 def test_the_manuals_examples_run(voxfit, archive, tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import gzip
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from voxfit_streams.outputs import OutputFile
 from voxfit_tools.recognition.sphinx_model import read_model
 
 
@@ -61,15 +63,15 @@ def test_decoding_agrees_with_wer_however_the_files_are_saved(speech, voxfit, ow
 @pytest.mark.parametrize("command", ["align", "decode", "experiment"])
 def test_bad_audio_or_an_unwritable_place_leaves_earlier_output_whole(speech, own, tmp_path, command):
     earlier = tmp_path / ("out/report.html" if command == "experiment" else "out")
-    earlier.parent.mkdir(exist_ok=True)
-    earlier.write_text("earlier")
+    assert speech(command, own, *["--criteria", "", "--no-refine"] * (command == "experiment")).status == 0
+    before = earlier.read_bytes()
     for part in ("train", "test"):
         (own.corpus / f"wav/{part}1/{part}1-1.wav").write_text("no audio")
     outcome = speech(command, own)
     assert outcome.status == 1 and "1-1.wav as audio" in outcome.err
     # The place is tried before any audio is.
     assert "Cannot write to" in speech(command, own, out=earlier / "below").err
-    assert earlier.read_text() == "earlier"
+    assert earlier.read_bytes() == before
 
 
 def test_an4_features_alignment_and_error_rate(voxfit, shared_data, tmp_path):
@@ -97,7 +99,8 @@ def test_a_stopped_run_leaves_no_workers_no_scratch_and_the_earlier_output(own, 
         soundfile.write(path, np.tile(soundfile.read(path)[0], 30), 16000)
     scratch, out = tmp_path / "scratch", tmp_path / "out"
     scratch.mkdir()
-    out.write_text("earlier")
+    with OutputFile(out).writing() as staging:
+        staging.write_text("earlier")
     command = ["speech", "decode", own.corpus, "--model", own.model, "--part", "train", "--out", out]
     with subprocess.Popen(
         [sys.executable, "-m", "voxfit", *command],
@@ -114,3 +117,30 @@ def test_a_stopped_run_leaves_no_workers_no_scratch_and_the_earlier_output(own, 
             break
         time.sleep(0.1)
     assert process.returncode and not any(scratch.iterdir()) and out.read_text() == "earlier"
+
+
+def test_words_that_cannot_be_heard_are_named(voxfit, own, tmp_path):
+    transcription = own.corpus / "etc/toy_test.transcription"
+    transcription.write_text(transcription.read_text().replace("<s>", "zebra", 2))
+    outcome = voxfit("speech", "decode", own.corpus, "--model", own.model, "--out", tmp_path / "hyp", "--json")
+    assert outcome.json["missing_words"] == {"zebra": 2} and "2 of the 98 reference words" in outcome.err
+
+
+def test_no_file_name_reaches_a_shell(speech, own, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    odd = tmp_path / 'a;touch ran;"$(touch ran)".lm.gz'
+    odd.write_bytes(gzip.compress((own.corpus / "etc/toy.lm").read_bytes()))
+    assert speech("decode", own, "--lm", odd, "--json").json["wer"] < 0.3
+    assert speech("refine", own, "--lm", odd, out="refined").status == 0
+    assert not (tmp_path / "ran").exists()
+    (own.model / "feat.params").write_text("-lm other.lm.gz\n")
+    assert "sets -lm" in speech("decode", own).err
+
+
+@pytest.mark.parametrize("command", ["align", "decode"])
+@pytest.mark.parametrize(
+    "name", ["corpus/etc/toy_test.transcription", "corpus/etc/toy.dic", "model/means", "corpus/wav/test0/test0-0.wav"]
+)
+def test_no_input_is_overwritten(speech, own, tmp_path, command, name):
+    before = (tmp_path / name).read_bytes()
+    assert speech(command, own, out=name).status and (tmp_path / name).read_bytes() == before

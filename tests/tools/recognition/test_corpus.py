@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -8,7 +10,8 @@ from hypothesis import strategies as st
 from voxfit_models.errors import VoxfitError
 from voxfit_tools.recognition.corpora.audio import LONGEST_SECONDS, read_samples, seconds
 from voxfit_tools.recognition.corpora.dictionary import read_dictionary
-from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
+from voxfit_tools.recognition.corpora.inspection import audio_warnings
+from voxfit_tools.recognition.corpora.speakers import check_apart, hold_out_speakers
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.corpus import Corpus
 
@@ -47,6 +50,7 @@ def test_a_kaldi_folder_with_segments(tmp_path):
         ({"wav_scp": "u1\n"}, "line 1"),
         ({"text": "u2 ma\n"}, "only one has u1, u2"),
         ({"segments": "u1 u1 0\n"}, "a start and an end"),
+        ({"utt2spk": "u2 x\n"}, "no speaker for u1"),
         ({"wav_scp": "", "text": ""}, "no utterances"),
     ],
 )
@@ -78,7 +82,7 @@ def test_faults_in_a_sphinxtrain_folder(own, tmp_path):
 def test_held_out_speakers_are_apart(toy):
     utterances = Corpus(toy.corpus).utterances("train")
     kept, held = hold_out_speakers(utterances)
-    assert (len(kept), len(held)) == (64, 16) and not {u.speaker for u in kept} & {u.speaker for u in held}
+    assert (len(kept), len(held)) == (56, 24) and not {u.speaker for u in kept} & {u.speaker for u in held}
     assert [len(side) for side in hold_out_speakers(utterances[:8])] == [6, 2]
 
 
@@ -118,3 +122,58 @@ def test_broken_audio_is_named(tmp_path, harm):
         path.write_text("RIFF and nothing more")
     with pytest.raises(VoxfitError, match=r"bad\.wav"):
         read_samples(Utterance("u", "s", path, ()), 16000)
+
+
+def test_dictionaries_with_probabilities_or_one_line_in_latin_1(tmp_path, caplog):
+    path = tmp_path / "lexiconp.txt"
+    path.write_bytes(b"red 1.0 R EH D\nd\xe9j\xe0 1 D EH\nread\t0.5 1e-2 1 .9\tR IY D\t# present\n")
+    assert read_dictionary(path, ["R", "IY", "EH", "D"]) == {"red": [("R", "EH", "D")], "read": [("R", "IY", "D")]}
+    path.write_bytes(b"red R EH D\n\xe9 EH\n\xe8 EH\n")
+    with pytest.raises(VoxfitError, match="not UTF-8"):
+        read_dictionary(path, ["R", "EH", "D"])
+
+
+@pytest.mark.parametrize(
+    ("files", "speaker"), [({}, None), ({"utt2spk": "u1 u1"}, None), ({"spk2utt": "x u0 u1"}, "x")]
+)
+def test_speakers_are_never_made_up(tmp_path, files, speaker):
+    assert kaldi_corpus(tmp_path, **files).utterances("train")[0].speaker == speaker
+
+
+def test_channels_are_never_mixed(tmp_path):
+    corpus = kaldi_corpus(tmp_path, text="a ma\nb me\n", segments="a u1 0 1 0\nb u1 0 1.4 1\n")
+    soundfile.write(tmp_path / "my talk.wav", np.column_stack([TONE, -TONE]), 16000)
+    left, right = corpus.utterances("train")
+    np.testing.assert_array_equal([read_samples(left, 16000), -read_samples(right, 16000)], [TONE, TONE])
+    check_apart([left], [right])
+    whole = replace(right, span=None, channel=None)
+    np.testing.assert_array_equal(read_samples(whole, 16000), TONE)
+    assert "first channel" in audio_warnings([whole], 16000, 6800)[0]
+    for change, message in [
+        ({"channel": None}, "Add the channel"),
+        ({"channel": 2}, "has 2"),
+        ({"span": (0, 1.6)}, "lasts 1.00 s"),
+    ]:
+        with pytest.raises(VoxfitError, match=message):
+            audio_warnings([replace(left, **change)], 16000, 6800)
+
+
+def test_audio_without_the_models_band_is_named_also_after_resampling(toy, tmp_path):
+    wide = Corpus(toy.corpus).utterances("test")[0]
+    soundfile.write(tmp_path / "8.wav", read_samples(wide, 8000), 8000)
+    slow = replace(wide, audio=tmp_path / "8.wav")
+    soundfile.write(tmp_path / "16.wav", read_samples(slow, 16000), 16000)
+    for narrow in (slow, replace(wide, audio=tmp_path / "16.wav")):
+        assert "listens up to 6,800 Hz" in audio_warnings([narrow], 16000, 6800)[0]
+    assert audio_warnings([wide], 16000, 6800) == audio_warnings([slow], 8000, 3500) == []
+
+
+def test_test_speech_is_found_in_training_under_any_name(toy, tmp_path):
+    train, test = Corpus(toy.corpus).utterances("train"), Corpus(toy.corpus).utterances("test")
+    check_apart(train, test)
+    first, second = replace(train[3], span=(0, 0.5)), replace(train[3], id="x", span=(0.45, 0.9))
+    check_apart([first], [second])
+    soundfile.write(tmp_path / "copy.flac", read_samples(train[3], 16000), 16000)
+    for twin in (second, replace(train[3], id="x", audio=tmp_path / "copy.flac")):
+        with pytest.raises(VoxfitError, match=r"x \(as train0-3\)"):
+            check_apart(train, [*test, twin])

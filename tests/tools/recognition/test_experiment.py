@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.experiment import steps
 from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
 from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
+from voxfit_tools.recognition.experiment.page import verdict
 from voxfit_tools.recognition.experiment.run import run_experiment
 from voxfit_tools.recognition.experiment.trainer import Plan
 from voxfit_tools.recognition.scoring.bootstrap import Estimate
@@ -93,7 +95,7 @@ def test_bad_options(voxfit, toy, tmp_path, options, message):
 
 def test_a_base_among_the_outputs_is_refused(voxfit, toy, tmp_path):
     model = shutil.copytree(toy.model, tmp_path / "models/refined")
-    assert "overwrite its base" in voxfit("speech", "experiment", toy.corpus, "--model", model, "--out", tmp_path).err
+    assert "also an input" in voxfit("speech", "experiment", toy.corpus, "--model", model, "--out", tmp_path).err
 
 
 def test_the_choice_keeps_the_base_unless_beaten_or_over_budget():
@@ -137,3 +139,32 @@ def test_a_tied_models_senones_back_off_to_their_phone_state():
     backoff = backoff_gaussians(en_us, FrameArchive(frames, np.full(50, seen)))
     np.testing.assert_allclose(backoff.means[unseen], frames.mean(axis=0), atol=1e-6)
     np.testing.assert_array_equal(backoff.means[0], en_us.collapsed().means[0])
+
+
+def test_unknown_speakers_and_a_test_part_that_is_trained_on_are_refused(voxfit, own, tmp_path):
+    command = ["speech", "experiment", own.corpus, "--model", own.model, "--out", tmp_path / "out"]
+    shutil.copy(own.corpus / "wav/train2/train2-2.wav", own.corpus / "wav/test1/test1-1.wav")
+    assert "test1-1 (as train2-2)" in voxfit(*command).err
+    (own.corpus / "etc/utt2spk").write_text("".join(f"{name} {name}\n" for name in own.truth))
+    assert "does not say who speaks" in voxfit(*command).err
+
+
+def test_a_tie_on_one_speaker_is_called_a_tie(toy, tmp_path):
+    plan = Plan(["aic", "bic"], refine=False, fit=FitOptions(max_components=1))
+    found = run_experiment(Corpus(toy.corpus), read_model(toy.model), tmp_path, plan)
+    aic = found.rows[1]
+    said = " ".join(verdict(replace(found, recommended=aic, held_out=replace(found.held_out, speakers=1))))
+    assert "that tie on 1 held-out training speaker." in said and "fewest" not in said and "So few speakers" in said
+    assert "bic" in found.held_out.alike("aic")
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_second_run_removes_its_old_models_and_keeps_the_users_files(toy, tmp_path, recorded):
+    corpus, base = Corpus(toy.corpus), read_model(toy.model)
+    run_experiment(corpus, base, tmp_path, SMALL)
+    if not recorded:
+        next(tmp_path.glob(".voxfit-*")).unlink()
+    (tmp_path / "models/bic/notes.txt").write_text("mine")
+    run_experiment(corpus, base, tmp_path, replace(SMALL, criteria=[]))
+    assert [path.name for path in tmp_path.glob("models/*/*")] == ["notes.txt"]
+    assert (tmp_path / "report.html").exists() and not list(tmp_path.glob("hypotheses/bic*"))

@@ -74,7 +74,7 @@ def test_an_export_refuses_other_mixtures_and_its_own_base(own, tmp_path):
     base = read_model(own.model)
     with pytest.raises(VoxfitError, match="no senone"):
         export_model(replace(base.mixtures(), senones=np.arange(SENONES) + 1), base, tmp_path / "out")
-    with pytest.raises(VoxfitError, match="is the base model"):
+    with pytest.raises(VoxfitError, match="also an input"):
         export_model(base.mixtures(), base, own.model)
 
 
@@ -158,5 +158,13 @@ def test_what_only_pocketsphinx_finds_is_our_error_too(voxfit, own, tmp_path, ha
     else:
         (own.corpus / "etc/toy.lm").write_text("\\data\\\nngram 1=9\n\n\\1-grams:\n-1 MA\n\\end\\\n")
     outcome = voxfit("speech", "decode", own.corpus, "--model", own.model, "--out", tmp_path / "hyp")
-    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (1, "", 1)
+    assert (outcome.status, outcome.out, outcome.err.count("\n") - outcome.err.count("warning:")) == (1, "", 1)
     assert str(own.model) in outcome.err and not (tmp_path / "hyp").exists()
+
+
+def test_an_export_replaces_an_export_without_a_record_but_no_other_model(toy, tmp_path):
+    base = read_model(toy.model)
+    old = shutil.copytree(toy.model, tmp_path / "old", ignore=shutil.ignore_patterns(".*"))
+    export_model(base.mixtures(), base, old)
+    with pytest.raises(VoxfitError, match="would be replaced"):
+        export_model(base.mixtures(), base, shutil.copytree(EN_US, tmp_path / "en-us"))

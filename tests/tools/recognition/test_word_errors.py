@@ -117,3 +117,9 @@ def test_intervals_match_the_normal_approximation_and_differences_are_paired():
     assert base.interval == pytest.approx((base.wer - reach, base.wer + reach), abs=0.1 * reach)
     assert second.interval[1] > base.wer and second.differs and second.difference < 0
     assert not same.differs
+
+
+def test_a_gain_on_one_speaker_of_four_is_not_significant():
+    words, errors = np.full(200, 10), np.array([np.full(200, 3), 3 - 2 * (np.arange(200) < 50)])
+    assert estimates(words, errors)[1].differs
+    assert not estimates(words, errors, np.repeat(list("abcd"), 50).tolist())[1].differs

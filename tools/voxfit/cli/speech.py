@@ -124,7 +124,7 @@ def experiment(
 
     Example: voxfit speech experiment an4 --model my-model --budget 800 --out results
     """
-    from voxfit_tools.report.recognition import summary_table, verdict
+    from voxfit_tools.recognition.experiment.page import summary_table, verdict
 
     with progress_display() as progress:
         compared = speech.experiment(

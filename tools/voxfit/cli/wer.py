@@ -13,7 +13,7 @@ from voxfit_tools.pages.figures import number, percent
 
 
 def wer(
-    reference: Annotated[Path, Parameter(help="What was said: plain lines, NIST trn, Sphinx or Kaldi text.")],
+    reference: Annotated[Path, Parameter(help="What was said: plain lines, NIST trn, Sphinx, Kaldi text or a table.")],
     hypothesis: Annotated[Path, Parameter(help="What was recognised, in any of those formats.")],
     /,
     *,
@@ -22,21 +22,38 @@ def wer(
     format: Annotated[
         TranscriptFormat | None, Parameter(help="The format of both files, if it is not evident.")
     ] = None,
+    hypothesis_format: Annotated[TranscriptFormat | None, Parameter(help="The hypothesis's, if it is another.")] = None,
+    case_sensitive: Annotated[bool, Parameter(help="Count a difference in letter case as an error.")] = False,
+    ignore_punctuation: Annotated[
+        bool, Parameter(help="Take punctuation for spaces, but not in don't or 3.5.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Count word errors and accuracy, pooled over all utterances. Letter case is ignored.
+    """Count word errors and accuracy, pooled over all utterances.
 
     Example: voxfit wer an4/etc/an4_test.transcription test.hyp --alignments
     """
     from voxfit_tools.recognition.scoring.alignment_view import alignment_view
 
-    scored = voxfit.wer(reference, hypothesis, format=format, confusions=confusions)
+    scored = voxfit.wer(
+        reference,
+        hypothesis,
+        format=format,
+        hypothesis_format=hypothesis_format,
+        case_sensitive=case_sensitive,
+        ignore_punctuation=ignore_punctuation,
+        confusions=confusions,
+    )
     if as_json:
         print_json(scored.document)
         return
     if alignments:
         for name, pairs in scored.errors.mistakes():
             print(name, alignment_view(pairs), sep="\n", end="\n\n")
+    print(
+        f"{scored['utterances']:,} utterances. Read the reference as {scored['reference_format']}, "
+        f"and the hypothesis as {scored['hypothesis_format']}.\n"
+    )
     print_totals(scored)
     if commonest := scored["confusions"]:
         print()

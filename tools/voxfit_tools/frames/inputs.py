@@ -9,7 +9,7 @@ from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.progress import Progress, silent
 from voxfit_tools.frames import npz
 from voxfit_tools.frames.kaldi import model as kaldi_model
-from voxfit_tools.frames.kaldi.features import read_features
+from voxfit_tools.frames.kaldi.features import named_archives, read_features
 from voxfit_tools.frames.kaldi.labels import LabelKind, read_alignments
 
 
@@ -31,6 +31,8 @@ def read_frames(
     if not kaldi:
         if labels:
             raise UsageError(f"`labels` is for Kaldi features; {paths[0]} holds its own.")
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise UsageError("A frame archive is given twice, which would count its frames double.")
         return npz.load_archive(*paths)
     if len(kaldi) < len(paths):
         raise UsageError("Give either .npz archives or Kaldi features, not both.")
@@ -39,6 +41,12 @@ def read_frames(
     model = kaldi_model.read_model(Path(base)) if base and _is_kaldi_model(Path(base)) else None
     files = [file for pattern in labels for file in _alignment_files(Path(pattern))]
     return read_features(paths, read_alignments(files, model, label_kind), max_unaligned, progress)
+
+
+def input_files(paths: Sequence[Path], labels: Sequence[Path]) -> list[Path]:
+    """The files that `read_frames` reads."""
+    archives = [archive for path in paths for archive in named_archives(path)]
+    return [*paths, *archives, *(file for pattern in labels for file in _alignment_files(pattern))]
 
 
 def read_mixtures(path: Path) -> MixtureModel:

@@ -16,7 +16,7 @@ from numpy.lib import format as npy
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_streams.files import whole_file
+from voxfit_streams.outputs import OutputFile
 
 FORMAT_VERSION = 1
 MODEL_ARRAYS = [field.name for field in fields(MixtureModel)]
@@ -144,5 +144,5 @@ def _frame_layout(path: Path) -> tuple[tuple[int, ...], np.dtype]:
 
 def _write(source: object, names: Sequence[str], path: Path) -> None:
     arrays = {name: value for name in names if (value := getattr(source, name)) is not None}
-    with whole_file(Path(path)) as staging, staging.open("wb") as file:
+    with OutputFile(path).writing() as staging, staging.open("wb") as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)

@@ -18,7 +18,18 @@ from voxfit_tools.recognition.text import some
 
 Part = Literal["train", "test"]
 
-DICTIONARIES = ("*.dic", "*.dict", "lexicon.txt", "dict/lexicon.txt", "local/dict/lexicon.txt")
+LEXICONS = [f"{folder}{name}.txt" for name in ("lexicon", "lexiconp") for folder in ("", "dict/", "local/dict/")]
+DICTIONARIES = ("*.dic", "*.dict", *LEXICONS)
+LISTS = (
+    "etc/*.fileids",
+    "etc/*.transcription",
+    "etc/*.filler",
+    "*/wav.scp",
+    "*/text",
+    "*/segments",
+    "*/utt2spk",
+    "*/spk2utt",
+)
 LANGUAGE_MODELS = ("*.lm", "*.arpa", "*.lm.bin", "*.lm.DMP", "*.lm.gz", "*.arpa.gz")
 
 
@@ -56,6 +67,12 @@ class Corpus:
         if not path.is_file():
             raise VoxfitError(f"{path} is not a file. Give `lm` an ARPA or binary Sphinx language model.")
         return path.absolute()
+
+    def text_files(self) -> list[Path]:
+        """The lists, dictionaries and language models that a job may read."""
+        patterns = [f"{place}{name}" for place in ("", "etc/") for name in (*DICTIONARIES, *LANGUAGE_MODELS)]
+        found = [file for pattern in (*LISTS, *patterns) for file in self.folder.glob(pattern)]
+        return found + [file for file in (self.dictionary_file, self.language_model_file) if file]
 
     def _find(self, patterns: Sequence[str], option: str) -> Path | None:
         for pattern in patterns:

@@ -1,6 +1,7 @@
 """Recognition by PocketSphinx, on all cores."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,13 +9,16 @@ from pathlib import Path
 from typing import Literal
 
 from voxfit_models.progress import Progress, silent
+from voxfit_models.vocabulary.spelling import canonical
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.corpora.inspection import audio_warnings
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS, Session
 from voxfit_tools.recognition.sphinx.workers import start_workers
+from voxfit_tools.recognition.text import some
 
 Settings = Literal["sphinxtrain", "pocketsphinx"]
 SETTINGS = {"sphinxtrain": SPHINXTRAIN_SETTINGS, "pocketsphinx": {}}
@@ -33,6 +37,25 @@ class Decoding:
 def references(utterances: Sequence[Utterance], model: SphinxModel) -> Transcripts:
     """What a perfect decoding would hold: the words, less those that the model treats as noise."""
     return {each.id: tuple(word for word in each.words if word not in model.fillers) for each in utterances}
+
+
+def unhearable_words(said: Transcripts, dictionary: Dictionary, language_model: Path) -> Counter[str]:
+    """The words of the references that the dictionary or the language model lacks. Each is an error for any model."""
+    hearable = set(map(canonical, sayable_words(language_model, dictionary)))
+    return Counter(word for words in said.values() for word in words if word not in hearable)
+
+
+def input_warnings(utterances: Sequence[Utterance], model: SphinxModel, unhearable: Counter[str]) -> list[str]:
+    """Log and return what will cause errors that are not the model's fault."""
+    warnings = audio_warnings(utterances, model.sample_rate, model.highest_hz)
+    if unhearable:
+        words = sum(map(len, references(utterances, model).values()))
+        warnings.append(
+            f"{unhearable.total():,} of the {words:,} reference words cannot be recognised, because the dictionary "
+            f"or the language model lacks them: {some(word for word, _ in unhearable.most_common())}."
+        )
+        logging.getLogger(__name__).warning(warnings[-1])
+    return warnings
 
 
 def decode(

@@ -8,16 +8,48 @@ from pocketsphinx import get_model_path
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_streams.files import whole_folder
+from voxfit_streams.outputs import OutputFolder, OutputKind
 from voxfit_tools.recognition.corpora.dictionary import Dictionary, read_dictionary
-from voxfit_tools.recognition.sphinx.arrays import broken, read_array, read_gaussians, read_sendump, write_array
+from voxfit_tools.recognition.sphinx.arrays import (
+    broken,
+    has_our_header,
+    read_array,
+    read_gaussians,
+    read_sendump,
+    write_array,
+)
 from voxfit_tools.recognition.sphinx.definition import SILENCE, ModelDefinition, read_model_definition
 from voxfit_tools.recognition.sphinx.model import PADDING_MEAN, SphinxModel
 from voxfit_tools.recognition.sphinx.settings import read_feature_settings, write_feature_settings
 
 EN_US = Path(get_model_path("en-us")) / "en-us"
+MODEL_FILES = (
+    "mdef",
+    "means",
+    "variances",
+    "mixture_weights",
+    "sendump",
+    "senmgau",
+    "transition_matrices",
+    "feature_transform",
+    "feat.params",
+    "noisedict",
+)
 COPIED_FILES = ("mdef", "noisedict", "transition_matrices")
-OPTIONAL_FILES = ("sendump", "feature_transform", "senmgau", "noisedict")
+
+
+def model_files(folder: Path) -> list[Path]:
+    """Those of the folder's files that the decoder reads."""
+    return [folder / name for name in MODEL_FILES if (folder / name).is_file()]
+
+
+def files_of_unrecorded_export(folder: Path) -> list[Path]:
+    """An export is known by the header of its arrays. Sphinx's own tools add a checksum to theirs."""
+    arrays = [folder / name for name in ("means", "variances", "mixture_weights")]
+    return model_files(folder) if all(map(has_our_header, arrays)) else []
+
+
+MODEL = OutputKind("model", MODEL_FILES, files_of_unrecorded_export)
 
 
 def read_model(folder: Path | str | None = None) -> SphinxModel:
@@ -71,8 +103,6 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
     """
     whole = mixtures.filled_from(base.collapsed(transform))
     stored_transform = base.transform if transform is None else transform
-    if folder.resolve() == base.folder.resolve():
-        raise VoxfitError(f"{folder} is the base model, which would be lost. Choose another `out`.")
     real = np.arange(whole.components.max()) < whole.components[:, None]
     (count, width), dimensions = real.shape, whole.dimensions
     weights = np.zeros((count, width), np.float32)
@@ -80,7 +110,7 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
     variances = np.ones_like(means)
     weights[real], means[real], variances[real] = whole.weights, whole.means, whole.variances
     settings = {name: value for name, value in base.feature_settings.items() if name not in ("svspec", "model")}
-    with whole_folder(folder, replaces=OPTIONAL_FILES) as staging:
+    with OutputFolder(folder, MODEL, model_files(base.folder)).writing() as staging:
         for name in COPIED_FILES:
             if (base.folder / name).exists():
                 shutil.copyfile(base.folder / name, staging / name)

@@ -1,7 +1,6 @@
 """The lines of transcripts, dictionaries and lists."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,19 +10,15 @@ VARIANT = re.compile(r"(?<=\S)\(\d+\)(?!\S)")
 """The mark of a second or later pronunciation, as in READ(2)."""
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: Path, keep_tabs: bool = False, errors: str = "strict") -> list[str]:
+    """Without the white space around each. In a table, a tab at either end marks an empty cell."""
     try:
-        with path.open(encoding="utf-8-sig") as lines:
-            return [line.strip() for line in lines]
+        with path.open(encoding="utf-8-sig", errors=errors) as lines:
+            return [line.strip(" \n" if keep_tabs else None) for line in lines]
     except UnicodeDecodeError as error:
         raise VoxfitError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except OSError as error:
         raise VoxfitError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def comparable(text: str) -> str:
-    """The form in which words are compared: no letter case, and one way to write an accent."""
-    return unicodedata.normalize("NFC", text.casefold())
 
 
 def some(names: Iterable[str], shown: int = 5) -> str:

@@ -9,7 +9,9 @@ from itertools import count
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
+from voxfit_tools.recognition.scoring import alternatives
 from voxfit_tools.recognition.scoring.edit_path import DELETION, HIT, INSERTION, Pair, edit_paths
+from voxfit_tools.recognition.scoring.words import spoken, without_punctuation
 
 MOST_WORDS_IN_A_LINE = 100_000
 """About ten hours of speech."""
@@ -77,6 +79,36 @@ class WordErrors:
         order = np.argsort(-times, kind="stable")[:most]
         commonest = zip(kinds[order].view(np.int32).reshape(-1, 2).tolist(), times[order].tolist(), strict=True)
         return [(self.spellings[said], self.spellings[heard], often) for (said, heard), often in commonest]
+
+
+def transcript_errors(
+    references: Mapping[str, str],
+    hypotheses: Mapping[str, str],
+    case_sensitive: bool = False,
+    ignore_punctuation: bool = False,
+) -> WordErrors:
+    """Compare texts as they were written: marks are dropped, and a reference's alternatives are settled."""
+
+    def cleaned(text: str) -> str:
+        return without_punctuation(text) if ignore_punctuation else text
+
+    heard = {}
+    for name, text in hypotheses.items():
+        if "{" in text and alternatives.ALTERNATIVES.search(text):
+            raise VoxfitError(f"The hypothesis {name} has alternatives in braces. Give the reference first.")
+        heard[name] = cleaned(spoken(text, case_sensitive))
+    said = {}
+    for name, written in references.items():
+        text = spoken(written, case_sensitive)
+        if "{" not in text or "/" not in text:
+            said[name] = cleaned(text)
+            continue
+        try:
+            places = [[cleaned(" ".join(reading)).split() for reading in place] for place in alternatives.parse(text)]
+            said[name] = " ".join(alternatives.closest_reading(places, heard.get(name, "").split()))
+        except ValueError as error:
+            raise VoxfitError(f"The reference {name}: {error}. Write alternatives as {{ one / other }}.") from error
+    return word_errors(said, heard)
 
 
 def word_errors(references: Mapping[str, Sequence[str]], hypotheses: Mapping[str, Sequence[str]]) -> WordErrors:

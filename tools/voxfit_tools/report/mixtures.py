@@ -9,12 +9,27 @@ import numpy as np
 
 from voxfit_models.mixture.comparison import Comparison
 from voxfit_models.mixture.criteria import CRITERIA, Selection
-from voxfit_streams.files import whole_folder
+from voxfit_streams.outputs import OutputFolder, OutputKind
 from voxfit_tools.frames.npz import save_model
 from voxfit_tools.pages.charts import Axis, Series, line_chart
 from voxfit_tools.pages.page import render
 
 CURVE_POINTS = 10
+PAGE_FILES = ("report.html", "results.json", "likelihood.svg", "sizes.svg")
+
+
+def _find_unrecorded(folder: Path) -> list[Path]:
+    """Such a folder is known by its results.json, whose rows name its models."""
+    try:
+        rows = json.loads((folder / "results.json").read_bytes())["results"]
+        names = [row["criterion"] for row in rows if "test_log_likelihood" in row]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    files = [*PAGE_FILES, *(f"models/{name}.npz" for name in CRITERIA if name in names)]
+    return [folder / name for name in files if names and (folder / name).is_file()]
+
+
+COMPARISON = OutputKind("comparison", PAGE_FILES, _find_unrecorded)
 
 
 def table(results: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[list[str]]]:
@@ -27,13 +42,13 @@ def table(results: Sequence[Mapping[str, Any]]) -> tuple[list[str], list[list[st
     return header[: len(rows[0])], rows
 
 
-def write_report(comparison: Comparison, folder: Path, jobs: int = -1) -> None:
+def write_report(comparison: Comparison, output: OutputFolder, jobs: int = -1) -> None:
     """Write report.html, its two plots, results.json, and each criterion's model under models/."""
     results: list[Any] = comparison.results
     charts = {"likelihood": _likelihood_chart(comparison, jobs), "sizes": _size_chart(comparison)}
     header, rows = table(results)
     best = max(results, key=lambda result: result["test_log_likelihood"])
-    with whole_folder(folder, replaces=[f"models/{name}.npz" for name in CRITERIA]) as staging:
+    with output.writing() as staging:
         page = render("mixtures.html", header=header, rows=rows, results=results, best=best, **charts)
         (staging / "report.html").write_text(page, encoding="utf-8")
         (staging / "results.json").write_text(json.dumps({"results": results}, indent=2) + "\n")

@@ -143,7 +143,7 @@ def test_bad_options(voxfit, toy, tmp_path, monkeypatch, options, status, messag
 
 def test_a_bad_output_folder_is_found_before_aligning(own, tmp_path):
     (tmp_path / "file").touch()
-    for out, message in [(own.model, "is the base model"), (tmp_path / "file/out", "Cannot write")]:
+    for out, message in [(own.model, "also an input"), (tmp_path / "file/out", "Cannot write")]:
         with pytest.raises(VoxfitError, match=message):
             refine(Corpus(own.corpus), read_model(own.model), out, progress=lambda *_: pytest.fail("it started"))
 

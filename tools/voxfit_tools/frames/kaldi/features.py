@@ -76,6 +76,12 @@ def read_features(
     return FrameArchive(frames[:filled], np.concatenate([*taken.values()]), np.array([*taken]), lengths, str(paths[0]))
 
 
+def named_archives(path: Path) -> set[Path]:
+    """Every place where the archives of an `.scp` list may be."""
+    files = {entry.file for entry in _entries(path)} if path.suffix.lower() == ".scp" else set()
+    return files | {path.parent / file for file in files}
+
+
 def _read_ark(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     with open_kaldi(path) as stream:
         for utterance in stream.utterances():

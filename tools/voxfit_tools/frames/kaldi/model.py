@@ -8,7 +8,7 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.model import Mixture, MixtureModel
-from voxfit_streams.files import whole_file
+from voxfit_streams.outputs import OutputFile
 from voxfit_tools.frames.kaldi.stream import KaldiStream, encode, open_kaldi
 
 Topology = dict[int, list[list[int]]]
@@ -54,8 +54,6 @@ def read_model(path: Path) -> KaldiModel:
 
 def export_model(model: MixtureModel, base: KaldiModel, path: Path) -> None:
     """Write `model` with the transitions of `base`, binary or text as it is. Missing pdfs take one Gaussian from it."""
-    if path.resolve() == base.path.resolve():
-        raise VoxfitError(f"{path} is the base model, which would be lost. Choose another `out`.")
     whole = model if np.array_equal(model.senones, base.mixtures.senones) else model.filled_from(base.mixtures)
     items: list[str | int | np.ndarray] = ["<DIMENSION>", whole.dimensions, "<NUMPDFS>", len(whole.senones)]
     for weights, means, variances in whole.mixtures().values():
@@ -63,7 +61,7 @@ def export_model(model: MixtureModel, base: KaldiModel, path: Path) -> None:
         constants = np.log(weights) - 0.5 * (np.log(2 * math.pi * variances) + means**2 / variances).sum(axis=1)
         items += ["<DiagGMM>", "<GCONSTS>", constants, "<WEIGHTS>", weights]
         items += ["<MEANS_INVVARS>", means / variances, "<INV_VARS>", 1 / variances, "</DiagGMM>"]
-    with whole_file(path) as staging:
+    with OutputFile(path, [base.path]).writing() as staging:
         staging.write_bytes(base.transition_model + b"".join(encode(item, base.binary) for item in items))
 
 

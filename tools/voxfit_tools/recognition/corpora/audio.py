@@ -1,5 +1,6 @@
 """An utterance's audio as the decoder wants it: one channel of 16-bit samples at the model's rate."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,18 +16,46 @@ from voxfit_tools.recognition.corpora.utterance import Utterance
 LONGEST_SECONDS = 180
 """Alignment needs memory in proportion to the square of an utterance's length: about 1 GB here."""
 LOWEST_RATE = 4000
+MOST_OVERSHOOT_SECONDS = 0.5
+"""How far a segment may run past the end of its recording, as in Kaldi."""
 UNKNOWN_LENGTH = 0x7FFF0000
 """A WAV file that was written to a pipe declares at least this many bytes."""
 
 
 def read_samples(utterance: Utterance, rate: int) -> np.ndarray:
+    samples, own_rate = _read_channel(utterance)
+    if own_rate != rate:
+        samples = soxr.resample(samples, own_rate, rate)
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+
+
+def fingerprint(utterance: Utterance) -> bytes | None:
+    """The same for the same samples in any lossless format. Silence has none."""
+    samples, _ = _read_channel(utterance)
+    return hashlib.sha256(samples.tobytes()).digest() if samples.any() else None
+
+
+def sample_rate(utterance: Utterance) -> int:
+    with _opened(utterance) as (sound, _):
+        return sound.samplerate
+
+
+def has_unread_channels(utterance: Utterance) -> bool:
+    """Whether the first channel is taken for want of a choice, though another differs from it."""
     with _opened(utterance) as (sound, count):
-        samples = sound.read(count, "float32", always_2d=True).mean(axis=1)
+        if sound.channels == 1 or utterance.channel is not None:
+            return False
+        samples = sound.read(count, "float32")
+    return bool((samples != samples[:, :1]).any())
+
+
+def _read_channel(utterance: Utterance) -> tuple[np.ndarray, int]:
+    """As in Kaldi, channels are never mixed: each may hold another speaker."""
+    with _opened(utterance) as (sound, count):
+        samples = sound.read(count, "float32", always_2d=True)[:, utterance.channel or 0]
         if len(samples) < count or not np.isfinite(samples).all():
             raise _damaged(utterance)
-        if sound.samplerate != rate:
-            samples = soxr.resample(samples, sound.samplerate, rate)
-    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+        return np.ascontiguousarray(samples), sound.samplerate
 
 
 def seconds(utterance: Utterance) -> float:
@@ -44,6 +73,16 @@ def _opened(utterance: Utterance) -> Iterator[tuple[soundfile.SoundFile, int]]:
                 raise _damaged(utterance)
             rate, length = sound.samplerate, sound.frames / sound.samplerate
             start, end = utterance.span or (0, length)
+            if end > length + MOST_OVERSHOOT_SECONDS:
+                raise VoxfitError(
+                    f"{utterance.id} ends at {end:.2f} s, but {utterance.audio} lasts {length:.2f} s. "
+                    "Mend its line in segments, or replace the audio."
+                )
+            if not 0 <= (utterance.channel or 0) < sound.channels:
+                raise VoxfitError(
+                    f"{utterance.id} is on channel {utterance.channel}, but {utterance.audio} has {sound.channels}. "
+                    "Channels are counted from 0."
+                )
             end = length if end == -1 else min(end, length)  # Kaldi writes -1 for the end of the recording.
             if not 0 <= start < end or rate < LOWEST_RATE:
                 raise VoxfitError(

@@ -1,5 +1,6 @@
 """A Kaldi data folder: `wav.scp` and `text`, and perhaps `utt2spk` and `segments`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
@@ -10,24 +11,40 @@ from voxfit_tools.recognition.text import read_lines, some
 
 def read_kaldi(data: Path) -> list[Utterance]:
     transcripts = read_transcripts(data / "text", "kaldi")
-    speakers = _table(data / "utt2spk") if (data / "utt2spk").exists() else {}
     recordings = {name: _recording(data, name, entry) for name, entry in _table(data / "wav.scp").items()}
-    sources: dict[str, tuple[Path, tuple[float, float] | None]] = {}
     if (index := data / "segments").exists():
-        for name, entry in _table(index).items():
-            try:
-                recording, start, end = entry.split()
-                sources[name] = recordings[recording], (float(start), float(end))
-            except (ValueError, KeyError) as error:
-                raise VoxfitError(f"{index}: {name} needs a recording from wav.scp, a start and an end.") from error
+        sources = [_segment(index, name, entry, recordings) for name, entry in _table(index).items()]
     else:
-        index, sources = data / "wav.scp", {name: (audio, None) for name, audio in recordings.items()}
-    if unmatched := sorted(transcripts.keys() ^ sources.keys()):
+        index, sources = data / "wav.scp", [Utterance(name, None, audio, ()) for name, audio in recordings.items()]
+    if unmatched := sorted(transcripts.keys() ^ {source.id for source in sources}):
         raise VoxfitError(f"{data}: text and {index.name} must list the same ids, but only one has {some(unmatched)}.")
-    return [
-        Utterance(name, speakers.get(name, name), audio, transcripts[name], span)
-        for name, (audio, span) in sources.items()
-    ]
+    return with_speakers([replace(source, words=transcripts[source.id]) for source in sources], data)
+
+
+def with_speakers(utterances: list[Utterance], folder: Path) -> list[Utterance]:
+    """Take the speakers from the folder's `utt2spk` or `spk2utt`, if it has one."""
+    if (path := folder / "utt2spk").exists():
+        speakers = _table(path)
+    elif (path := folder / "spk2utt").exists():
+        speakers = {name: speaker for speaker, names in _table(path).items() for name in names.split()}
+    else:
+        return utterances
+    if missing := [utterance.id for utterance in utterances if utterance.id not in speakers]:
+        raise VoxfitError(f"{path} has no speaker for {some(missing)}. List every utterance.")
+    # Kaldi's way to say that the speakers are unknown is to name each after its utterance.
+    unknown = all(speakers[utterance.id] == utterance.id for utterance in utterances)
+    return [replace(utterance, speaker=None if unknown else speakers[utterance.id]) for utterance in utterances]
+
+
+def _segment(path: Path, name: str, entry: str, recordings: dict[str, Path]) -> Utterance:
+    try:
+        recording, start, end, *rest = entry.split()
+        channel = int(" ".join(rest)) if rest else None
+        return Utterance(name, None, recordings[recording], (), (float(start), float(end)), channel)
+    except (ValueError, KeyError) as error:
+        raise VoxfitError(
+            f"{path}: {name} needs a recording from wav.scp, a start and an end, and perhaps a channel."
+        ) from error
 
 
 def _table(path: Path) -> dict[str, str]:

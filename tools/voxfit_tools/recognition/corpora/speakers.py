@@ -1,26 +1,71 @@
 """Keeping speakers apart, so that a model is judged on voices that it has not heard."""
 
+import math
 import random
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
+from voxfit_tools.recognition.corpora.audio import fingerprint, seconds
 from voxfit_tools.recognition.corpora.utterance import Utterance
+from voxfit_tools.recognition.text import some
 
 HELD_OUT_SHARE = 0.2
+ENOUGH_SPEAKERS = 5
+"""With fewer, a difference between models may be the luck of one voice."""
+LARGEST_HELD_OUT_SHARE = 1 / 3
 
 
-def hold_out_speakers(
-    utterances: Sequence[Utterance], share: float = HELD_OUT_SHARE, seed: int = 0
-) -> tuple[list[Utterance], list[Utterance]]:
-    """Split into utterances to train on and those of `share` of the speakers; of the utterances, if one spoke all."""
-    groups = [utterance.speaker for utterance in utterances]
-    if len(set(groups)) == 1:
-        groups = [utterance.id for utterance in utterances]
+def hold_out_speakers(utterances: Sequence[Utterance], seed: int = 0) -> tuple[list[Utterance], list[Utterance]]:
+    """Split into utterances to train on and those of some speakers; of some utterances, if one person spoke all."""
+    one_speaker = len({utterance.speaker for utterance in utterances}) == 1
+    groups = [utterance.id if one_speaker else str(utterance.speaker) for utterance in utterances]
     names = sorted(set(groups))
     if len(names) < 2:
         raise VoxfitError("One training utterance is too few to hold some out. Add more speech.")
-    held = set(random.Random(seed).sample(names, min(max(1, round(share * len(names))), len(names) - 1)))
+    fewest = min(ENOUGH_SPEAKERS, int(LARGEST_HELD_OUT_SHARE * len(names)))
+    held = set(random.Random(seed).sample(names, max(1, fewest, round(HELD_OUT_SHARE * len(names)))))
     sides: tuple[list[Utterance], list[Utterance]] = [], []
     for utterance, group in zip(utterances, groups, strict=True):
         sides[group in held].append(utterance)
     return sides
+
+
+def check_speakers_known(utterances: Sequence[Utterance], corpus: Path) -> None:
+    if any(utterance.speaker is None for utterance in utterances):
+        raise VoxfitError(
+            f"{corpus} does not say who speaks, so models cannot be compared on voices that they have not heard. "
+            "Add a file utt2spk, with an utterance's id and its speaker on each line, to train/ or etc/."
+        )
+
+
+def check_apart(train: Sequence[Utterance], test: Sequence[Utterance]) -> None:
+    """Refuse test speech that is also trained on, under whatever id or file name."""
+    by_recording, by_length = defaultdict(list), defaultdict(list)
+    for utterance in train:
+        by_recording[utterance.audio.resolve(), utterance.channel or 0].append(utterance)
+        by_length[round(seconds(utterance), 2)].append(utterance)
+
+    @cache
+    def sounds_of_length(length: float) -> dict[bytes | None, Utterance]:
+        return {fingerprint(utterance): utterance for utterance in by_length[length]}
+
+    def twin(utterance: Utterance) -> Utterance | None:
+        for other in by_recording[utterance.audio.resolve(), utterance.channel or 0]:
+            if _shared_seconds(utterance, other) > seconds(utterance) / 2:
+                return other
+        alike = sounds_of_length(round(seconds(utterance), 2))
+        return alike.get(sound) if alike and (sound := fingerprint(utterance)) else None
+
+    if twins := [f"{utterance.id} (as {other.id})" for utterance in test if (other := twin(utterance))]:
+        raise VoxfitError(
+            f"Test utterances are also in the training part: {some(twins, 3)}. "
+            "A model is flattered by speech that it was trained on, so take them out of one part."
+        )
+
+
+def _shared_seconds(one: Utterance, other: Utterance) -> float:
+    spans = [each.span or (0, -1) for each in (one, other)]
+    return min(math.inf if end == -1 else end for _, end in spans) - max(start for start, _ in spans)

@@ -26,6 +26,13 @@ class HeldOut:
     base_handicap: float | None
     """What was added to the base's rate because it was trained on these speakers; None if it was not."""
     rates: dict[str, Estimate]
+    told_apart: frozenset[tuple[str, str]] = frozenset()
+    """The pairs of rows whose difference is more than chance explains."""
+    new_voices: bool = True
+    """False if one person spoke everything, so that only utterances could be held out."""
+
+    def alike(self, name: str) -> list[str]:
+        return [other for other in self.rates if other != name and (name, other) not in self.told_apart]
 
     def best(self, gaussians: Mapping[str, int], budget: int | None) -> str:
         """The row with the fewest errors that fits the budget. Ties go to the base, then to the smaller model."""
@@ -54,8 +61,15 @@ def judge_on_held_out(full: Trainer, base_hypotheses: Mapping[str, Sequence[str]
         gain *= gain.sum() > 0
         errors["base"], handicap = errors["base"] + gain, int(gain.sum()) / base.words
     errors |= {name: errors_of(partial.model(name), name) for name in full.plan.names}
-    rates = estimates(base.utterance_words, np.array(list(errors.values())))
-    return HeldOut(len({each.speaker for each in held}), base.words, handicap, dict(zip(errors, rates, strict=True)))
+    speakers, table = [each.speaker for each in held], np.array(list(errors.values()))
+    against = {name: estimates(base.utterance_words, table, speakers, place) for place, name in enumerate(errors)}
+    apart = {
+        (name, other) for name in errors for other, rate in zip(errors, against[name], strict=True) if rate.differs
+    }
+    rates = dict(zip(errors, against["base"], strict=True))
+    return HeldOut(
+        len(set(speakers)), base.words, handicap, rates, frozenset(apart), kept[0].speaker != held[0].speaker
+    )
 
 
 def was_trained_on(model: SphinxModel, some: FrameArchive, others: FrameArchive) -> bool:

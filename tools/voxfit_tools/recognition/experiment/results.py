@@ -70,14 +70,24 @@ class Experiment:
     """For each of the model's senones, false negatives and false positives, if `mbic` was among the criteria."""
     failed: dict[str, str]
     """Utterances that could not be aligned, and why. They are decoded and scored, but not trained on."""
+    warnings: list[str]
+    """What about the corpus limits the figures."""
+
+    @property
+    def as_good(self) -> list[str]:
+        """The other rows within the budget that the held-out speakers cannot tell from the recommended one."""
+        fitting = {row.name for row in self.rows if self.budget is None or row.gaussians <= self.budget}
+        return [name for name in self.held_out.alike(self.recommended.name) if name in fitting]
 
     def summary(self) -> dict[str, object]:
         return {
             "format_version": FORMAT_VERSION,
             "results": [row.summary() for row in self.rows],
             "recommended": self.recommended.name,
+            "as_good_as_recommended": self.as_good,
             "budget": self.budget,
             "held_out_speakers": self.held_out.speakers,
             "base_handicap": self.held_out.base_handicap,
             "failed": self.failed,
+            "warnings": self.warnings,
         }

@@ -1,8 +1,6 @@
 """Align, fit, export, decode, score and report."""
 
-import json
-import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,49 +9,44 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.likelihood import frame_log_likelihoods
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import check_writable, whole_folder
-from voxfit_tools.frames.error_counts import COLUMNS
 from voxfit_tools.recognition.align import nothing_aligned, warn_of_failures
+from voxfit_tools.recognition.corpora.inspection import audio_warnings
+from voxfit_tools.recognition.corpora.speakers import check_apart, check_speakers_known
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.decode import references
+from voxfit_tools.recognition.decode import input_warnings, references, unhearable_words
 from voxfit_tools.recognition.experiment.held_out import judge_on_held_out
+from voxfit_tools.recognition.experiment.output import experiment_folder, publish
 from voxfit_tools.recognition.experiment.results import Experiment, Row, Score
 from voxfit_tools.recognition.experiment.steps import Steps
 from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
 from voxfit_tools.recognition.scoring.bootstrap import estimates
-from voxfit_tools.recognition.scoring.transcripts import write_transcripts
 from voxfit_tools.recognition.sphinx.model import SphinxModel
-from voxfit_tools.recognition.sphinx_model import read_model
+from voxfit_tools.recognition.sphinx_model import model_files, read_model
 from voxfit_tools.recognition.word_errors import word_errors
 
 EVERYTHING = Plan()
-Page = Callable[[Experiment], str]
 
 
 def run_experiment(
-    corpus: Corpus,
-    base: SphinxModel,
-    out: Path,
-    plan: Plan = EVERYTHING,
-    jobs: int = -1,
-    progress: Progress = silent,
-    page: Page | None = None,
+    corpus: Corpus, base: SphinxModel, out: Path, plan: Plan = EVERYTHING, jobs: int = -1, progress: Progress = silent
 ) -> Experiment:
-    """Write models, hypotheses and `results.json` to `out`, and `page` as `report.html`.
-
-    A second run reuses `out/work`.
-    """
+    """Write models, hypotheses, `results.json` and `report.html` to `out`. A second run reuses `out/work`."""
     out = out.absolute()
-    if base.folder.resolve() in [(out / "models" / name).resolve() for name in EVERYTHING.names]:
-        raise UsageError(f"The experiment would overwrite its base model, {base.folder}. Choose another `out`.")
     train, test = corpus.utterances("train"), corpus.utterances("test")
     for part, utterances in (("train", train), ("test", test)):
         if not any(references(utterances, base).values()):
             raise VoxfitError(f"The transcripts of the {part} part of {corpus.folder} hold no words.")
-    check_writable(out)
-    (out / "work").mkdir(parents=True, exist_ok=True)
+    output = experiment_folder(out, plan, [*model_files(base.folder), *corpus.text_files()])
     steps = Steps(out / "work", corpus, base, plan.settings, jobs, progress)
+    check_speakers_known(train, corpus.folder)
+    check_apart(train, test)
+    unhearable = unhearable_words(references(test, base), steps.dictionary, corpus.language_model())
+    warnings = input_warnings(test, base, unhearable)
+    if familiar := {each.speaker for each in train} & {each.speaker for each in test}:
+        warnings.append(f"Test speakers who also speak in training: {len(familiar):,}. New voices will fare worse.")
+    warnings += audio_warnings(train, base.sample_rate, base.highest_hz)
+    steps.folder.mkdir(parents=True, exist_ok=True)
     # The short steps that meet every input come first, so that bad input is found early.
     test_frames, failed = steps.aligned(test, "Aligning the test set")
     steps.decoded(test, base.folder, "Decoding the test set with base")
@@ -97,8 +90,9 @@ def run_experiment(
         senones,
         misclassified,
         failed,
+        warnings,
     )
-    _publish(experiment, folders, out, page)
+    publish(experiment, folders, output)
     return experiment
 
 
@@ -109,7 +103,11 @@ def _scores(steps: Steps, folders: Mapping[str, Path], utterances: Sequence[Utte
     ]
     said = references(utterances, steps.base)
     errors = [word_errors(said, decoding.hypotheses) for decoding in decodings]
-    rates = estimates(errors[0].utterance_words, np.array([each.utterance_errors for each in errors]))
+    rates = estimates(
+        errors[0].utterance_words,
+        np.array([each.utterance_errors for each in errors]),
+        [each.speaker for each in utterances],
+    )
     return dict(zip(folders, map(Score, errors, rates, (decoding.cpu_seconds for decoding in decodings)), strict=True))
 
 
@@ -121,19 +119,3 @@ def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test:
     # A refined model scores other features, and a tied one mixes each stream apart.
     apart = {"refined"} if trainer.steps.base.continuous else {"refined", "base"}
     return {name: unselected / log_likelihood(folder) for name, folder in folders.items() if name not in apart}
-
-
-def _publish(experiment: Experiment, folders: Mapping[str, Path], out: Path, page: Page | None) -> None:
-    earlier = [pattern for name in EVERYTHING.names for pattern in (f"models/{name}/*", f"hypotheses/{name}.*.trn")]
-    with whole_folder(out, replaces=[*earlier, "senone_errors.csv", "report.html"]) as staging:
-        for row in experiment.rows:
-            if row.name != "base":
-                shutil.copytree(folders[row.name], staging / "models" / row.name)
-            for part, score in (("train", row.train), ("test", row.test)):
-                write_transcripts(staging / "hypotheses" / f"{row.name}.{part}.trn", score.errors.hypotheses)
-        if experiment.misclassified is not None:
-            table = np.column_stack([experiment.senones, experiment.misclassified[experiment.senones]])
-            np.savetxt(staging / "senone_errors.csv", table, "%d", ",", header=",".join(COLUMNS), comments="")
-        (staging / "results.json").write_text(json.dumps(experiment.summary(), indent=2))
-        if page:
-            (staging / "report.html").write_text(page(experiment), encoding="utf-8")

@@ -13,7 +13,6 @@ import numpy as np
 
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.progress import Progress
-from voxfit_streams.files import whole_file
 from voxfit_tools.frames.npz import load_archive, save_archive
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
@@ -135,8 +134,8 @@ def frames_of(archive: FrameArchive, ids: Sequence[str]) -> FrameArchive:
 
 
 def _write_json(path: Path, content: object) -> None:
-    with whole_file(path) as staging:
-        staging.write_text(json.dumps(content))
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(content))
 
 
 def _file_digest(path: Path) -> str:

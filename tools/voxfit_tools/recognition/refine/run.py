@@ -17,14 +17,15 @@ from voxfit_models.mixture.margin.sizes import fit_mixtures
 from voxfit_models.mixture.margin.transform import learn_transform
 from voxfit_models.mixture.margin.tying import Tying
 from voxfit_models.progress import Progress, silent
-from voxfit_streams.files import check_writable
+from voxfit_streams.outputs import OutputFolder
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.backoff import backoff_gaussians
+from voxfit_tools.recognition.corpora.inspection import audio_warnings
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import references
 from voxfit_tools.recognition.refine.search_space import hmms_of, language_of, read_unigrams
 from voxfit_tools.recognition.sphinx.model import SphinxModel
-from voxfit_tools.recognition.sphinx_model import export_model
+from voxfit_tools.recognition.sphinx_model import MODEL, export_model, model_files
 
 DEFAULT_RECIPE = Recipe()
 
@@ -60,11 +61,10 @@ def refine(
     """Train on the corpus's training part, and write a model folder for stock PocketSphinx."""
     if seed < 0 or (budget is not None and budget < 1):
         raise UsageError("`budget` must be at least 1, and `seed` at least 0.")
-    if out.resolve() == base.folder.resolve():
-        raise VoxfitError(f"{out} is the base model, which would be lost. Choose another `out`.")
     utterances, dictionary = corpus.utterances("train"), corpus.dictionary(base)
     unigrams = read_unigrams(corpus.language_model(), dictionary)
-    check_writable(out)
+    OutputFolder(out, MODEL, [*model_files(base.folder), *corpus.text_files()])  # Fails before the work, not after.
+    audio_warnings(utterances, base.sample_rate, base.highest_hz)
     alignment = align(utterances, base, dictionary, raw=True, jobs=jobs, progress=progress)
     archive = alignment.archive()
     alignment.warn()

@@ -11,6 +11,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.margin.graph import Hmms
 from voxfit_models.mixture.margin.network import Language
+from voxfit_models.vocabulary.spelling import canonical
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx.definition import SILENCE
 from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
@@ -18,7 +19,6 @@ from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS
 from voxfit_tools.recognition.sphinx.unigrams import log_unigrams
 from voxfit_tools.recognition.sphinx.workers import start_workers
-from voxfit_tools.recognition.text import comparable
 
 SILENCE_PENALTY, NOISE_PENALTY = 0.005, 1e-8
 """The decoder's `silprob` and `fillprob`."""
@@ -32,7 +32,7 @@ def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, flo
         logs = workers.pool.submit(log_unigrams, plain_copy(language_model, workers.scratch), words).result()
     if logs is None:
         raise VoxfitError(f"PocketSphinx cannot read {language_model}. Give another `lm`.")
-    return {comparable(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}
+    return {canonical(word): math.exp(max(log, LOWEST_LOG_UNIGRAM)) for word, log in zip(words, logs, strict=True)}
 
 
 def language_of(

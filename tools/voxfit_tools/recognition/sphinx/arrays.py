@@ -57,10 +57,21 @@ def read_sendump(path: Path, senones: int, streams: int, densities: int) -> np.n
 
 def write_array(path: Path, values: np.ndarray, sizes: Sequence[int] | None = None, version: str = "1.0") -> None:
     """Write `values` under `sizes` (by default their shape), with no checksum to go stale."""
-    header = f"s3\nversion {version}\n".encode()
-    header += b" " * (-(len(header) + len(END_OF_HEADER)) % 4) + END_OF_HEADER
     counts = np.array([BYTE_ORDER_MARK, *(sizes or values.shape), values.size], "<i4")
-    path.write_bytes(header + counts.tobytes() + values.astype("<f4").tobytes())
+    path.write_bytes(_header(version) + counts.tobytes() + values.astype("<f4").tobytes())
+
+
+def has_our_header(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_header("1.0"))) == _header("1.0")
+
+
+def _header(version: str) -> bytes:
+    """It is padded so that the numbers after it are aligned."""
+    header = f"s3\nversion {version}\n".encode()
+    return header + b" " * (-(len(header) + len(END_OF_HEADER)) % 4) + END_OF_HEADER
 
 
 def _read_words(path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -9,14 +9,14 @@ from pathlib import Path
 from xopen import xopen
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.spelling import canonical
 from voxfit_streams.words.language_models import read_words
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
-from voxfit_tools.recognition.text import comparable
 
 
 def sayable_words(path: Path, dictionary: Dictionary) -> Dictionary:
     """The dictionary in the language model's spelling: the decoder skips a word whose letter case differs."""
-    sayable = {word: dictionary[comparable(word)] for word in read_words(path) if comparable(word) in dictionary}
+    sayable = {word: dictionary[canonical(word)] for word in read_words(path) if canonical(word) in dictionary}
     if not sayable:
         raise VoxfitError(f"{path} has no word of the dictionary. Give an `lm` and a `dict` that match.")
     return sayable

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.sphinx.arrays import broken
 from voxfit_tools.recognition.sphinx.definition import ModelDefinition
 
 VARIANCE_FLOOR = 1e-4
@@ -39,6 +40,21 @@ class SphinxModel:
     @property
     def dimensions(self) -> int:
         return sum(stream.shape[2] for stream in self.means)
+
+    @property
+    def sample_rate(self) -> int:
+        return int(self._number("samprate", 16000))
+
+    @property
+    def highest_hz(self) -> float:
+        """The top of the filter bank."""
+        return self._number("upperf", 6855.4976)
+
+    def _number(self, setting: str, decoders_default: float) -> float:
+        try:
+            return float(self.feature_settings.get(setting, decoders_default))
+        except ValueError as error:
+            raise broken(self.folder / "feat.params", f"its -{setting} is no number") from error
 
     @property
     def continuous(self) -> bool:

@@ -12,7 +12,7 @@ from pocketsphinx import Decoder
 from voxfit_models.errors import VoxfitError
 from voxfit_tools.recognition.corpora.audio import read_samples
 from voxfit_tools.recognition.corpora.utterance import Utterance
-from voxfit_tools.recognition.scoring.transcripts import spoken
+from voxfit_tools.recognition.scoring.words import spoken
 from voxfit_tools.recognition.sphinx.features import scored_frames
 
 SPHINXTRAIN_SETTINGS: dict[str, Any] = {

@@ -5,6 +5,7 @@ import numpy as np
 from voxfit_tools.pages.charts import Axis, Series, line_chart
 from voxfit_tools.pages.figures import interval, number, percent
 from voxfit_tools.pages.page import render
+from voxfit_tools.recognition.corpora.speakers import ENOUGH_SPEAKERS
 from voxfit_tools.recognition.experiment.results import Experiment, Row
 from voxfit_tools.recognition.scoring.bootstrap import RESAMPLES, Estimate
 
@@ -48,16 +49,26 @@ def verdict(experiment: Experiment) -> list[str]:
     """Which model to take, and how sure that is."""
     base, best = experiment.rows[0], experiment.recommended
     within = f" within {experiment.budget:,} Gaussians" if experiment.budget else ""
+    held_out = experiment.held_out
+    judges = f"{held_out.speakers:,} held-out training speaker{'s' * (held_out.speakers > 1)}"
+    if not held_out.new_voices:
+        judges = "held-out utterances of the one training speaker"
+    tied = [name for name in experiment.as_good if held_out.rates[name].wer == best.held_out.wer]
     if best is base:
-        sentences = [f"Keep the base model: no model{within} makes fewer errors on held-out training speakers."]
+        sentences = [f"Keep the base model: no model{within} makes fewer errors on {judges}."]
     else:
         change = "gain" if best.test.rate.difference < 0 else "loss"
+        reason = f"it is the smallest of the models{within} that tie" if tied else f"it makes the fewest errors{within}"
         sentences = [
-            f"Take {best.name}: it makes the fewest errors{within} on held-out training speakers.",
+            f"Take {best.name}: {reason} on {judges}.",
             f"Its test WER is {percent(best.test.rate.wer)} with {best.gaussians:,} Gaussians, against the base "
             f"model's {percent(base.test.rate.wer)} with {base.gaussians:,}."
             + (f" That {change} is more than chance explains." if best.test.rate.differs else ""),
         ]
+    if experiment.as_good:
+        sentences.append(f"The held-out speech cannot tell it from {', '.join(experiment.as_good)}.")
+    if held_out.new_voices and held_out.speakers < ENOUGH_SPEAKERS:
+        sentences.append("So few speakers cannot tell which model suits new voices best. Add speakers to be sure.")
     if experiment.budget and base.gaussians > experiment.budget:
         sentences.append("The base model is over the budget, so it could not be chosen.")
     if alike := [row.name for row in experiment.rows[1:] if not row.test.rate.differs]:
@@ -65,7 +76,7 @@ def verdict(experiment: Experiment) -> list[str]:
             f"The test set, of {base.test.errors.words:,} words, cannot tell these from the base model: "
             f"{', '.join(alike)}."
         )
-    return sentences
+    return sentences + experiment.warnings
 
 
 def experiment_report(experiment: Experiment) -> str:
