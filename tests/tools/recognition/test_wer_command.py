@@ -95,6 +95,8 @@ def test_no_reference_words_give_no_rate(wer):
         ("u1|a b|a b\n", "u1|a b\n", "more than 2 cells"),
         ("u1\ta b\t0.5\n", "u1\ta b\n", "more than 2 cells"),
         ('{"id": "u1", "text": "a"}\n', "a\n", "looks like JSON"),
+        ("go on|u_1\n", "go|u_1\n", "text before its id"),
+        ("Our results\nu1|a\nu2|b\n", "u1|a\nu2|b\n", "line 1: it lacks"),
         ("rec 1 0.00 0.31 go\n", "go\n", "CTM"),
         ("{ a / b (1)\n", "a (1)\n", "never closed"),
         ("a (1)\n", "{ a / b } (1)\n", "reference first"),

@@ -22,6 +22,7 @@ UNREAD_FORMATS = {
     "JSON": re.compile(r'[\[{]\s*(?:\{\s*)?"[^"]*"\s*[:,]|"[^"]*"\s*:\s*["\[{]'),
     "subtitles": re.compile(r"[\d:.,]+ --> "),
     "NIST's CTM or STM": re.compile(r"\S+\s+[0-9AB]\s+(?:\S+\s+)?\d+\.\d+\s+\d+\.\d+\s"),
+    "text before its id": re.compile(r"[^|\t]* [^|\t]*[|\t][\w./-]*[\d_][\w./-]*$"),
     "a Praat TextGrid": re.compile(r'File type = "ooTextFile'),
 }
 LINES_INSPECTED = 5
@@ -58,7 +59,7 @@ class TranscriptFile:
     def evident_format(self) -> Format | None:
         """The format, if this file alone shows it."""
         for name, pattern in UNREAD_FORMATS.items():
-            if any(map(pattern.match, self.filled[:LINES_INSPECTED])):
+            if not self.header and any(map(pattern.match, self.filled[:LINES_INSPECTED])):
                 raise VoxfitError(
                     f"{self.path} looks like {name}, which is not read. Give an id and a text on each line."
                 )

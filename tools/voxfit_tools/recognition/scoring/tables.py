@@ -83,8 +83,10 @@ def table_rows(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterato
     """Each row's line number, id and text."""
     rows = 0
     for number, cells in _cells(path, lines, layout):
-        if not any(cells):
+        if not any(map(str.isalnum, "".join(cells))):
             continue
+        if len(cells) == 1 and len(cells[0].split()) > 1:
+            raise VoxfitError(f"{path}, line {number}: it lacks the table's {layout.separator!r}. Mend or remove it.")
         if any(cells[layout.width :]):
             raise VoxfitError(
                 f"{path}, line {number}: it has more than {layout.width} cells. Put quotes around a text that holds "
