@@ -6,6 +6,10 @@ from datetime import date, timedelta
 from fractions import Fraction
 
 from hypothesis import strategies as st
+from icu4py.breakers import WordBreaker
+
+from voxfit_models.vocabulary.normalise import Normaliser
+from voxfit_models.vocabulary.rules import Rules
 
 FIRST_DAY = date(2011, 10, 4)
 
@@ -22,6 +26,7 @@ HARD_TOKENS = [
         "한글",
         "\u1112\u1161\u11ab",
     ),
+    *("手机价格", "手机", "iphone4手机、", "ราคามือถือ", "東京タワー"),
     *("café", "cafe\u0301", "CAFE\u0301", "İstanbul", "ΟΔΟΣ", "οδος", "Σ", "ΑΣ.Α", "ẞ", "Ⱥ" * 100, "ǅ", "\u212a", "𐐀"),
 ]
 SPACES = [" ", " ", "  ", "\u00a0", "\u3000", "\u2000", "\x1f", "\x85", "\t", "\n"]
@@ -40,18 +45,41 @@ def is_word(token):
     return token[0].isalpha() and all(map(inner, token)) and len(token.encode()) <= 255
 
 
+UNSPACED = ("CJK", "IDEOGRAPHIC ITERATION", "VERTICAL IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA")
+UNSPACED += ("HENTAIGANA", "THAI", "LAO", "KHMER", "MYANMAR")
+
+
+def tokens(query):
+    def cut(token):
+        is_unspaced = any(c.isalpha() and unicodedata.name(c, "").startswith(UNSPACED) for c in token)
+        return WordBreaker(token, "en") if is_unspaced else [token]
+
+    lower = unicodedata.normalize("NFC", query.lower().replace("i\u0307", "i"))
+    return [piece for token in lower.split() for piece in cut(token)]
+
+
 def words(query):
-    return [token for token in unicodedata.normalize("NFC", query.lower()).split() if is_word(token)]
+    return list(filter(is_word, tokens(query)))
+
+
+def engine_words(query, normalizer="spoken"):
+    """What the product's own normaliser makes of a query, for tests of the steps after it."""
+    return list(filter(None, Normaliser(Rules(normalizer=normalizer)).words_of(query)))
 
 
 def vocabulary(log, first, last, threshold, min_cookies, words=words):
     """Word to count, in the order of a vocabulary file."""
-    counts, cookies = Counter(), defaultdict(set)
+    counts, typists = Counter(), defaultdict(set)
     for day, cookie, query in log:
         for word in words(query) if first <= day <= last else ():
             counts[word] += 1
-            cookies[word].update([cookie] if cookie else [])
-    kept = [w for w in counts if counts[w] >= threshold and (min_cookies == 1 or len(cookies[w]) >= min_cookies)]
+            typists[word].update([(day, cookie)] if cookie else [])
+
+    def passes_the_cookie_rule(word):
+        cookies, on_each_day = {cookie for _, cookie in typists[word]}, Counter(day for day, _ in typists[word])
+        return min_cookies == 1 or (len(cookies) >= min_cookies and max(on_each_day.values()) >= 2)
+
+    kept = [word for word in counts if counts[word] >= threshold and passes_the_cookie_rule(word)]
     return {word: counts[word] for word in sorted(kept, key=lambda word: (-counts[word], word))}
 
 

@@ -9,6 +9,7 @@ import voxfit as api
 from tests import vocabulary_oracle as oracle
 from voxfit import keywords
 from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.cleaning.options import Cleaning
 from voxfit_streams.logs.options import LogOptions
 
 
@@ -18,7 +19,10 @@ def test_importing_loads_no_heavy_library():
     assert {"numba", "polars", "sklearn", "faust", "scipy", "pocketsphinx"} & set(loaded) == set()
 
 
-@pytest.mark.parametrize(("typed", "options"), [(keywords.RuleKeywords, Rules), (keywords.LogKeywords, LogOptions)])
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [(keywords.RuleKeywords, Rules), (keywords.LogKeywords, LogOptions), (keywords.CleaningKeywords, Cleaning)],
+)
 def test_each_option_is_a_keyword(typed, options):
     assert set(typed.__annotations__) == {field.name for field in dataclasses.fields(options)}
 

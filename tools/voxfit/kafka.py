@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Required, TypedDict, Unpack
 
-from voxfit.keywords import LogKeywords, rules_and_log_options
+from voxfit.keywords import JobSettings, LogKeywords
 from voxfit.vocabulary import VocabularyFormat
 from voxfit_models.errors import UsageError
 from voxfit_models.progress import Progress, silent
@@ -90,7 +90,7 @@ def worker(
     from voxfit_streams.words.word_lists import read_word_list
 
     connection, others = _connection_and_others(keywords, WorkerKeywords)
-    rules, options = rules_and_log_options(others)
+    rules, options, _ = JobSettings.of(others)
     topics, settings = Topics(app_id), Settings(topic, rules, options, window, _day("start", start), shards)
     clock = Clock(ZoneInfo(options.timezone), _seconds("grace", grace), _seconds("idle", idle))
     secret = load_secret(Path(secret_file) if secret_file else None, Path(state))
@@ -114,7 +114,7 @@ def publish(
     from voxfit_streams.kafka import publish as publishing
 
     connection, others = _connection_and_others(keywords, PublishKeywords)
-    options = rules_and_log_options(others)[1]
+    options = JobSettings.of(others).options
     if (day := _day("close_day", close_day)) and logs is None:
         return PublishResult(**vars(publishing.close_day(day, connection, topic)))
     if day or logs is None:

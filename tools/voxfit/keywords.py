@@ -1,9 +1,11 @@
-"""The keyword arguments that many jobs share. `Rules` and `LogOptions` say what each means, and hold the defaults."""
+"""The keyword arguments that many jobs share. `Rules`, `LogOptions` and `Cleaning` hold their meanings and defaults."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
 
 from voxfit_models.vocabulary.rules import Normalizer, Rules
+from voxfit_streams.cleaning.options import Cleaning
 from voxfit_streams.logs.options import LogOptions
 
 
@@ -33,13 +35,32 @@ class LogKeywords(TypedDict, total=False):
     max_rejected: float
 
 
-class VocabularyKeywords(RuleKeywords, LogKeywords, total=False):
-    """Both kinds."""
+class CleaningKeywords(TypedDict, total=False):
+    """How a log is cleaned."""
+
+    rewrite: str | Path | None
+    block: str | Path | None
+    max_per_cookie: int | None
+    as_you_type: bool
 
 
-def rules_and_log_options(keywords: Mapping[str, Any]) -> tuple[Rules, LogOptions]:
-    if unknown := keywords.keys() - VocabularyKeywords.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    of_rules = {name: value for name, value in keywords.items() if name in RuleKeywords.__optional_keys__}
-    of_logs = {name: value for name, value in keywords.items() if name not in of_rules}
-    return Rules(**of_rules), LogOptions(**of_logs)
+class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, total=False):
+    """All three kinds."""
+
+
+class JobSettings(NamedTuple):
+    """The keyword arguments of a job, sorted by kind."""
+
+    rules: Rules
+    options: LogOptions
+    cleaning: Cleaning
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "JobSettings":
+        if unknown := keywords.keys() - VocabularyKeywords.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+        def given(kind: type) -> dict[str, Any]:
+            return {name: value for name, value in keywords.items() if name in kind.__annotations__}
+
+        return cls(Rules(**given(RuleKeywords)), LogOptions(**given(LogKeywords)), Cleaning(**given(CleaningKeywords)))

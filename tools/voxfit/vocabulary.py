@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from voxfit.keywords import RuleKeywords, VocabularyKeywords, rules_and_log_options
+from voxfit.keywords import JobSettings, RuleKeywords, VocabularyKeywords
 from voxfit_models.progress import Progress, silent
 
 if TYPE_CHECKING:
     from voxfit.vocabulary_results import VocabularyResults
     from voxfit_streams.logs.sources import Logs
-    from voxfit_streams.replay.jobs import Days
+    from voxfit_streams.replay.trials import Days
+    from voxfit_streams.words.options import Paths
 
 VocabularyFormat = Literal["words", "counts", "kaldi"]
 
@@ -20,6 +21,7 @@ def replay(
     *,
     train: str | Sequence[str] = (),
     test: "Days" = (),
+    base: "Paths" = (),
     out: str | Path | None = None,
     vocabulary_format: VocabularyFormat = "words",
     progress: Progress = silent,
@@ -29,28 +31,30 @@ def replay(
     from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.replay import jobs
 
-    rules, options = rules_and_log_options(keywords)
-    output = output_folder(out, logs)
-    findings = jobs.replay(logs, train, test, rules=rules, options=options, progress=progress)
+    settings = JobSettings.of(keywords)
+    output = output_folder(out, logs, base, settings.cleaning.rewrite, settings.cleaning.block)
+    findings = jobs.replay(logs, train, test, base=base, progress=progress, **settings._asdict())
     return VocabularyResults.of(findings, output, vocabulary_format)
 
 
 def study(
     logs: "Logs",
     *,
+    base: "Paths" = (),
+    layout: Literal["recent", "paper"] = "recent",
     out: str | Path | None = None,
     vocabulary_format: VocabularyFormat = "words",
     progress: Progress = silent,
     **keywords: Unpack[VocabularyKeywords],
 ) -> "VocabularyResults":
-    """Find how big a vocabulary must be, how fresh, and from how much history."""
+    """Recommend a vocabulary to ship: from how much history, at what threshold, and how often to refresh it."""
     from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.replay import jobs
 
-    rules, options = rules_and_log_options(keywords)
-    output = output_folder(out, logs)
+    settings = JobSettings.of(keywords)
+    output = output_folder(out, logs, base, settings.cleaning.rewrite, settings.cleaning.block)
     return VocabularyResults.of(
-        jobs.study(logs, rules=rules, options=options, progress=progress), output, vocabulary_format
+        jobs.study(logs, base=base, layout=layout, progress=progress, **settings._asdict()), output, vocabulary_format
     )
 
 
@@ -69,9 +73,9 @@ def check(
 
     if "thresholds" in keywords:
         raise TypeError("unexpected keyword argument 'thresholds'")
-    rules, options = rules_and_log_options(keywords)
-    output = output_folder(out, logs, words)
-    return VocabularyResults.of(jobs.check(words, logs, test, rules=rules, options=options, progress=progress), output)
+    settings = JobSettings.of(keywords)
+    output = output_folder(out, logs, words, settings.cleaning.rewrite, settings.cleaning.block)
+    return VocabularyResults.of(jobs.check(words, logs, test, progress=progress, **settings._asdict()), output)
 
 
 def demo(
@@ -84,6 +88,6 @@ def demo(
     """Make up a small shop's query log, and study it."""
     from voxfit_streams.logs.synthetic import write_demo_log
 
-    rules_and_log_options(keywords)
+    JobSettings.of(keywords)
     log = write_demo_log(Path(out) / "demo-log.tsv.gz")
     return study(log, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords)

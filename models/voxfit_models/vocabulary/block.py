@@ -8,6 +8,7 @@ from voxfit_models.vocabulary.counting import Counter
 from voxfit_models.vocabulary.events import Events
 from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
 from voxfit_models.vocabulary.lexicon import Lexicon, Words
+from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay
@@ -17,9 +18,9 @@ from voxfit_models.vocabulary.tokens import tokenise
 class Block:
     """Events, normalised once. Every result is a pure function of the events, the rules and the secret."""
 
-    def __init__(self, rules: Rules, secret: Secret) -> None:
+    def __init__(self, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
         self._rules, self._secret = rules, secret
-        self._lexicon = Lexicon(rules.normalizer, secret)
+        self._lexicon = Lexicon(rules, secret, lists)
         self._batches: list[tuple[np.ndarray, Words]] = []
 
     def add(self, events: Events) -> "Block":

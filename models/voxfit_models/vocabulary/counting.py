@@ -10,7 +10,7 @@ from voxfit_models.vocabulary.lexicon import Words
 
 
 class Counter:
-    """Counts by word number.
+    """One day's counts, by word number.
 
     `cookies` is capped at `min_cookies`. Below that, a word's row of `marks` starts with one 32-bit mark per cookie.
     """
@@ -25,17 +25,13 @@ class Counter:
         self._make_room(words.lexicon_size)
         doubtful = np.empty(len(words.numbers) + 1, np.int32)
         _count(words.numbers, words.rows, words.cookies, self.counts, self.cookies, self.marks, doubtful)
+        if words.weights is not None:
+            np.add.at(self.counts, words.numbers, words.weights[words.rows] - 1)
 
     def absorb(self, other: "Counter", numbers: np.ndarray) -> None:
         """Merge in another counter, whose word i is our word `numbers[i]`."""
         self._make_room(int(numbers.max(initial=-1)) + 1)
         _absorb(numbers, other.counts, other.cookies, other.marks, self.counts, self.cookies, self.marks)
-
-    def strengths(self, size: int) -> np.ndarray:
-        """The highest threshold that each word passes: its count, or 0 if too few cookies typed it."""
-        self._make_room(size)
-        counts = self.counts[:size]
-        return counts if self.min_cookies == 1 else counts * (self.cookies[:size] == self.min_cookies)
 
     def take(self, numbers: np.ndarray) -> "Counter":
         taken = Counter(self.min_cookies)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxfit_models.native.compiled import kernel
+from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.index import LOOKAHEAD
 from voxfit_models.vocabulary.rules import Rules
@@ -37,8 +37,8 @@ class Curve:
 def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word."""
     cookie_words = np.zeros(len(day.cookies), np.int64)
-    for _, owners in day.parts:
-        _count_owners(owners, cookie_words)
+    for _, owners, weights in day.parts:
+        np.add.at(cookie_words, owners, 1 if weights is None else weights)
     members = np.flatnonzero(strengths > 0)
     negated, words_at = np.unique(-strengths[members], return_counts=True)
     # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
@@ -53,31 +53,35 @@ def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
 
 
-@kernel
-def _count_owners(owners: np.ndarray, counts: np.ndarray) -> None:
-    for owner in owners:
-        counts[np.uint32(owner)] += 1
+@inlined
+def _replace_root(heaps: np.ndarray, root: int, end: int, step: int) -> None:
+    hole, child = root, root + 1
+    while child < end:
+        child += child + 1 < end and heaps[child + 1] < heaps[child]
+        if heaps[child] >= step:
+            break
+        heaps[hole] = heaps[child]
+        hole, child = child, 2 * child - root + 1
+    heaps[hole] = step
 
 
 @kernel
 def _keep_weakest(
-    words: np.ndarray, owners: np.ndarray, steps: np.ndarray, bounds: np.ndarray, heaps: np.ndarray, hits: np.ndarray
+    words: np.ndarray,
+    owners: np.ndarray,
+    weights: np.ndarray | None,
+    steps: np.ndarray,
+    bounds: np.ndarray,
+    heaps: np.ndarray,
+    hits: np.ndarray,
 ) -> None:
     """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c - 1]:bounds[c]]`."""
     for i in range(len(words)):
         ahead = min(i + LOOKAHEAD, len(words) - 1)
         prefetch(steps, words[ahead])
         prefetch(heaps, bounds[max(owners[ahead] - 1, 0)])
-        step, cookie = steps[words[i]], owners[i]
-        hits[step] += 1
-        if not cookie or step <= heaps[bounds[cookie - 1]]:
-            continue
-        root, end = bounds[cookie - 1], bounds[cookie]
-        hole, child = root, root + 1
-        while child < end:
-            child += child + 1 < end and heaps[child + 1] < heaps[child]
-            if heaps[child] >= step:
-                break
-            heaps[hole] = heaps[child]
-            hole, child = child, 2 * child - root + 1
-        heaps[hole] = step
+        step, cookie, times = steps[words[i]], owners[i], 1 if weights is None else weights[i]
+        hits[step] += times
+        while cookie and times and step > heaps[bounds[cookie - 1]]:
+            _replace_root(heaps, bounds[cookie - 1], bounds[cookie], step)
+            times -= 1

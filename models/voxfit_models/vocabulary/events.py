@@ -37,6 +37,19 @@ class Texts(NamedTuple):
         ends = lengths.cumsum()
         return cls(padded(b"".join(strings)), ends - lengths, ends)
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Texts"]) -> "Texts":
+        """A copy, in one buffer."""
+        shifts = np.cumsum([0] + [len(part.data) for part in parts[:-1]])
+        starts = np.concatenate([part.starts + shift for part, shift in zip(parts, shifts, strict=True)])
+        ends = np.concatenate([part.ends + shift for part, shift in zip(parts, shifts, strict=True)])
+        return cls(np.concatenate([part.data for part in parts]), starts, ends)
+
+    def packed(self) -> "Texts":
+        """A copy whose buffer holds nothing else."""
+        ends = (self.ends - self.starts).cumsum()
+        return Texts(padded(self.joined(b"").data), ends - (self.ends - self.starts), ends)
+
     def take(self, rows: np.ndarray | slice) -> "Texts":
         return Texts(self.data, self.starts[rows], self.ends[rows])
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_models.vocabulary.recommendation import Recommendation
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score
 
@@ -28,6 +29,12 @@ class Result:
     score: Score
     complete: bool = True
     """False if Kafka's retention had removed events that it needed."""
+    new_words: int | None = None
+    """Those of the vocabulary that the base lacks."""
+    dropped_tokens: int | None = None
+    """The test day's tokens that gave no word."""
+    missing_days: tuple[date, ...] = ()
+    """The window's days on which the log has no query."""
 
     def meets(self, goal: str, rules: Rules) -> bool:
         score, percent = self.score, GOALS[goal]
@@ -56,6 +63,8 @@ class RowCounts:
     empty: int = 0
     filtered: int = 0
     duplicates: int = 0
+    keystrokes: int = 0
+    over_cookie_limit: int = 0
     without_cookie: int = 0
     reasons: Counter[str] = field(default_factory=Counter)
     """Rejected rows, by reason."""
@@ -63,6 +72,14 @@ class RowCounts:
     @property
     def rejected(self) -> int:
         return self.reasons.total()
+
+    @property
+    def unused(self) -> dict[str, int]:
+        """The rows that did not count, by what a reader is told of them."""
+        counts = {"empty": self.empty, "rejected": self.rejected, "filtered out": self.filtered}
+        counts |= {"repeated": self.duplicates, "keystrokes": self.keystrokes}
+        counts["from cookies over the daily limit"] = self.over_cookie_limit
+        return {fate: count for fate, count in counts.items() if count}
 
 
 @dataclass
@@ -77,6 +94,9 @@ class Findings:
     has_cookies: bool = True
     exact: list[Result] = field(default_factory=list)
     """More rows for the leading window and day, at the thresholds where the goals are first met."""
+    recommendation: Recommendation | None = None
+    base_alone: list[Result] = field(default_factory=list)
+    """The base without new words, on each test day."""
     missing: RankedWords | None = None
     """Words above the privacy floor that a checked list lacks."""
     word_list: Path | None = None

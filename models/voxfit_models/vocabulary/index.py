@@ -49,6 +49,10 @@ class KeyIndex:
                 raise VoxfitError(f"There are over {MAX_KEYS:,} distinct words, cookies or searches. Read fewer days.")
             self._make_room(self._size * (4 if self._size < 1 << 20 else 2))
 
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's number, or -1."""
+        return _find(self._slots, keys)
+
     def _make_room(self, keys: int) -> None:
         room = 1 << max(10, (keys - 1).bit_length())
         held, self._size = self.keys, 0
@@ -56,6 +60,18 @@ class KeyIndex:
         self._keys = np.empty(room, np.uint64)
         # In order of arrival, so that frequent keys, which come early, are found at the first probe.
         self.add(held)
+
+
+@kernel
+def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    numbers, one, mask = np.empty(len(keys), np.int32), np.uint64(1), np.uint64(len(slots) - 2)
+    for i in range(len(keys)):
+        prefetch(slots, keys[min(i + LOOKAHEAD, len(keys) - 1)] & mask)
+        slot = keys[i] & mask
+        while slots[slot + one] and slots[slot] != keys[i]:
+            slot = (slot + one + one) & mask
+        numbers[i] = np.int64(slots[slot + one]) - 1
+    return numbers
 
 
 @kernel

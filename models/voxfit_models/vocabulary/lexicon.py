@@ -1,5 +1,6 @@
 """Numbering words, so that everything after this step works on small integers. Spellings stay in memory."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -9,23 +10,31 @@ from voxfit_models.native.instructions import VECTOR_BYTES, prefetch
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
-from voxfit_models.vocabulary.normalise import normalise
-from voxfit_models.vocabulary.rules import Normalizer
+from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
+from voxfit_models.vocabulary.normalise import Normaliser
+from voxfit_models.vocabulary.rewriting import Rewriter
+from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.tokens import Tokens
 
 SPARE_TOKENS = 1 << 20
 """Tokens remembered beyond three a word. Identifiers and addresses never repeat, and must not fill the memory."""
 
-_NO_WORD = -1
+# What a token means: a word's number, or one of these, or `_RUNS - p` for the run of several at `_runs[p]`.
+_DROPPED, _RUNS = -1, -2
+_WHITE_SPACE = _RUNS  # the run at place 0, which is empty
 
 
 class Words(NamedTuple):
-    """Every occurrence of a word in some events."""
+    """Every occurrence of a word in some events, in the order in which they were typed."""
 
     numbers: np.ndarray
     rows: np.ndarray
+    """Each word's event. The next three have an entry for each event."""
     cookies: np.ndarray
-    """A quick hash for each event; `rows` point into it."""
+    """A quick hash."""
+    dropped: np.ndarray
+    """How many tokens gave no word."""
+    weights: np.ndarray | None
     lexicon_size: int
     """Above every number here. The lexicon itself may be growing on another thread."""
 
@@ -33,20 +42,35 @@ class Words(NamedTuple):
         if wanted.all():
             return self
         kept = np.flatnonzero(wanted.take(self.rows))
-        return self._replace(numbers=self.numbers.take(kept), rows=self.rows.take(kept))
+        return self._replace(numbers=self.numbers.take(kept), rows=self.rows.take(kept), dropped=self.dropped * wanted)
+
+    def of_run(self, start: int, end: int) -> "Words":
+        """Those of the events from `start` up to `end`. A part is a copy, so it keeps no other event in memory."""
+        if end - start == len(self.cookies):
+            return self
+        words, events = slice(*self.rows.searchsorted(np.array([start, end], self.rows.dtype))), slice(start, end)
+        weights = None if self.weights is None else self.weights[events].copy()
+        numbers, rows = self.numbers[words].copy(), self.rows[words] - start
+        return Words(
+            numbers, rows, self.cookies[events].copy(), self.dropped[events].copy(), weights, self.lexicon_size
+        )
 
 
 class Lexicon:
-    """One table serves tokens and words, since a word's spelling is a token that means that word."""
+    """Numbers words in order of arrival, and remembers what each token means."""
 
-    def __init__(self, normalizer: Normalizer, secret: Secret) -> None:
-        self._normalizer, self._secret = normalizer, secret
-        self._letters = np.zeros(VECTOR_BYTES, np.uint8)
-        self._bounds, self._size = np.zeros(1, np.int64), 0
+    def __init__(self, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
+        self._normalise, self._secret = Normaliser(rules, lists), secret
+        self._words, self._letters, self._bounds = KeyIndex(), np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64)
         self._forget_tokens()
+        rewrites = {
+            tuple(self.number(Texts.of(typed)).tolist()): self.number(Texts.of(said)).tolist()
+            for typed, said in self._normalise.word_rewrites.items()
+        }
+        self._rewrite = Rewriter(rewrites) if rewrites else None
 
     def __len__(self) -> int:
-        return self._size
+        return len(self._words)
 
     def keys(self) -> np.ndarray:
         """Each word's SipHash key, by number."""
@@ -54,6 +78,25 @@ class Lexicon:
 
     def spellings(self, numbers: np.ndarray) -> Texts:
         return Texts(self._letters, self._bounds[numbers], self._bounds[numbers + 1])
+
+    def among(self, words: Collection[str]) -> np.ndarray:
+        """By number, whether each word is one of these."""
+        if not words:
+            return np.zeros(len(self), np.bool_)
+        numbers = self._words.find(self._secret.quick_hashes(Texts.of(list(words))))
+        return np.bincount(numbers[numbers >= 0], minlength=len(self)) > 0
+
+    def number(self, words: Texts) -> np.ndarray:
+        """Words that are new get the next numbers."""
+        known = len(self)
+        numbers, firsts = self._words.add(self._secret.quick_hashes(words))
+        new = words.take(firsts)
+        letters, used = new.joined(b""), int(self._bounds[known])
+        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
+        self._letters[used : used + len(letters)] = letters
+        self._bounds = grown(self._bounds, len(self) + 1)
+        self._bounds[known + 1 : len(self) + 1] = used + (new.ends - new.starts).cumsum()
+        return numbers
 
     def read(self, tokens: Tokens) -> Words:
         if len(self._tokens) > 3 * len(self) + SPARE_TOKENS:
@@ -63,56 +106,32 @@ class Lexicon:
         if len(firsts):
             data, starts, ends = tokens.texts.take(firsts)
             self._learn(Texts(data, starts.astype(np.int64), ends.astype(np.int64)), known)
-        room = len(token_numbers)
-        while True:
+        room, found = -1, len(token_numbers) * 9 // 8  # some tokens are several words
+        while found > room:
+            room, dropped = found, np.zeros(len(tokens.cookies), np.int32)
             numbers, rows = np.empty((2, room + 1), np.int32)
-            found = _translate(token_numbers, tokens.rows, self._meanings, self._phrases, numbers, rows)
-            if found <= room:
-                return Words(numbers[:found], rows[:found], tokens.cookies, len(self))
-            room = found
+            found = _translate(token_numbers, tokens.rows, self._meanings, self._runs, numbers, rows, dropped)
+        numbers, rows = numbers[:found], rows[:found]
+        if self._rewrite:
+            numbers, rows = self._rewrite(numbers, rows)
+        return Words(numbers, rows, tokens.cookies, dropped, tokens.weights, len(self))
 
     def _forget_tokens(self) -> None:
-        """Keep only the words' own spellings."""
-        self._tokens = KeyIndex()
-        self._tokens.add(self._secret.quick_hashes(self.spellings(np.arange(len(self)))))
-        # A token means one word (its number), none (-1), or several (-2 - p: at `_phrases[p]`, how many and which).
-        self._meanings = np.arange(len(self), dtype=np.int32)
-        self._phrases, self._phrases_size = np.zeros(0, np.int32), 0
+        self._tokens, self._meanings = KeyIndex(), np.zeros(0, np.int32)
+        self._runs, self._runs_size = np.zeros(1, np.int32), 1  # each run is its length, and then its words
 
     def _learn(self, tokens: Texts, first_number: int) -> None:
-        words, owners = normalise(tokens, self._normalizer)
-        spelled = self._tokens.add(self._secret.quick_hashes(words))[0]
+        words, owners = self._normalise(tokens)
+        is_word, numbers = words.ends > words.starts, np.full(len(owners), _DROPPED, np.int32)
+        numbers[is_word] = self.number(words.take(is_word))
         self._meanings = grown(self._meanings, len(self._tokens))
-        self._meanings[first_number : len(self._tokens)] = _NO_WORD
-        known = len(self)
-        numbers, firsts = _number_words(spelled, self._meanings, known)
-        self._size += len(firsts)
-        self._keep_spellings(words.take(firsts), known)
-        self._phrases = grown(self._phrases, self._phrases_size + 2 * len(numbers))
-        self._phrases_size = _define(numbers, owners, self._meanings[first_number:], self._phrases, self._phrases_size)
-
-    def _keep_spellings(self, words: Texts, first_number: int) -> None:
-        letters, used = words.joined(b""), int(self._bounds[first_number])
-        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
-        self._letters[used : used + len(letters)] = letters
-        self._bounds = grown(self._bounds, len(self) + 1)
-        self._bounds[first_number + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()
+        self._meanings[first_number : len(self._tokens)] = _WHITE_SPACE
+        self._runs = grown(self._runs, self._runs_size + 2 * len(numbers))
+        self._runs_size = _define(numbers, owners, self._meanings[first_number:], self._runs, self._runs_size)
 
 
 @kernel
-def _number_words(spelled: np.ndarray, meanings: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
-    """The word that each token spells, and the places where new words first stand."""
-    numbers, firsts, new = np.empty(len(spelled), np.int32), np.empty(len(spelled), np.int32), 0
-    for i in range(len(spelled)):
-        if meanings[spelled[i]] < 0:
-            meanings[spelled[i]], firsts[new] = known + new, i
-            new += 1
-        numbers[i] = meanings[spelled[i]]
-    return numbers, firsts[:new]
-
-
-@kernel
-def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, phrases: np.ndarray, size: int) -> int:
+def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, runs: np.ndarray, size: int) -> int:
     end = 0
     while end < len(owners):
         start, token = end, owners[end]
@@ -121,10 +140,10 @@ def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, phras
         if end - start == 1:
             meanings[token] = numbers[start]
             continue
-        meanings[token], phrases[size] = -2 - size, end - start
+        meanings[token], runs[size] = _RUNS - size, end - start
         for i in range(start, end):
             size += 1
-            phrases[size] = numbers[i]
+            runs[size] = numbers[i]
         size += 1
     return size
 
@@ -134,23 +153,26 @@ def _translate(
     tokens: np.ndarray,
     token_rows: np.ndarray,
     meanings: np.ndarray,
-    phrases: np.ndarray,
+    runs: np.ndarray,
     numbers: np.ndarray,
     rows: np.ndarray,
+    dropped: np.ndarray,
 ) -> int:
     """Returns how many words there are, even if `numbers` and `rows` were too short for them."""
     found, spare = 0, np.uint64(len(numbers) - 1)
     for i in range(len(tokens)):
         prefetch(meanings, tokens[np.uint64(min(i + LOOKAHEAD, len(tokens) - 1))])
-        meaning = meanings[np.uint32(tokens[i])]
-        if meaning >= _NO_WORD:
+        meaning, row = meanings[np.uint32(tokens[i])], np.uint32(token_rows[i])
+        if meaning >= _DROPPED:
             to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = meaning, token_rows[i]
-            found += meaning != _NO_WORD
+            numbers[to], rows[to] = meaning, row
+            found += meaning != _DROPPED
+            dropped[row] += meaning == _DROPPED
             continue
-        phrase = -2 - meaning
-        for place in range(phrase + 1, phrase + 1 + phrases[phrase]):
+        run = _RUNS - meaning
+        for place in range(run + 1, run + 1 + runs[run]):
             to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = phrases[place], token_rows[i]
-            found += 1
+            numbers[to], rows[to] = runs[place], row
+            found += runs[place] != _DROPPED
+            dropped[row] += runs[place] == _DROPPED
     return found

@@ -1,49 +1,120 @@
 """From tokens as they were typed to words.
 
-Lower-casing and NFC never look across white space, so each distinct token is normalised once, on its own, and by
-Python's own Unicode tables.
+Lower-casing and NFC never look across white space, so each distinct token is normalised once, on its own.
 """
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import bytes_below, low_bits
-from voxfit_models.vocabulary.events import Texts, padded
-from voxfit_models.vocabulary.rules import Normalizer
-from voxfit_models.vocabulary.spelling import canonical, is_letter_or_mark
+from voxfit_models.vocabulary.events import Texts
+from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
+from voxfit_models.vocabulary.pieces import MAX_WORD_BYTES, split
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.spelling import canonical
 
-MAX_WORD_BYTES = 255
+_UNSPACED_BLOCKS = (
+    "\u0e00-\u0eff"  # Thai and Lao
+    "\u1000-\u109f\ua9e0-\ua9ff\uaa60-\uaa7f"  # Myanmar
+    "\u1780-\u17dd"  # Khmer
+    "\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f\U0001aff0-\U0001b16f"  # kana
+    "\u3005\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
+)
+_UNSPACED_LETTER = re.compile(rf"[{_UNSPACED_BLOCKS}](?<=[^\W\d])")
+_UNSPACED_TOKEN = re.compile(rf"(?<!\S)\S*?{_UNSPACED_LETTER.pattern}\S*")
 
-# Kinds of character. They are learnt as characters turn up: all 1.1 million would take half a second.
-_UNKNOWN, _ASKED, _SPACE, _LETTER, _INNER, _OTHER = range(6)
-_KINDS = np.zeros(0x110000, np.uint8)
+
+class Normaliser:
+    """Reads tokens as words. Rewrites of whole words are left to `rewriting`, which sees their neighbours."""
+
+    def __init__(self, rules: Rules, lists: WordLists = NO_LISTS) -> None:
+        self._rules, self._lists, self._is_spoken = rules, lists, rules.normalizer == "spoken"
+        self._token_rewrites: dict[str, tuple[str, ...]] = {}
+        self.word_rewrites: dict[tuple[str, ...], tuple[str, ...]] = {}
+        """The rewrites whose typed form is a run of words."""
+        if lists.rewrites:
+            self._sort_rewrites()
+
+    def __call__(self, tokens: Texts) -> tuple[Texts, np.ndarray]:
+        """The words in tokens that hold no U+0020, and for each word the place of its token. A token's stay together.
+
+        An empty word stands for something typed that gave no word.
+        """
+        # Python lower-cases pure ASCII several times faster, so those tokens go apart from the others.
+        is_ascii = _are_ascii(*tokens)
+        groups = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
+        texts = (canonical(str(tokens.take(group).joined(b" ").data, "utf-8")) for group in groups)
+        pieces, owners, is_word = split("".join(map(self._with_word_breaks, texts)))
+        owners = np.concatenate(groups)[owners]
+        if is_word.all() or not (self._is_spoken or self._token_rewrites):
+            return pieces._replace(ends=np.where(is_word, pieces.ends, pieces.starts)), owners
+        others = np.flatnonzero(~is_word)
+        words, places = _spliced(pieces, others, [self._read(piece) or [""] for piece in pieces.take(others).strings()])
+        return words, owners[places]
+
+    def words_of(self, query: str) -> list[str]:
+        """With an empty string for each token that is dropped."""
+        words, owners = self(Texts.of(canonical(query).split()))
+        return words.take(owners.argsort(kind="stable")).strings()
+
+    def _with_word_breaks(self, text: str) -> str:
+        """Put tabs between the words of scripts that are written without spaces."""
+        if text.isascii() or not _UNSPACED_LETTER.search(text):
+            return text
+        from icu4py.breakers import WordBreaker
+
+        def broken(found: re.Match[str]) -> str:
+            token = found[0]
+            return token if self._stays_whole(token) else "\t".join(WordBreaker(token, "en"))
+
+        return _UNSPACED_TOKEN.sub(broken, text)
+
+    def _read(self, piece: str) -> Sequence[str]:
+        """The words for a piece that is no plain word."""
+        if piece in self._token_rewrites:
+            return self._token_rewrites[piece]
+        if not self._is_spoken:
+            return ()
+        words = [piece] if self._stays_whole(piece) else self._speak(piece)
+        return [word for word in words if len(word.encode()) <= MAX_WORD_BYTES]
+
+    def _stays_whole(self, token: str) -> bool:
+        return self._is_spoken and self._lists.hold(token)
+
+    @cached_property
+    def _speak(self) -> Callable[[str], list[str]]:
+        from voxfit_models.vocabulary.spoken import speak  # its library takes a while to load
+
+        return speak
+
+    def _sort_rewrites(self) -> None:
+        read = {typed: tuple(self.words_of(typed)) for typed in self._lists.rewrites}
+        for typed, said in self._lists.rewrites.items():
+            if " " not in typed and not split(f"{typed} ").is_word.all() and not _UNSPACED_LETTER.search(typed):
+                self._token_rewrites[typed] = said
+            elif all(read[typed]):
+                self.word_rewrites[read[typed]] = said
+            else:
+                raise VoxfitError(
+                    f"`rewrite` has {typed!r}, but the {self._rules.normalizer} normaliser drops a part of that. "
+                    "Rewrite its tokens one by one."
+                )
 
 
-def words_of(query: str, normalizer: Normalizer = "strict") -> list[str]:
-    words, owners = normalise(Texts.of(query.split(" ")), normalizer)
-    return words.take(owners.argsort(kind="stable")).strings()
-
-
-def normalise(tokens: Texts, normalizer: Normalizer) -> tuple[Texts, np.ndarray]:
-    """The words in tokens that hold no U+0020, and for each word the place of its token. A token's stay together."""
-    # Python folds pure ASCII several times faster, so those tokens are folded apart from the others.
-    is_ascii = _are_ascii(*tokens)
-    groups = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
-    folded = (canonical(str(tokens.take(group).joined(b" ").data, "utf-8")) for group in groups)
-    pieces, owners, is_word = _pieces("".join(folded))
-    owners = np.concatenate(groups)[owners]
-    if normalizer == "strict" or is_word.all():
-        return pieces.take(is_word), owners[is_word]
-    from voxfit_models.vocabulary.spoken import speak
-
-    others = np.flatnonzero(~is_word)
-    said, sources, _ = _pieces("".join("\t".join(speak(piece)) + " " for piece in pieces.take(others).strings()))
-    fits = said.ends - said.starts <= MAX_WORD_BYTES
-    places = np.concatenate([np.flatnonzero(is_word), others[sources[fits]]])
-    order = places.argsort(kind="stable")
-    starts = np.concatenate([pieces.starts[is_word], said.starts[fits] + len(pieces.data)])
-    ends = np.concatenate([pieces.ends[is_word], said.ends[fits] + len(pieces.data)])
-    return Texts(np.concatenate([pieces.data, said.data]), starts[order], ends[order]), owners[places[order]]
+def _spliced(texts: Texts, rows: np.ndarray, replacements: list[Sequence[str]]) -> tuple[Texts, np.ndarray]:
+    """The texts with each of `rows` replaced by one or more, and the row that each new text came from."""
+    repeats = np.ones(len(texts.starts), np.int64)
+    repeats[rows] = [len(some) for some in replacements]
+    places = np.arange(len(repeats)).repeat(repeats)
+    new, is_new = Texts.of([text for some in replacements for text in some]), np.isin(places, rows, kind="table")
+    starts, ends = texts.starts[places], texts.ends[places]
+    starts[is_new], ends[is_new] = new.starts + len(texts.data), new.ends + len(texts.data)
+    return Texts(np.concatenate([texts.data, new.data]), starts, ends), places
 
 
 @kernel
@@ -53,46 +124,3 @@ def _are_ascii(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.nda
     for i in range(len(starts)):
         flags[i] = not ~bytes_below(data, starts[i], 0x80) & low_bits(ends[i] - starts[i])
     return flags
-
-
-def _pieces(text: str) -> tuple[Texts, np.ndarray, np.ndarray]:
-    """Split at white space: the pieces, how many U+0020 precede each, and which of them are words."""
-    points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-    starts, ends, owners = np.empty((3, len(points) // 2 + 1), np.int64)
-    is_word = np.empty(len(starts), np.bool_)
-    while (found := _split(points, _KINDS, starts, ends, owners, is_word)) < 0:
-        for point in np.flatnonzero(_KINDS == _ASKED).tolist():
-            _KINDS[point] = _kind(chr(point))
-    return Texts(padded(text.encode()), starts[:found], ends[:found]), owners[:found], is_word[:found]
-
-
-def _kind(character: str) -> int:
-    if character.isspace():
-        return _SPACE
-    if character.isalpha():
-        return _LETTER
-    return _INNER if is_letter_or_mark(character) else _OTHER
-
-
-@kernel
-def _split(
-    points: np.ndarray, kinds: np.ndarray, starts: np.ndarray, ends: np.ndarray, owners: np.ndarray, is_word: np.ndarray
-) -> int:
-    """Fill the last four arrays and return their length; or return -1, having marked the characters to learn."""
-    found = owner = start = at = 0
-    valid = complete = True
-    for point in points:
-        kind = kinds[point]
-        width = 1 + (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)
-        if kind == _SPACE:
-            starts[found], ends[found], owners[found] = start, at, owner
-            is_word[found] = valid and at - start <= MAX_WORD_BYTES
-            found += at > start
-            owner += point == 0x20
-            start, valid = at + width, True
-        elif kind < _SPACE:
-            kinds[point], complete = _ASKED, False
-        elif kind != _LETTER:
-            valid &= kind == _INNER and at > start
-        at += width
-    return found if complete else -1

@@ -12,8 +12,10 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.daily_counts import DayCounts
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
+from voxfit_models.vocabulary.history import History
 from voxfit_models.vocabulary.index import KeyIndex, grown
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score, summarise
@@ -127,7 +129,7 @@ class WordCounts(_Rows):
 
     @classmethod
     def merge(cls, parts: Iterable[Self], min_cookies: int) -> Self:
-        """Parts are read one at a time, so a generator keeps memory to the size of the result."""
+        """Of one day. Parts are read one at a time, so a generator keeps memory to the size of the result."""
         index, total = KeyIndex(), Counter(min_cookies)
         for part in parts:
             if part.counter.min_cookies != min_cookies:
@@ -138,9 +140,18 @@ class WordCounts(_Rows):
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.keys[rows], self.counter.take(rows))
 
-    def vocabulary(self, threshold: int) -> Vocabulary:
-        strengths = self.counter.strengths(len(self))
-        return Vocabulary(self.keys, strengths).take(np.flatnonzero(strengths >= threshold))
+    @staticmethod
+    def vocabulary(days: Iterable["WordCounts"], min_cookies: int, threshold: int) -> Vocabulary:
+        """Of the window that has these days' counts, one part for each day."""
+        index, by_day = KeyIndex(), dict[int, DayCounts]()
+        for place, day in enumerate(days):
+            counter = day.counter
+            marks = counter.marks[counter.marks_in_use()]
+            by_day[place] = DayCounts(index.add(day.keys)[0], counter.counts, counter.cookies, marks)
+        history = History(by_day, len(index), min_cookies, threshold)
+        strengths = history.strengths(0, len(by_day))
+        slots = np.flatnonzero(strengths >= threshold)
+        return Vocabulary(index.keys[history.words[slots]], strengths[slots]).in_key_order()
 
     def to_bytes(self) -> bytes:
         counter, in_use = self.counter, self.counter.marks_in_use()

@@ -1,6 +1,6 @@
 """What makes a word part of a vocabulary, and a cookie well served by it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
@@ -24,7 +24,7 @@ class Rules:
     """Kept highest first."""
     min_cookies: int = 5
     target: float = 0.01
-    normalizer: Normalizer = "strict"
+    normalizer: Normalizer = "spoken"
     allow_rare_words: bool = False
 
     def __post_init__(self) -> None:
@@ -37,6 +37,9 @@ class Rules:
             raise UsageError("`target` is a fraction from 0 to below 1: write 1% as 0.01.")
         if self.normalizer not in ("strict", "spoken"):
             raise UsageError("`normalizer` is strict or spoken.")
+
+    def without_cookies(self) -> "Rules":
+        return replace(self, min_cookies=1)
 
     @property
     def floor(self) -> int:

@@ -29,29 +29,38 @@ class HeldOutDay:
     def __init__(self) -> None:
         self._cookies = KeyIndex()
         self._cookies.add(np.array([NO_COOKIE]))
-        self.parts: list[tuple[np.ndarray, np.ndarray]] = []
-        """(words, their cookies), batch by batch."""
+        self.parts: list[tuple[np.ndarray, np.ndarray, np.ndarray | None]] = []
+        """(words, their cookies, their weights), batch by batch."""
+        self.dropped_tokens = 0
 
     def add(self, words: Words) -> None:
         cookies, places = _by_event(words.rows, words.cookies)
-        self.parts.append((words.numbers.copy(), self._cookies.add(cookies)[0].take(places)))
+        weights = None if words.weights is None else words.weights[words.rows]
+        self.parts.append((words.numbers.copy(), self._cookies.add(cookies)[0].take(places), weights))
+        self.dropped_tokens += int(words.dropped.sum() if words.weights is None else words.dropped @ words.weights)
 
     @property
     def cookies(self) -> np.ndarray:
         return self._cookies.keys
 
-    def tally(self, strengths: np.ndarray, thresholds: Sequence[int]) -> np.ndarray:
-        """How many words of each rank (columns) each cookie (rows) typed. Thresholds come highest first."""
+    def tally(self, strengths: np.ndarray, thresholds: Sequence[int], slots: np.ndarray | None = None) -> np.ndarray:
+        """How many words of each rank (columns) each cookie (rows) typed. Thresholds come highest first.
+
+        Strengths are by word number or, given each word's slot, by slot.
+        """
         ranks = np.zeros(len(strengths), np.uint8)
         for threshold in thresholds:
             ranks += strengths < threshold
+        ranks = ranks if slots is None else ranks.take(slots)
         tallies = np.zeros((len(self._cookies), len(thresholds) + 1), np.int64)
-        for words, owners in self.parts:
-            _tally(words, owners, ranks, tallies)
+        for part in self.parts:
+            _tally(*part, ranks, tallies)
         return tallies
 
-    def scores(self, strengths: np.ndarray, thresholds: Sequence[int], rules: Rules) -> "list[Score]":
-        return summarise(self.tally(strengths, thresholds), self.cookies != NO_COOKIE, rules)
+    def scores(
+        self, strengths: np.ndarray, thresholds: Sequence[int], rules: Rules, slots: np.ndarray | None = None
+    ) -> "list[Score]":
+        return summarise(self.tally(strengths, thresholds, slots), self.cookies != NO_COOKIE, rules)
 
 
 @kernel
@@ -66,10 +75,12 @@ def _by_event(rows: np.ndarray, event_cookies: np.ndarray) -> tuple[np.ndarray, 
 
 
 @kernel
-def _tally(words: np.ndarray, owners: np.ndarray, ranks: np.ndarray, tallies: np.ndarray) -> None:
+def _tally(
+    words: np.ndarray, owners: np.ndarray, weights: np.ndarray | None, ranks: np.ndarray, tallies: np.ndarray
+) -> None:
     for i in range(len(words)):
         prefetch(tallies, owners[min(i + LOOKAHEAD, len(words) - 1)] * tallies.shape[1])
-        tallies[np.uint32(owners[i]), ranks[np.uint32(words[i])]] += 1
+        tallies[np.uint32(owners[i]), ranks[np.uint32(words[i])]] += 1 if weights is None else weights[i]
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import unicodedata
 
 
 def canonical(text: str) -> str:
-    """Lower case, with one way to write an accent."""
-    return unicodedata.normalize("NFC", text.lower())
+    """Lower case, with one way to write an accent. İ becomes i, where Python would give it a second dot."""
+    return unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i"))
 
 
 def is_letter_or_mark(character: str) -> bool:

@@ -21,6 +21,7 @@ class Tokens(NamedTuple):
     hashes: np.ndarray
     cookies: np.ndarray
     """A quick hash for each event."""
+    weights: np.ndarray | None
 
 
 def tokenise(events: Events, secret: Secret) -> Tokens:
@@ -31,7 +32,7 @@ def tokenise(events: Events, secret: Secret) -> Tokens:
     rows = np.empty(most, np.int32)
     found = _cut(*queries, starts, ends, rows)
     texts = Texts(queries.data, starts[:found], ends[:found])
-    return Tokens(texts, rows[:found], secret.quick_hashes(texts), secret.quick_hashes(events.cookies))
+    return Tokens(texts, rows[:found], secret.quick_hashes(texts), secret.quick_hashes(events.cookies), events.weights)
 
 
 @kernel

@@ -1,129 +1,123 @@
-"""One pass over the logs that counts every window and holds every test day."""
+"""Reading the logs into what every job starts from: the counts of training days, and the words of test days."""
 
-import collections
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
 from datetime import date
 
 import numpy as np
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
-from voxfit_models.vocabulary.counting import Counter
-from voxfit_models.vocabulary.days import Window, day_date, day_number
+from voxfit_models.vocabulary.coverage import Coverage, LogDays, day_bounds
+from voxfit_models.vocabulary.daily_counts import DailyCounter, DayCounts
+from voxfit_models.vocabulary.days import DAY, MAX_DAYS, Window, day_date, day_number
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.lexicon import Lexicon, Words
+from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay
 from voxfit_models.vocabulary.tokens import Tokens, tokenise
+from voxfit_streams.cleaning.reader import CleanReader
 from voxfit_streams.logs.batch import Batch
-from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.parallel import drawn_ahead
-from voxfit_streams.replay.trials import MAX_DAYS, TrialChooser, Trials
+from voxfit_streams.replay.trials import TrialChooser, Trials
+
+Listener = Callable[[int, Words], None]
+"""Is given the words that are counted, batch by batch, with the number of their day."""
 
 
 class Census:
-    """Days that lie in the same windows share a counter, and a window is the sum of its counters."""
+    """One lexicon over a log, with each training day's counts and each test day's words."""
 
-    def __init__(self, trials: Trials, rules: Rules) -> None:
-        self.trials, self.secret, self._rules = trials, Secret(), rules
-        self.lexicon = Lexicon(rules.normalizer, self.secret)
-        self.held = {day: HeldOutDay() for day in trials.test_days}
-        self.days = collections.Counter[int]()
-        """The queries on each day of the log."""
-        self.has_cookies = False
-        self.is_complete = True
-        self._counters: dict[frozenset[Window], Counter] = collections.defaultdict(lambda: Counter(rules.min_cookies))
-        windows_on: dict[int, set[Window]] = collections.defaultdict(set)
-        for window in trials.windows:
-            for day in range(day_number(window.start), day_number(window.end) + 1):
-                windows_on[day].add(window)
-        self._windows_on = {day: frozenset(windows) for day, windows in windows_on.items()}
-        self._needed = self._windows_on.keys() | set(map(day_number, self.held))
+    def __init__(self, reader: CleanReader, rules: Rules, lists: WordLists, progress: Progress) -> None:
+        self.reader, self.lists, self._progress, self._secret = reader, lists, progress, Secret()
+        self.rules = rules if reader.has_cookies else rules.without_cookies()
+        self.lexicon = Lexicon(rules, self._secret, lists)
+        self.counts: dict[int, DayCounts] = {}
+        self.held: dict[date, HeldOutDay] = {}
+        self.days: LogDays
+        """Known after the first reading."""
+        self._counted: set[date] = set()
+        self._found_cookies = False
 
-    def read(self, reader: LogReader, progress: Progress, still_good: Callable[[Iterable[int]], bool]) -> None:
-        """Once new days make `still_good` false, counting stops, and the rest is read for its days alone."""
+    def take(self, trials: Trials | TrialChooser, every_day: bool = False, listener: Listener | None = None) -> Trials:
+        """Read what the trials need or, with `every_day`, count all days as well.
 
-        def numbered() -> Iterator[tuple[Words, np.ndarray, set[int]]]:
-            for seen, days, tokens in reader.read(self._prepare, progress):
-                self.days.update(seen)
-                self.is_complete = self.is_complete and still_good(seen)
-                if tokens and self.is_complete:
-                    yield self.lexicon.read(tokens), days, self._needed.intersection(seen)
-
-        # Numbering and counting each keep state, so each has one thread.
-        for batch in drawn_ahead(numbered()):
-            self._add(*batch)
-
-    def strengths(self, *wanted: Window) -> np.ndarray:
-        """By word number, over the days of these windows together."""
-        size = len(self.lexicon)
-        total, *others = [counter for windows, counter in self._counters.items() if windows.intersection(wanted)]
-        if others:
-            total, others = Counter(self._rules.min_cookies, size), [total, *others]
-        for counter in others:
-            total.absorb(counter, np.arange(min(size, len(counter.counts)), dtype=np.int32))
-        return total.strengths(size)
-
-    def _prepare(self, batch: Batch) -> tuple[dict[int, int], np.ndarray, Tokens | None]:
-        events, seen = batch.events, batch.events.per_day()
-        needed = list(self._needed.intersection(seen))
-        if not needed or not self.is_complete:
-            return seen, events.days, None
-        if len(needed) < len(seen):
-            events = events.take(np.isin(events.days, needed))
-        return seen, events.days, tokenise(events, self.secret)
-
-    def _add(self, words: Words, days: np.ndarray, present: set[int]) -> None:
-        def on(some: list[int]) -> Words:
-            return words if len(some) == len(present) else words.of_events(np.isin(days, some))
-
-        self.has_cookies = self.has_cookies or bool(words.cookies.any())
-        for windows in {self._windows_on[day] for day in present & self._windows_on.keys()}:
-            alike = [day for day in present if self._windows_on.get(day) == windows]
-            self._counters[windows].add(on(alike))
-        for day in present:
-            if held := self.held.get(day_date(day)):
-                held.add(on([day]))
-
-
-def take_census(reader: LogReader, trials: Trials | TrialChooser, rules: Rules, progress: Progress) -> Census:
-    """Trials that depend on the log's days are first chosen from a glimpse. If that was wrong, it is read again."""
-    if isinstance(trials, Trials):
-        census = Census(trials, rules)
-        census.read(reader, progress, lambda days: True)
-        days = _dates(census.days, reader)
-    else:
-        if not reader.can_read_again:
-            raise UsageError("Standard input and pipes can be read only once, so they need --test; study needs files.")
-        guess = _filled(reader.glimpse_days())
-        census = Census(_tentative(trials, guess), rules)
-        census.read(reader, progress, guess.issuperset)
-        days = _dates(census.days, reader)
-        if trials(days) != census.trials or not census.is_complete:
-            del census  # frees its tables first
-            return take_census(reader, trials(days), rules, progress)
-        census.trials = trials(days)
-    census.trials.check_against(days)
-    reader.warn_of_rejected_rows()
-    return census
-
-
-def _filled(days: set[int]) -> set[int]:
-    return set(range(min(days), max(days) + 1)) if days and max(days) - min(days) < MAX_DAYS else days
-
-
-def _tentative(choose: TrialChooser, days: set[int]) -> Trials:
-    try:
-        return choose({day_date(day): 1 for day in days}) if days else Trials(())
-    except VoxfitError:
-        return Trials(())
-
-
-def _dates(days: dict[int, int], reader: LogReader) -> dict[date, int]:
-    if not days:
-        account = reader.account
-        raise VoxfitError(
-            f"The log has no queries: of {account.rows:,} rows, {account.empty:,} are empty, {account.rejected:,} "
-            f"rejected and {account.filtered:,} left out by --where. Check the file, --query-field and --where."
+        Trials that depend on the log's days are first guessed from its two ends. If the guess was wrong, a second
+        reading fetches the days that are missing.
+        """
+        guess = trials if isinstance(trials, Trials) else self._guess(trials)
+        self._read(None if every_day else guess.training_days, guess.test_days, listener)
+        chosen = trials if isinstance(trials, Trials) else trials(self.days)
+        chosen.check_against(self.days.queries)
+        self.held = {day: self.held[day] for day in chosen.test_days if day in self.held}
+        uncounted, unheld = (
+            (chosen.training_days & self.days.queries.keys()) - self._counted,
+            set(chosen.test_days) - self.held.keys(),
         )
-    return {day_date(day): queries for day, queries in days.items()}
+        if uncounted or unheld:
+            self._read(uncounted, unheld, listener)
+        if not self._found_cookies and self.rules.min_cookies > 1:
+            raise VoxfitError("No query has a cookie. Name the right field with --cookie-field, or pass --no-cookies.")
+        return chosen
+
+    def keep_counts_of(self, days: Collection[date]) -> None:
+        self.counts = {day: counts for day, counts in self.counts.items() if day_date(day) in days}
+
+    def _guess(self, choose: TrialChooser) -> Trials:
+        """The trials for both cases: that the last day is whole, and that it is not."""
+        if not self.reader.can_read_again:
+            raise UsageError("Standard input and pipes can be read only once, so they need --test; study needs files.")
+        if not (ends := sorted(map(day_date, self.reader.glimpse_days()))):
+            return Trials(())
+        days = Window(max(ends[0], ends[-1] - MAX_DAYS * DAY), ends[-1]).days
+        try:
+            guesses = [choose(LogDays(dict.fromkeys(days, 1), whole)) for whole in (days, days[:-1] or days)]
+        except VoxfitError:
+            return Trials(())
+        return Trials(guesses[0].pairs + guesses[1].pairs)
+
+    def _read(self, count: Set[date] | None, hold: Collection[date], listener: Listener | None) -> None:
+        """Count these days, or all of them, and hold those."""
+        held = {day_number(day): HeldOutDay() for day in hold}
+        counted = None if count is None else set(map(day_number, count))
+        counter, coverage = DailyCounter(self.rules.min_cookies), Coverage()
+        # Numbering and counting each keep state, so each has one thread.
+        for day, words in drawn_ahead(self._words_by_day(None if counted is None else counted | held.keys(), coverage)):
+            self._found_cookies = self._found_cookies or bool(words.cookies.any())
+            if day in held:
+                held[day].add(words)
+            if counted is None or day in counted:
+                counter.add(day, words)
+                if listener:
+                    listener(day, words)
+        if not coverage:
+            raise self._no_queries()
+        self.days = coverage.log_days()
+        self.counts |= counter.finish()
+        self.held |= {day_date(day): words for day, words in held.items()}
+        self._counted.update(self.days.queries if count is None else count)
+
+    def _words_by_day(self, wanted: set[int] | None, coverage: Coverage) -> Iterator[tuple[int, Words]]:
+        def prepare(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray, Tokens | None]:
+            events, micros = batch.events, batch.micros
+            if (events.days[1:] < events.days[:-1]).any():
+                order = events.days.argsort(kind="stable")
+                events, micros = events.take(order), micros[order]
+            days = events.days
+            present = [int(days[start]) for start, _ in day_bounds(days)]
+            if wanted is not None and not wanted.issuperset(present):
+                events = events.take(np.isin(days, [day for day in present if day in wanted]))
+            return days, micros, events.days, tokenise(events, self._secret) if len(events) else None
+
+        for all_days, micros, days, tokens in self.reader.read(prepare, self._progress):
+            coverage.add(all_days, micros)
+            if tokens:
+                words = self.lexicon.read(tokens)
+                yield from ((int(days[start]), words.of_run(start, end)) for start, end in day_bounds(days))
+
+    def _no_queries(self) -> VoxfitError:
+        account = self.reader.account
+        fates = ", ".join(f"{count:,} {fate}" for fate, count in account.unused.items()) or "none skipped"
+        return VoxfitError(
+            f"The log has no queries. Of its {account.rows:,} rows: {fates}. Check the file, --query-field and --where."
+        )

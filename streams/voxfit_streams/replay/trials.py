@@ -1,16 +1,21 @@
 """Which windows are scored on which days."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.vocabulary.days import DAY, WEEK, Window
+from voxfit_models.vocabulary.coverage import LONGEST_GAP, STRAY_SHARE, LogDays
+from voxfit_models.vocabulary.days import DAY, MAX_DAYS, WEEK, Window, describe, runs_of
 
-MAX_DAYS = 3660
+Days = str | date | Sequence[str | date]
+"""One or more of DAY, A..B and A..B/7."""
+
+TEST_DAYS = 7
+WINDOW_LENGTHS = (1, 2, 4, *(7 * 2**power for power in range(10)))
+# The paper tests on 14 days, a week apart, and trains on up to four weeks.
 FRESHNESS_DAYS = 14
 TIME_FRAME_WEEKS = 4
-STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Trials:
     pairs: tuple[tuple[Window, date], ...]
     """The first is the one that the answer is given for."""
     notes: tuple[str, ...] = field(default=(), compare=False)
+    may_be_empty: bool = False
+    """Whether a window without queries is to be scored, as an empty vocabulary, and not refused."""
 
     @property
     def windows(self) -> list[Window]:
@@ -29,34 +36,27 @@ class Trials:
     def test_days(self) -> list[date]:
         return sorted({day for _, day in self.pairs})
 
+    @property
+    def training_days(self) -> set[date]:
+        return {day for window in self.windows for day in window.days}
+
+    @property
+    def span(self) -> Window:
+        """From the first training day to the last."""
+        return Window(min(window.start for window in self.windows), max(window.end for window in self.windows))
+
     def check_against(self, days: Collection[date]) -> None:
         for day in sorted(set(self.test_days) - set(days)):
-            raise VoxfitError(f"The test day {day} has no queries. The log covers {coverage(days)}; change --test.")
+            raise VoxfitError(f"The test day {day} has no queries. The log covers {describe(days)}; change --test.")
         for window in self.windows:
-            if not any(map(window.holds, days)):
+            if not self.may_be_empty and not any(map(window.holds, days)):
                 raise VoxfitError(
-                    f"The training window {window} has no queries. The log covers {coverage(days)}; "
+                    f"The training window {window} has no queries. The log covers {describe(days)}; "
                     "change --train or --test."
                 )
 
 
-TrialChooser = Callable[[Mapping[date, int]], Trials]
-"""Chooses the trials from the number of queries on each of a log's days."""
-
-
-def coverage(days: Collection[date]) -> str:
-    runs = [str(Window(run[0], run[-1])) for run in _runs(days, DAY)]
-    return ", ".join(runs if len(runs) <= 12 else [*runs[:6], "...", *runs[-6:]]) or "no days"
-
-
-def _runs(days: Collection[date], longest_step: timedelta) -> list[list[date]]:
-    runs: list[list[date]] = []
-    for day in sorted(days):
-        if runs and day - runs[-1][-1] <= longest_step:
-            runs[-1].append(day)
-        else:
-            runs.append([day])
-    return runs
+TrialChooser = Callable[[LogDays], Trials]
 
 
 def parse_days(option: str, given: str | date) -> list[date]:
@@ -81,6 +81,40 @@ def parse_window(given: str) -> Window:
     return Window(days[0], days[-1])
 
 
+def on_test_days(
+    test: Days, trials_on: Callable[[Sequence[date]], Trials], after: date | None
+) -> Trials | TrialChooser:
+    """Without `test`, the last whole day, if it follows `after` or has a week to train on. Else the last day."""
+    if days := [
+        day for given in ([test] if isinstance(test, str | date) else test) for day in parse_days("--test", given)
+    ]:
+        return trials_on(days)
+
+    def choose(log: LogDays) -> Trials:
+        has_training = any(DAY <= log.whole[-1] - day <= WEEK for day in log.queries)
+        day = log.whole[-1] if (log.whole[-1] > after if after else has_training) else _last_resort(log)
+        return replace(trials_on([day]), notes=_notes_on_last_day(log, day))
+
+    return choose
+
+
+def _last_resort(log: LogDays) -> date:
+    return log.last if log.last > log.whole[-1] else max(log.queries)
+
+
+def _notes_on_last_day(log: LogDays, last_test_day: date) -> tuple[str, ...]:
+    if last_test_day not in log.whole:
+        return (f"The log covers {last_test_day} only in part, but has no whole day to test on.",)
+    if later := [day for day in log.queries if day > last_test_day]:
+        return (f"The last whole day is {last_test_day}. Not tested, as covered only in part: {describe(later)}.",)
+    return ()
+
+
+def check_trials(test_days: Iterable[date]) -> Trials:
+    """Each test day is counted as well as held."""
+    return Trials(tuple((Window(day, day), day) for day in sorted(set(test_days))))
+
+
 def replay_trials(windows: Iterable[Window], test_days: Iterable[date]) -> Trials:
     """Each window is scored on each test day after it. Without a window, the week before the first test day is."""
     test_days = sorted(set(test_days))
@@ -95,25 +129,51 @@ def replay_trials(windows: Iterable[Window], test_days: Iterable[date]) -> Trial
     return Trials(tuple((window, day) for window in windows for day in test_days if day > window.end))
 
 
+def recent_trials(log: LogDays) -> Trials:
+    """The last whole week, or the second half of a shorter log. Each day's windows end the day before it."""
+    days = log.whole if len(log.whole) > 1 else sorted({*log.whole, _last_resort(log)})
+    if len(days) < 2:
+        raise _too_short(log.queries)
+    test_days = [day for day in days[-min(TEST_DAYS, len(days) // 2) :] if days[-1] - day < TEST_DAYS * DAY]
+    pairs = [
+        pair for some in windows_by_length(days[0], test_days).values() for pair in zip(some, test_days, strict=True)
+    ]
+    notes = _notes_on_last_day(log, days[-1])
+    if stray := [day for day in log.queries if day < days[0]]:
+        notes += (f"Stray days before the rest of the log were left out: {describe(stray)}.",)
+    return Trials(tuple(pairs), notes, may_be_empty=True)
+
+
+def windows_by_length(first: date, test_days: Sequence[date]) -> dict[int, list[Window]]:
+    """A window for each test day. The last are of the whole log so far, and go by their length on the last day."""
+    lengths = [length for length in WINDOW_LENGTHS if length < (test_days[0] - first).days]
+    windows = {length: [Window.ending(day - DAY, length) for day in test_days] for length in lengths}
+    return windows | {(test_days[-1] - first).days: [Window(first, day - DAY) for day in test_days]}
+
+
+def _too_short(days: Collection[date]) -> VoxfitError:
+    return VoxfitError(f"A study needs a day to train on and a later one to test on. The log covers {describe(days)}.")
+
+
 def _body(log_days: Mapping[date, int]) -> list[date]:
     """The log's days without those that a few wrong clocks add at its ends."""
-    days = max(_runs(log_days, 4 * WEEK), key=lambda run: (len(run), sum(map(log_days.__getitem__, run))))
+    days = max(runs_of(log_days, LONGEST_GAP), key=lambda run: (len(run), sum(map(log_days.__getitem__, run))))
     sizes = [log_days[day] for day in days]
     usual = sum(size * size for size in sizes) / sum(sizes)  # the size of the day that a random query is in
     busy = [place for place, size in enumerate(sizes) if size >= STRAY_SHARE * usual]
     return days[busy[0] : busy[-1] + 1] if len(busy) > 1 else days
 
 
-def paper_trials(log_days: Mapping[date, int]) -> Trials:
+def paper_trials(log: LogDays) -> Trials:
     """The experiments of Chelba et al. that the log is long enough for, laid out from its first day."""
-    days = _body(log_days)
+    log_days, days = log.queries, _body(log.queries)
+    if len(whole := [day for day in days if day <= log.whole[-1]]) > 1:
+        days = whole
     if len(days) < 2:
-        raise VoxfitError(
-            f"A study needs a day to train on and a later one to test on. The log covers {coverage(log_days)}."
-        )
+        raise _too_short(log_days)
     first, notes = days[0], []
     if len(days) < len(log_days):
-        notes.append(f"Stray days at the ends of the log were left out: {coverage(sorted(set(log_days) - set(days)))}.")
+        notes.append(f"Stray or partly covered days were left out: {describe(set(log_days) - set(days))}.")
 
     def first_day_from(earliest: date) -> date:
         return next((day for day in days if day >= earliest), days[-1])

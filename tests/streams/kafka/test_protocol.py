@@ -39,12 +39,14 @@ def expected(events, day, window=3, zone=UTC):
         return [e for e in events if datetime.fromtimestamp(seconds(e), zone).date() in wanted]
 
     def vocabulary(last, threshold):
-        counts, cookies = Counter(), defaultdict(set)
+        counts, cookies, on_one_day = Counter(), defaultdict(set), defaultdict(set)
         for e in on(range(last - window + 1, last + 1)):
             for word in e["query"].split():
                 counts[word] += 1
                 cookies[word].add(e["cookie"])
-        passed = [word for word in counts if counts[word] >= threshold and len(cookies[word]) >= RULES.min_cookies]
+                on_one_day[word, datetime.fromtimestamp(seconds(e), zone).date()].add(e["cookie"])
+        paired = {word for (word, _), some in on_one_day.items() if len(some) > 1}
+        passed = [word for word in paired if counts[word] >= threshold and len(cookies[word]) >= RULES.min_cookies]
         return sorted(passed, key=lambda word: (-counts[word], word))
 
     rows = []

@@ -22,7 +22,7 @@ from voxfit_streams.replay.jobs import replay
 LOG = oracle.small_log()
 ROWS = [(cookie, datetime(day.year, day.month, day.day, 23, 30, tzinfo=UTC), query) for day, cookie, query in LOG]
 NAMES = ["cookie", "timestamp", "query"]
-RULES = Rules((15, 1), 2)
+RULES = Rules((15, 1), 2, normalizer="strict")
 
 
 def delimited(separator=",", names=NAMES, time="%Y-%m-%dT%H:%M:%SZ", end="\n", rows=ROWS, **dialect):

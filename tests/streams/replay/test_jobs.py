@@ -2,6 +2,7 @@ import gzip
 from datetime import date, timedelta
 from fractions import Fraction
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -9,15 +10,15 @@ from hypothesis import strategies as st
 
 from tests import vocabulary_oracle as oracle
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.coverage import Coverage
+from voxfit_models.vocabulary.days import Window, day_number
 from voxfit_models.vocabulary.findings import GOALS
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.logs.formats import tables
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.synthetic import make_days
 from voxfit_streams.replay.jobs import check, replay
-from voxfit_streams.replay.trials import paper_trials
-from voxfit_streams.words.word_lists import read_word_list
+from voxfit_streams.replay.trials import paper_trials, recent_trials
 
 
 def day(offset):
@@ -28,17 +29,27 @@ def table(log):
     return pl.DataFrame(log, {"date": pl.Date, "cookie": pl.String, "query": pl.String}, orient="row")
 
 
+def log_days(queries):
+    coverage = Coverage()
+    for when, count in sorted(queries.items()):
+        coverage.add(np.full(count, day_number(when)), np.full(count, day_number(when) * 86_400_000_000))
+    return coverage.log_days()
+
+
 EVERY_DAY = [(day(offset), "a", "pizza") for offset in range(4)]
 
 
 @given(oracle.events, st.integers(3, 50), st.integers(1, 3), st.sampled_from([0, 0.01, 0.3, 0.5, 0.8]))
 def test_overlapping_windows_and_the_exact_answer_equal_the_oracle(log, section_rows, min_cookies, target):
-    log, rules = log + EVERY_DAY, Rules((4, 1), min_cookies, target, allow_rare_words=True)
+    log, rules = log + EVERY_DAY, Rules((4, 1), min_cookies, target, "strict", allow_rare_words=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tables, "SECTION_ROWS", section_rows)
         findings = replay(
             table(log), [f"{day(0)}..{day(1)}", f"{day(1)}..{day(2)}"], f"{day(2)}..{day(3)}", rules=rules
         )
+    for row in findings.results:
+        typed = [token for when, _, query in log if when == row.test_day for token in oracle.tokens(query)]
+        assert row.dropped_tokens == sum(not oracle.is_word(token) for token in typed)
 
     def expected(window, test_day, threshold):
         return oracle.score(log, test_day, oracle.vocabulary(log, *window, threshold, min_cookies), target)
@@ -69,20 +80,20 @@ def test_tables_that_grow_while_other_threads_count_stay_exact(monkeypatch):
     monkeypatch.setattr(tables, "SECTION_ROWS", 500)
     frame = pl.concat(make_days(20_000, 3)).sample(fraction=1, shuffle=True, seed=0)
     log = [(date.fromisoformat(time[:10]), cookie, query) for cookie, time, query in frame.rows()]
-    [row] = replay(frame, rules=Rules((1,), 2)).results
+    [row] = replay(frame, rules=Rules((1,), 2, normalizer="strict")).results
     known = oracle.vocabulary(log, day(0), day(1), 1, 2)
     assert oracle.figures(row.vocabulary_size, row.score) == oracle.score(log, day(2), known)
 
 
 def test_the_last_day_is_found_in_the_middle_of_a_compressed_log(tmp_path):
     log = oracle.small_log() * 2000
-    log.insert(len(log) // 2, (day(5), "late", "pizza unheard"))
+    log[len(log) // 2 : len(log) // 2] = [(day(5), "late", "pizza unheard")] * 20_000
     text = oracle.write_tsv(tmp_path / "log.tsv", log).read_bytes()
     (tmp_path / "log.gz").write_bytes(gzip.compress(text, 1))
     for name in ("log.tsv", "log.gz"):
         findings = replay(tmp_path / name)
         row = findings.results[0]
-        assert (row.window, row.test_day, row.score.oov_words) == (Window(day(-2), day(4)), day(5), 1)
+        assert (row.window, row.test_day, row.score.oov_words) == (Window(day(-2), day(4)), day(5), 20_000)
         assert findings.account.rows == len(log)
 
 
@@ -108,67 +119,33 @@ def test_days_that_cannot_be_read(days):
 
 
 def test_a_long_log_gets_the_papers_windows_whatever_a_wrong_clock_says():
-    plan = paper_trials({day(-15_000): 900, day(-3): 1} | {day(offset): 500 for offset in range(112)})
+    plan = paper_trials(log_days({day(-15_000): 900, day(-3): 1} | {day(offset): 500 for offset in range(112)}))
     freshness = [(Window(day(0), day(6)), day(7 * week)) for week in range(1, 15)]
     frames = [(Window(day(start), day(27)), day(28)) for start in (21, 14, 7, 0)]
     assert list(plan.pairs) == freshness + frames
-    assert plan.notes == (f"Stray days at the ends of the log were left out: {day(-15_000)}, {day(-3)}.",)
+    assert plan.notes == (f"Stray or partly covered days were left out: {day(-15_000)}, {day(-3)}.",)
 
 
 def test_a_short_log_says_which_experiments_it_lacks():
-    plan = paper_trials({day(0): 9, day(1): 9, day(2): 9})
+    plan = paper_trials(log_days({day(0): 9, day(1): 9, day(2): 9}))
     assert plan.pairs == ((Window(day(0), day(1)), day(2)),)
     assert all(name in note for name, note in zip(("size", "freshness", "time frame"), plan.notes, strict=True))
     with pytest.raises(VoxfitError, match="covers 2011-10-04"):
-        paper_trials({day(0): 9})
+        paper_trials(log_days({day(0): 9}))
 
 
-@given(st.sets(st.integers(0, 150), min_size=7))
-def test_every_planned_trial_can_be_scored(offsets):
+@given(st.sets(st.integers(0, 150), min_size=7), st.sampled_from([paper_trials, recent_trials]))
+def test_every_chosen_trial_can_be_scored(offsets, choose):
     days = {day(offset): 10 ** (offset % 4) for offset in offsets}
-    plan = paper_trials(days)
+    plan = choose(log_days(days))
     plan.check_against(days)
     assert all(window.end < test_day for window, test_day in plan.pairs)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "pizza\nbaby\ncafé\n",
-        "\ufeffPizza\r\n\r\nBABY\r\ncafe\u0301",
-        "pizza 30\nbaby 20\ncafé 10\n",
-        'word,count\n"pizza",30\nbaby,20\ncafé,10\n',
-        ";;; a comment\nPIZZA  P IY T S AH\nBABY  B EY B IY\nCAFÉ  K AE F EY\nCAFÉ(2)  K AH F EY\n",
-        "!SIL sil\n<unk> spn\n[noise] nsn\npizza 1.0 p iy\nbaby 1.0 b ey\ncafé 1.0 k ae\n",
-        "<eps> 0\npizza 1\nbaby 2\ncafé 3\n#0 4\n<s> 5\n</s> 6\n",
-        "A model\n\\data\\\nngram 1=4\n\n\\1-grams:\n-1 <s> -.3\n-1\tpizza\n-1 baby -2\n-1 café\n\n"
-        "\\2-grams:\n-1 x y\n\\end\\\n",
-    ],
-)
-def test_forms_of_word_list(text, tmp_path):
-    (tmp_path / "words").write_text(text, "utf-8")
-    assert read_word_list(tmp_path / "words") == ["baby", "café", "pizza"]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"", "no word"),
-        (b"120 red\n80 blue", "start with no word"),
-        (b"a\ncaf\xe9", "line 2"),
-        (b"\\data\\\n\\1-grams:\n-1 a", "not a whole ARPA"),
-    ],
-)
-def test_bad_word_lists(content, message, tmp_path):
-    (tmp_path / "words").write_bytes(content)
-    with pytest.raises(VoxfitError, match=message):
-        read_word_list(tmp_path / "words")
 
 
 def test_check_scores_a_list_and_names_only_missing_words_above_the_floor(tmp_path):
     log = [*oracle.small_log() * 2, *[(day(2), "one", "obsession")] * 100]
     (tmp_path / "words").write_text("pizza\nbaby\nunused\n")
-    findings = check(tmp_path / "words", table(log))
+    findings = check(tmp_path / "words", table(log), rules=Rules(normalizer="strict"))
     [row] = findings.results
     assert oracle.figures(row.vocabulary_size, row.score) == oracle.score(log, day(2), {"pizza", "baby", "unused"})
     common = oracle.vocabulary(log, day(2), day(2), 15, 5)
@@ -192,9 +169,9 @@ UBI = ("ubi_queries_events.ndjson", UBI_OPTIONS, "2024-12-10..2024-12-14", "2024
         (EXCITE, 1, 1, [2286, 38, 11, 4, 1]),
         (EXCITE, 15, 1, [63, 38, 38, 4, 0]),
         (EXCITE, 15, 5, [20, 38, 38, 4, 0]),
-        (BING, 960, 5, [8, 13659, 6990, 0, 0]),
-        (BING, 60, 5, [124, 13659, 3229, 0, 0]),
-        (BING, 15, 5, [422, 13659, 1626, 0, 0]),
+        (BING, 960, 5, [8, 13707, 7038, 0, 0]),
+        (BING, 60, 5, [127, 13707, 3242, 0, 0]),
+        (BING, 15, 5, [433, 13707, 1625, 0, 0]),
         (UBI, 2, 1, [73, 49, 24, 28, 13]),
         (UBI, 2, 5, [11, 49, 38, 28, 4]),
     ],
@@ -202,7 +179,11 @@ UBI = ("ubi_queries_events.ndjson", UBI_OPTIONS, "2024-12-10..2024-12-14", "2024
 def test_real_logs(shared_data, log, threshold, min_cookies, expected):
     name, options, train, test = log
     findings = replay(
-        shared_data / "queries" / name, train, test, rules=Rules((threshold,), min_cookies), options=options
+        shared_data / "queries" / name,
+        train,
+        test,
+        rules=Rules((threshold,), min_cookies, normalizer="strict"),
+        options=options,
     )
     [row] = findings.results
     assert list(oracle.figures(row.vocabulary_size, row.score).values()) == expected

@@ -12,6 +12,7 @@ from tests import vocabulary_oracle as oracle
 from voxfit_tools.report.vocabulary import output
 
 COMMAND = [sys.executable, "-m", "voxfit"]
+STRICT = "--normalizer=strict"
 LOG = oracle.small_log()
 LAST = oracle.FIRST_DAY + timedelta(2)
 
@@ -27,7 +28,7 @@ def contents(folder):
 
 def test_replay_prints_and_saves_the_promised_json(voxfit, log, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    printed = voxfit("replay", log, "--thresholds", "15,2", "--out", "out", "--json").json
+    printed = voxfit("replay", log, "--thresholds", "15,2", STRICT, "--out", "out", "--json").json
     assert printed == json.loads((tmp_path / "out/results.json").read_text())
     assert printed["input"] == {"rows": len(LOG), "empty": 0, "rejected": 0}
     known = oracle.vocabulary(LOG, oracle.FIRST_DAY, LAST - timedelta(1), 15, 5)
@@ -42,13 +43,15 @@ def test_replay_prints_and_saves_the_promised_json(voxfit, log, tmp_path, monkey
 
 def test_vocabulary_formats(voxfit, log, tmp_path):
     def lines(form):
-        rows = voxfit("replay", log, "--thresholds", 30, "--vocabulary-format", form, "--out", tmp_path, "--json").json
+        rows = voxfit(
+            "replay", log, "--thresholds", 30, STRICT, "--vocabulary-format", form, "--out", tmp_path, "--json"
+        ).json
         return (tmp_path / rows["results"][0]["vocabulary_file"]).read_text().splitlines()
 
     assert lines("counts") == [
         f"{w} {n}" for w, n in oracle.vocabulary(LOG, LOG[0][0], LAST - timedelta(1), 1, 5).items() if n >= 30
     ]
-    rows = voxfit("replay", log, "--vocabulary-format", "kaldi", "--out", tmp_path, "--json").json["results"]
+    rows = voxfit("replay", log, "--vocabulary-format", "kaldi", STRICT, "--out", tmp_path, "--json").json["results"]
     symbols, numbers = zip(
         *map(str.split, (tmp_path / rows[-1]["vocabulary_file"]).read_text().splitlines()), strict=True
     )
@@ -57,14 +60,14 @@ def test_vocabulary_formats(voxfit, log, tmp_path):
 
 
 def test_without_cookies_their_figures_are_null(voxfit, log):
-    row = voxfit("replay", log, "--no-cookies", "--json").json["results"][-1]
+    row = voxfit("replay", log, "--no-cookies", STRICT, "--json").json["results"][-1]
     assert (row["cookies"], row["cookies_within_target"], row["oov_rate_interval"]) == (None, None, None)
     assert row["vocabulary_size"] == len(oracle.vocabulary(LOG, LOG[0][0], LAST - timedelta(1), 15, 1))
 
 
 def test_check_prints_rows_without_training_days(voxfit, log, tmp_path):
     (tmp_path / "words.txt").write_text("pizza\n")
-    [row] = voxfit("check", tmp_path / "words.txt", log, "--json").json["results"]
+    [row] = voxfit("check", tmp_path / "words.txt", log, STRICT, "--json").json["results"]
     assert row.items() >= {"train_start": None, "threshold": None, **oracle.score(LOG, LAST, {"pizza"})}.items()
 
 
@@ -116,7 +119,7 @@ def test_faults_leave_earlier_output_whole(voxfit, log, tmp_path, monkeypatch):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(log.read_bytes())[:-20])
     assert voxfit("replay", tmp_path / "cut.gz", *again[1:]).status == 1
 
-    monkeypatch.setattr(output, "report", lambda findings: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(output, "report", lambda *findings: signal.raise_signal(signal.SIGINT))
     assert voxfit(*again).status == 130
     assert contents(out) == before and len(list(out.iterdir())) == len(before)
 

@@ -47,6 +47,7 @@ def test_every_figure_of_a_16_week_study_equals_the_oracles(voxfit, tmp_path):
     frame.write_csv(tmp_path / "log.csv")
     log = [(date.fromisoformat(time[:10]), cookie, query) for cookie, time, query in frame.rows()]
     options = ["--thresholds", ",".join(map(str, THRESHOLDS)), "--target", TARGET, "--out", tmp_path, "--json"]
+    options += ["--layout", "paper", "--normalizer", "strict"]
     document = voxfit("study", tmp_path / "log.csv", *options).json
     page = (tmp_path / "report.html").read_text()
     size_table, decisive_table, spread_table, everything = tables_of(page)
@@ -74,7 +75,7 @@ def test_every_figure_of_a_16_week_study_equals_the_oracles(voxfit, tmp_path):
         for cells, row in zip(table, rows, strict=True):
             size, rate, share = point(row)
             assert row.items() >= expected(row).items()
-            assert [cells[-6], cells[-5], cells[-4], cells[-2]] == [
+            assert [cells[-7], cells[-6], cells[-5], cells[-3]] == [
                 str(row["threshold"]),
                 f"{size:,}",
                 f"{rate:.2%}",

@@ -13,11 +13,32 @@ MISSING_WORDS_PRINTED = 20
 
 
 def show(findings: "VocabularyResults", out: Path | None, as_json: bool) -> None:
-    from voxfit_tools.report.vocabulary import prose, tables
+    from voxfit_tools.report.vocabulary import prose
+    from voxfit_tools.report.vocabulary.advice import Advice
 
     if as_json:
         print_json(findings.document)
         return
+    if findings.recommendation:
+        advice = Advice(findings, findings.recommendation)
+        print_table(*advice.size_table(), title=advice.size_title())
+        print("", *prose.skipped(findings), "", *advice.decision(), sep="\n")
+        if ways := advice.what_would_help():
+            print("\nWhat would help:", *(f"- {way}" for way in ways), sep="\n")
+        if file := findings.document["recommendation"]["vocabulary_file"]:
+            print(f"\nVocabulary: {file}")
+        elif not out:
+            print("\nTo write the vocabulary and a report, add --out.")
+    else:
+        _print_tables(findings)
+        print("\n".join(prose.answer(findings) + prose.skipped(findings)))
+    if out:
+        print(f"Report: {out / 'report.html'}")
+
+
+def _print_tables(findings: "VocabularyResults") -> None:
+    from voxfit_tools.report.vocabulary import tables
+
     trials = tables.by_trial(findings.results)
     if findings.word_list or len(trials) > MAX_TRIALS_IN_FULL:
         if findings.leading:
@@ -34,6 +55,3 @@ def show(findings: "VocabularyResults", out: Path | None, as_json: bool) -> None
     if findings.missing and findings.missing.words:
         print_table(*tables.missing(findings, MISSING_WORDS_PRINTED), title="Missing words that would help most")
         print()
-    print("\n".join(prose.answer(findings) + prose.skipped(findings)))
-    if out:
-        print(f"Report: {out / 'report.html'}")

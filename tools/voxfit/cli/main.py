@@ -20,7 +20,7 @@ INTERRUPTED = 130
 COMMANDS = {
     "demo": ("vocabulary:demo", "Make a log and study it."),
     "replay": ("vocabulary:replay", "Build vocabularies from recorded logs and score later days."),
-    "study": ("vocabulary:study", "Find how big, how fresh and from how much history a vocabulary must be."),
+    "study": ("vocabulary:study", "Recommend a vocabulary to ship, and how often to refresh it."),
     "check": ("vocabulary:check", "Score an existing word list or lexicon on recorded logs."),
     "worker": ("kafka:worker", "Run the study continuously on a Kafka topic."),
     "publish": ("kafka:publish", "Send recorded logs to a Kafka topic."),

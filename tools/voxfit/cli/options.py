@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.rules import Normalizer, Rules
+from voxfit_streams.cleaning.options import Cleaning
 from voxfit_streams.logs.options import LogOptions
 
 
@@ -16,11 +17,11 @@ class WordOptions:
     """What counts as a word, and when one may be shown."""
 
     min_cookies: int = Rules.min_cookies
-    """Distinct cookies that must have typed a word. 1 turns this rule off."""
+    """Distinct cookies that must have typed a word, two of them on one day. 1 turns this rule off."""
     target: float = Rules.target
     """The acceptable OoV rate, as a fraction."""
     normalizer: Normalizer = Rules.normalizer
-    """strict drops tokens such as gawker.com; spoken makes them gawker dot com."""
+    """spoken reads gawker.com as gawker dot com; strict drops every token that is not a plain word."""
     allow_rare_words: bool = False
     """Also write words counted fewer than 15 times, which can identify people."""
 
@@ -51,6 +52,15 @@ LogPaths = Annotated[
 WordGroup = Annotated[WordOptions, Parameter(name="*", group="Vocabulary options")]
 RuleGroup = Annotated[RuleOptions, Parameter(name="*", group="Vocabulary options")]
 LogGroup = Annotated[LogOptions, Parameter(name="*", group="Log options")]
+CleaningGroup = Annotated[Cleaning, Parameter(name="*", group="Cleaning options")]
+BaseWords = Annotated[
+    tuple[Path, ...],
+    Parameter(
+        show_default=False,
+        help="Public words that are in every vocabulary: a list, a lexicon, a language model, a bundle, or en-us for "
+        "PocketSphinx's dictionary. May be repeated.",
+    ),
+]
 OutFolder = Annotated[Path | None, Parameter(help="A folder for the vocabularies, results.json and report.html.")]
 VocabularyFormat = Annotated[
     Literal["words", "counts", "kaldi"],

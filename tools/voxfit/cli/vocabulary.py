@@ -1,7 +1,7 @@
 """demo, replay, study and check."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -11,6 +11,8 @@ from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,
     DEFAULT_WORD_OPTIONS,
+    BaseWords,
+    CleaningGroup,
     LogGroup,
     LogPaths,
     OutFolder,
@@ -20,6 +22,7 @@ from voxfit.cli.options import (
     keywords,
 )
 from voxfit.cli.terminal import JsonFlag, progress_display
+from voxfit_streams.cleaning.options import NO_CLEANING
 
 TrainDays = Annotated[
     tuple[str, ...],
@@ -27,7 +30,7 @@ TrainDays = Annotated[
 ]
 TestDays = Annotated[
     tuple[str, ...],
-    Parameter(show_default=False, help="DAY, A..B or A..B/7; may be repeated. Default: the log's last day."),
+    Parameter(show_default=False, help="DAY, A..B or A..B/7; may be repeated. Default: the log's last whole day."),
 ]
 
 
@@ -37,10 +40,12 @@ def replay(
     *,
     train: TrainDays = (),
     test: TestDays = (),
+    base: BaseWords = (),
     out: OutFolder = None,
     vocabulary_format: VocabularyFormat = "words",
     as_json: JsonFlag = False,
     rules: RuleGroup = DEFAULT_RULES,
+    cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
     """Build vocabularies from recorded logs, and score each training window on each test day after it.
@@ -52,10 +57,11 @@ def replay(
             logs,
             train=train,
             test=test,
+            base=base,
             out=out,
             vocabulary_format=vocabulary_format,
             progress=progress,
-            **keywords(rules, options),
+            **keywords(rules, cleaning, options),
         )
     show(found, out, as_json)
 
@@ -64,25 +70,37 @@ def study(
     logs: LogPaths,
     /,
     *,
+    base: BaseWords = (),
+    layout: Annotated[
+        Literal["recent", "paper"],
+        Parameter(help="paper repeats the experiments of Chelba et al., from the log's first week."),
+    ] = "recent",
     out: OutFolder = None,
     vocabulary_format: VocabularyFormat = "words",
     as_json: JsonFlag = False,
     rules: RuleGroup = DEFAULT_RULES,
+    cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
-    """Find how big a vocabulary must be, how fresh, and from how much history. Windows are chosen from the log.
+    """Recommend a vocabulary to ship, from tests on the log's last whole week.
 
-    Example: voxfit study logs/ --out study
+    Example: voxfit study logs/ --base en-us --out study
     """
     with progress_display() as progress:
         found = voxfit.study(
-            logs, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords(rules, options)
+            logs,
+            base=base,
+            layout=layout,
+            out=out,
+            vocabulary_format=vocabulary_format,
+            progress=progress,
+            **keywords(rules, cleaning, options),
         )
     show(found, out, as_json)
 
 
 def check(
-    words: Annotated[Path, Parameter(help="A word list, a CMU or Kaldi lexicon, or an ARPA model.")],
+    words: Annotated[Path, Parameter(help="A word list, a CMU or Kaldi lexicon, a language model or a bundle.")],
     logs: LogPaths,
     /,
     *,
@@ -90,6 +108,7 @@ def check(
     out: Annotated[Path | None, Parameter(help="A folder for missing_words.csv, results.json and report.html.")] = None,
     as_json: JsonFlag = False,
     rules: WordGroup = DEFAULT_WORD_OPTIONS,
+    cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
     """Score an existing word list on recorded logs, and list the missing words that would help most.
@@ -97,7 +116,7 @@ def check(
     Example: voxfit check lexicon.txt logs/ --test 2011-10-11
     """
     with progress_display() as progress:
-        found = voxfit.check(words, logs, test=test, out=out, progress=progress, **keywords(rules, options))
+        found = voxfit.check(words, logs, test=test, out=out, progress=progress, **keywords(rules, cleaning, options))
     show(found, out, as_json)
 
 

@@ -90,15 +90,16 @@ def line_chart(series: Sequence[Series], x: Axis, y: Axis, rules: Sequence[tuple
         ]
         for one in series
     ]
+    right = RIGHT if any(one.name for one in series) else WIDTH - TOP  # with no names, no room for a legend
     points = [point for some in drawn for point in some]
     heights = [height for _, b, bar in points for height in (b, *(bar or ()))] + [height for height, _ in rules]
     return Markup(
         render(
             "chart.svg",
             lines=list(zip(series, drawn, _colours(len(series)), strict=False)),
-            x=_Scale(x, [point[0] for point in points], LEFT, RIGHT),
+            x=_Scale(x, [point[0] for point in points], LEFT, right),
             y=_Scale(y, heights, BOTTOM, TOP),
             rules=rules,
-            box=(WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM),
+            box=(WIDTH, HEIGHT, LEFT, right, TOP, BOTTOM),
         )
     )

@@ -5,6 +5,10 @@ def number(value: float | None, places: int = 0) -> str:
     return "–" if value is None else f"{value:,.{places}f}"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def percent(fraction: float | None, places: int = 2) -> str:
     return "–" if fraction is None else f"{fraction:.{places}%}"
 

@@ -77,10 +77,12 @@ class ClosedDay:
             for day in self._window[:-1]
             if day in self._days
         )
-        window = WordCounts.merge(chain([today], map(WordCounts.from_bytes, earlier)), self._rules.min_cookies)
+        window = WordCounts.vocabulary(
+            chain([today], map(WordCounts.from_bytes, earlier)), self._rules.min_cookies, self._rules.thresholds[-1]
+        )
         rows = [
             (done.part, _name(Table.DAY_COUNTS, done), today.to_bytes()),
-            (self._shared, _name(Table.VOCABULARY, done), window.vocabulary(self._rules.thresholds[-1]).to_bytes()),
+            (self._shared, _name(Table.VOCABULARY, done), window.to_bytes()),
         ]
         if done.part == 0 and self._study.check_list is not None:
             # Stored with the day, so that every worker scores the same list while a new one is rolled out.

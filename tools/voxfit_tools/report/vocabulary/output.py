@@ -38,26 +38,37 @@ def save(findings: Findings, out: str | Path | OutputFolder, vocabulary_format: 
     output = out if isinstance(out, OutputFolder) else OutputFolder(out, VOCABULARIES, [findings.word_list])
     folder = output.folder.resolve()
     files: dict[tuple[Window | None, int | None], Path] = {}
-    rows = (*findings.results, *(answer.result for answer in findings.answers))
-    wanted = {(row.window, row.threshold or 0) for row in rows}
-    wanted |= {(findings.upcoming, threshold) for threshold in findings.rules.thresholds}
     suffix = ".txt" if vocabulary_format == "words" else f".{vocabulary_format}.txt"
     with output.writing() as staging:
-        for window, threshold in wanted:
+        for window, threshold in _wanted(findings):
             if window in findings.vocabularies and threshold >= findings.rules.lowest_shown:
                 name = f"vocabulary_{window.start}_{window.end}_{threshold}{suffix}"
                 _write(staging / name, _lines(findings.vocabularies[window].at(threshold), vocabulary_format))
                 files[window, threshold] = folder / name
         document = as_json(findings, files)
         _write(staging / "results.json", [json.dumps(document, indent=2)])
-        _write(staging / "report.html", [report(findings)])
-        columns = [name for row in document["results"][:1] for name in row if not name.endswith(("interval", "spread"))]
+        _write(staging / "report.html", [report(findings, files)])
+        columns = [
+            name
+            for row in document["results"][:1]
+            for name in row
+            if not name.endswith(("interval", "spread", "missing_days"))
+        ]
         _write_csv(staging / "results.csv", columns, ([row[name] for name in columns] for row in document["results"]))
         if missing := findings.missing:
             _write_csv(
                 staging / "missing_words.csv", ["word", "count"], zip(missing.words, missing.counts, strict=True)
             )
     return document
+
+
+def _wanted(findings: Findings) -> set[tuple[Window | None, int]]:
+    """The windows and thresholds that get a file."""
+    if found := findings.recommendation:
+        return {(found.window, found.threshold)} if found.vocabulary_size else set()
+    rows = (*findings.results, *(answer.result for answer in findings.answers))
+    upcoming = {(findings.upcoming, threshold) for threshold in findings.rules.thresholds}
+    return {(row.window, row.threshold or 0) for row in rows} | upcoming
 
 
 def _lines(vocabulary: RankedWords, vocabulary_format: str) -> Sequence[str]:
@@ -77,6 +88,10 @@ def _write(path: Path, lines: Sequence[str]) -> None:
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """No cell can be taken for a formula: words start with a letter, and paths are absolute."""
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
+        csv.writer(file).writerows([header, *([_as_text(cell) for cell in row] for row in rows)])
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a word from a list or a rewrite, such as =a1, as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell

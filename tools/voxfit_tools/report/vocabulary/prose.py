@@ -1,13 +1,21 @@
 """The findings in sentences."""
 
+from functools import reduce
+from operator import add
+
+from voxfit_models.vocabulary.days import describe
 from voxfit_models.vocabulary.findings import GOALS, Answer, Findings, Result
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
 from voxfit_tools.pages.figures import percent, short_percent
 
 
 def answer(findings: Findings) -> list[str]:
-    sentences = [_word_list(findings)] if any(row.window is None for row in findings.results) else []
-    sentences += [_size(found, findings) for found in findings.answers]
+    listed = [row for row in findings.results if row.window is None]
+    sentences = _word_list(listed, findings) if listed else []
+    if findings.answers and len(findings.leading) < len(findings.results) - len(listed):
+        first = findings.leading[0]
+        sentences.append(f"Trained on {first.window} and tested on {first.test_day}:")
+    sentences += [_size(found, findings) for found in findings.answers] + _lowest_elsewhere(findings) + _base(findings)
     if findings.answers and not findings.exact:
         sentences.append("These are the best of the published thresholds; replay a log to search every threshold.")
     return sentences + _freshness(findings) + _time_frame(findings)
@@ -30,13 +38,39 @@ def time_frame_rows(findings: Findings) -> list[Result]:
     return rows if rows and rows[0].window != rows[-1].window else []
 
 
-def _word_list(findings: Findings) -> str:
-    row = max((row for row in findings.results if row.window is None), key=lambda row: row.test_day)
-    cookies = f", and keep {percent(row.score.share_within_target)} of cookies within target" * bool(row.score.cookies)
-    return (
-        f"The list's {row.vocabulary_size:,} words give an OoV rate of {percent(row.score.oov_rate)} on {row.test_day}"
+def _word_list(rows: list[Result], findings: Findings) -> list[str]:
+    """Over all of its test days together."""
+    score, days = reduce(add, (row.score for row in rows)), describe([row.test_day for row in rows])
+    newest = max(rows, key=lambda row: row.test_day)
+    cookies = f", and keep {percent(score.share_within_target)} of cookies within target" * bool(score.cookies)
+    sentences = [
+        f"The list's {newest.vocabulary_size:,} words give an OoV rate of {percent(score.oov_rate)} on {days}"
         f" against a target of {short_percent(findings.rules.target)}{cookies}."
-    )
+    ]
+    if len(rows) > 1:
+        worst = max(rows, key=lambda row: row.score.oov_rate or 0)
+        sentences.append(f"The worst day is {worst.test_day}, with {percent(worst.score.oov_rate)}.")
+    if score.words and score.oov_words == score.words:
+        sentences.append("Not one word of the log is in the list. Check its form, language and encoding.")
+    return sentences
+
+
+def _base(findings: Findings) -> list[str]:
+    rows = [row for row in findings.base_alone if findings.leading and row.test_day == findings.leading[0].test_day]
+    return [f"The base alone, of {row.vocabulary_size:,} words, gives {percent(row.score.oov_rate)}." for row in rows]
+
+
+def _lowest_elsewhere(findings: Findings) -> list[str]:
+    """A goal that is out of reach for the leading window and day must not be read as the best of all."""
+    rows = [row for row in findings.results if row.window and row.score.words]
+    if not findings.answers or findings.answers[0].reached:
+        return []
+    best = min(rows, key=lambda row: row.score.oov_rate or 0)
+    if (best.score.oov_rate or 0) >= (findings.answers[0].result.score.oov_rate or 0):
+        return []
+    return [
+        f"Trained on {best.window} and tested on {best.test_day}, the rate falls to {percent(best.score.oov_rate)}."
+    ]
 
 
 def _size(found: Answer, findings: Findings) -> str:
@@ -52,11 +86,11 @@ def _size(found: Answer, findings: Findings) -> str:
     if found.reached:
         sentence = f"{goal} takes {vocabulary(found.result)}."
     else:
-        sentence = f"{goal} is out of reach: the best is {figure(found.result)}, with {vocabulary(found.result)}."
+        sentence = f"{goal} is out of reach: {vocabulary(found.result)} give {figure(found.result)}."
     if (found.result.threshold or 0) < findings.rules.floor:
         best = found.best_above_floor
         sentence += " That is under the privacy floor"
-        sentence += f"; above it, the best is {figure(best)}, with {vocabulary(best)}." if best else "."
+        sentence += f"; above it, {vocabulary(best)} give {figure(best)}." if best else "."
     return sentence
 
 
@@ -71,12 +105,8 @@ def _freshness(findings: Findings) -> list[str]:
     rows = _at_lowest_threshold(freshness_rows(findings))
     if len(rows) < 2:
         return []
-    first, last = rows[0], rows[-1]
-    bounds = first.score.oov_interval, last.score.oov_interval
-    overlap = bounds[0] and bounds[1] and bounds[0][0] <= bounds[1][1] and bounds[1][0] <= bounds[0][1]
-    rates = " and ".join(f"{percent(row.score.oov_rate)} on {row.test_day}" for row in (first, last))
-    doubt = "; their intervals overlap" if overlap else ""
-    return [f"Freshness: at threshold {first.threshold}, the OoV rate is {rates}{doubt}."]
+    rates = " and ".join(f"{percent(row.score.oov_rate)} on {row.test_day}" for row in (rows[0], rows[-1]))
+    return [f"The same list, at threshold {rows[0].threshold}, has an OoV rate of {rates}."]
 
 
 def _time_frame(findings: Findings) -> list[str]:
@@ -91,10 +121,10 @@ def _time_frame(findings: Findings) -> list[str]:
 
 def skipped(findings: Findings) -> list[str]:
     sentences = list(findings.notes)
+    if missing := {day for row in findings.results for day in row.missing_days}:
+        sentences.append(f"Training days on which the log has no query: {describe(missing)}.")
     if account := findings.account:
-        counts = {"empty": account.empty, "rejected": account.rejected}
-        counts |= {"left out by --where": account.filtered, "repeated": account.duplicates}
-        parts = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
+        parts = ", ".join(f"{count:,} {fate}" for fate, count in account.unused.items())
         sentences.append(f"Read {account.rows:,} rows: {parts or 'none skipped'}.")
         if account.without_cookie and findings.has_cookies:
             sentences.append(f"Queries without a cookie, which count for words only: {account.without_cookie:,}.")
@@ -105,10 +135,10 @@ def skipped(findings: Findings) -> list[str]:
 
 def withheld(findings: Findings) -> str:
     rules = findings.rules
-    cookies = f" and typed by at least {rules.min_cookies} cookies" if rules.min_cookies > 1 else ""
+    cookies = f" and typed by {rules.min_cookies} cookies or more, two of them on one day" * (rules.min_cookies > 1)
     if rules.floor == 1:
-        return f"Rare words were allowed: any word{cookies.removeprefix(' and')} may be in the vocabulary files."
+        return f"Rare words were allowed: any word{cookies.removeprefix(' and')} may be written."
     return (
-        f"A word is written only if it was counted at least {rules.floor} times{cookies}. "
+        f"A word from the log is written only if it was counted at least {rules.floor} times{cookies}. "
         "Lower thresholds give figures but no words."
     )

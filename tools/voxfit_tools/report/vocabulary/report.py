@@ -4,18 +4,40 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
+from voxfit_models.vocabulary.days import describe
 from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_tools.pages.charts import Axis, Series, line_chart
-from voxfit_tools.pages.figures import short_percent
+from voxfit_tools.pages.figures import counted, short_percent
 from voxfit_tools.pages.page import render
 from voxfit_tools.report.vocabulary import prose, tables
+from voxfit_tools.report.vocabulary.advice import Advice
+from voxfit_tools.report.vocabulary.document import Files
 
 MAX_LINES = 14
 MISSING_WORDS_SHOWN = 100
 SOURCES_SHOWN = 20
 
 
-def report(findings: Findings) -> str:
+def report(findings: Findings, files: Files) -> str:
+    reading = {
+        "findings": findings,
+        "skipped": [*prose.skipped(findings), *findings.warnings],
+        "withheld": prose.withheld(findings),
+        "sources_shown": SOURCES_SHOWN,
+    }
+    if not (found := findings.recommendation):
+        return _results_page(findings, reading)
+    return render(
+        "recommendation.html",
+        advice=Advice(findings, found),
+        file=files.get((found.window, found.threshold)),
+        test_days=describe(found.test_days),
+        refresh=counted(found.refresh_days or 0, "day"),
+        **reading,
+    )
+
+
+def _results_page(findings: Findings, reading: dict[str, object]) -> str:
     leading, by_day = findings.leading, prose.freshness_rows(findings)
     # The workers score each window on one day only, so their lines are the latest days.
     same_window = len(by_day) > len(leading) or findings.account is not None
@@ -26,7 +48,6 @@ def report(findings: Findings) -> str:
     }
     return render(
         "vocabulary.html",
-        findings=findings,
         target=short_percent(findings.rules.target),
         answer=prose.answer(findings),
         leading=leading and (tables.title(leading[0]), tables.thresholds(leading, findings)),
@@ -40,9 +61,7 @@ def report(findings: Findings) -> str:
         spread=spread_rows and (spread_rows[0].test_day, tables.spread(spread_rows)),
         missing=findings.missing and tables.missing(findings, MISSING_WORDS_SHOWN),
         everything=tables.trials(findings.results, findings, intervals=True),
-        skipped=[*prose.skipped(findings), *findings.warnings],
-        withheld=prose.withheld(findings),
-        sources_shown=SOURCES_SHOWN,
+        **reading,
     )
 
 

@@ -40,13 +40,24 @@ def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) 
 
 def _figures(rows: Sequence[Result], findings: Findings, intervals: bool) -> Cells:
     columns = [("Vocabulary", [number(row.vocabulary_size) for row in rows])]
+    columns += [("New words", [number(row.new_words) for row in rows])] * any(map(_has_base, rows))
     columns.append(("OoV rate", [percent(row.score.oov_rate) for row in rows]))
     if findings.has_cookies:
         shares = [percent(row.score.share_within_target) for row in rows]
         columns += [("95% interval", [interval(row.score.oov_interval) for row in rows])] * intervals
         columns.append((f"Cookies within {short_percent(findings.rules.target)}", shares))
         columns += [("95% interval", [interval(row.score.share_interval) for row in rows])] * intervals
+    columns.append(("Dropped tokens", [dropped_share(row.dropped_tokens, row.score.words) for row in rows]))
     return [name for name, _ in columns], [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
+
+
+def _has_base(row: Result) -> bool:
+    return row.new_words is not None and row.new_words < row.vocabulary_size
+
+
+def dropped_share(dropped_tokens: int | None, words: int) -> str:
+    """Of the words and the dropped tokens together."""
+    return percent(None if dropped_tokens is None else dropped_tokens / (dropped_tokens + words or 1))
 
 
 def spread(rows: Sequence[Result]) -> Cells:

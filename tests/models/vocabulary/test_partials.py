@@ -14,7 +14,6 @@ from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.days import day_date, day_number
 from voxfit_models.vocabulary.events import Events
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_models.vocabulary.normalise import words_of
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
@@ -48,14 +47,16 @@ def merged_in_any_order(parts, merge, random):
 )
 def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies, target, normalizer, random):
     rules = Rules((3, 2, 1), min_cookies, target, normalizer, allow_rare_words=True)
-    words = oracle.words if normalizer == "strict" else lambda query: words_of(query, "spoken")
+    words = oracle.words if normalizer == "strict" else oracle.engine_words
     blocks = [block_of(log[start : start + size], rules) for start in range(0, len(log) + 1, size)]
-    parts = [shard for block in blocks for day in range(3) for shard in block.count(FIRST + day).split(2)]
-    counts = merged_in_any_order(parts, lambda some: WordCounts.merge(some, min_cookies), random)
-    whole = block_of(log, rules)
-    assert counts.to_bytes() == WordCounts.merge((whole.count(FIRST + d) for d in range(3)), min_cookies).to_bytes()
+    whole, days = block_of(log, rules), []
+    for day in range(FIRST, FIRST + 3):
+        parts = [shard for block in blocks for shard in block.count(day).split(2)]
+        days.append(merged_in_any_order(parts, lambda some: WordCounts.merge(some, min_cookies), random))
+        assert days[-1].to_bytes() == whole.count(day).to_bytes()
 
-    vocabulary = Vocabulary.from_bytes(Vocabulary.merge(s.vocabulary(1) for s in counts.split(3)).to_bytes())
+    by_shard = (WordCounts.vocabulary(some, min_cookies, 1) for some in zip(*(d.split(3) for d in days), strict=True))
+    vocabulary = Vocabulary.from_bytes(Vocabulary.merge(by_shard).to_bytes())
     tallies = [block.score(FIRST + 3, vocabulary, rules.thresholds) for block in blocks]
     shards = merged_in_any_order(tallies, lambda some: CookieTallies.merge(some, 3), random).split(2)
     spelled = whole.spell(vocabulary)
@@ -85,7 +86,7 @@ def test_intervals_cover_the_true_rate_although_cookies_differ():
 
 def test_tokens_that_never_repeat_are_forgotten_and_words_are_not(monkeypatch):
     monkeypatch.setattr(lexicon, "SPARE_TOKENS", 10)
-    known = lexicon.Lexicon("strict", SECRET)
+    known = lexicon.Lexicon(Rules(normalizer="strict"), SECRET)
     for start in range(0, 1000, 20):
         events = Events.of([(oracle.FIRST_DAY, "a", f"order {number}") for number in range(start, start + 20)])
         assert known.read(tokenise(events, SECRET)).numbers.tolist() == [0] * 20
@@ -101,13 +102,14 @@ def test_stored_counts_hold_no_text_and_link_no_two_words():
 def test_spelling_stops_at_the_privacy_floor():
     log = [(oracle.FIRST_DAY, f"c{i}", "common" + " rare" * (i > 0)) for i in range(15)]
     block = block_of(log, Rules(thresholds=(1,)))
-    assert list(block.spell(block.count(FIRST).vocabulary(1)).values()) == ["common"]
+    assert list(block.spell(WordCounts.vocabulary([block.count(FIRST)], 5, 1)).values()) == ["common"]
 
 
 def stored_partials():
-    block = block_of(oracle.small_log(), Rules())
+    block = block_of(oracle.small_log(), Rules(normalizer="strict"))
     counts = block.count(FIRST)
-    return [counts, counts.vocabulary(2), block.score(FIRST + 1, counts.vocabulary(2), (10, 2))]
+    vocabulary = WordCounts.vocabulary([counts], 5, 2)
+    return [counts, vocabulary, block.score(FIRST + 1, vocabulary, (10, 2))]
 
 
 def test_format_1_opens_and_its_keys_still_mean_the_same():

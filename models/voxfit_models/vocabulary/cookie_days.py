@@ -1,0 +1,65 @@
+"""How many queries each cookie sends in a day, which is how a machine gives itself away."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from voxfit_models.vocabulary.hashing import NO_COOKIE
+from voxfit_models.vocabulary.index import KeyIndex, grown
+
+TIMES_A_USUAL_COOKIE = 50
+"""A machine sends over this many times the queries of the median cookie in a day."""
+SHARE_OF_A_DAY = 0.03
+"""It also sends over this share of a usual day's queries. With less, it cannot decide a figure."""
+
+_BUCKETS = 1024
+_ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)  # spreads the days over all 64 bits
+
+
+def cookie_day_keys(days: np.ndarray, cookies: np.ndarray) -> np.ndarray:
+    """From the cookies' quick hashes. An event without a cookie keeps `NO_COOKIE`."""
+    return np.where(cookies == NO_COOKIE, NO_COOKIE, cookies + days.astype(np.uint64) * _ODD_NUMBER)
+
+
+class CookieDays:
+    """The exact count for each pair of a cookie and a day."""
+
+    def __init__(self) -> None:
+        self._index, self._queries = KeyIndex(), np.zeros(0, np.int64)
+
+    def add(self, keys: np.ndarray, weights: np.ndarray | None) -> None:
+        has_cookie = keys != NO_COOKIE
+        numbers = self._index.add(keys[has_cookie])[0]
+        self._queries = grown(self._queries, len(self._index))
+        np.add.at(self._queries, numbers, 1 if weights is None else weights[has_cookie])
+
+    def over(self, limit: int) -> np.ndarray:
+        """The keys that have more queries."""
+        return self._index.keys[self._queries[: len(self._index)] > limit]
+
+    def limit_for_people(self, usual_day: float) -> int:
+        return int(max(TIMES_A_USUAL_COOKIE * np.median(self._queries[: len(self._index)]), SHARE_OF_A_DAY * usual_day))
+
+
+class CookieBuckets:
+    """Each day's queries by a few bits of their cookie. In little memory, it clears a log that has no machine."""
+
+    def __init__(self) -> None:
+        self._days: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_BUCKETS))
+        self._queries: dict[int, float] = defaultdict(float)
+
+    def add(self, day: int, cookies: np.ndarray, weights: np.ndarray | None) -> None:
+        weights = np.ones(len(cookies)) if weights is None else weights
+        self._queries[day] += weights.sum()
+        self._days[day] += np.bincount(
+            cookies.view(np.int64) & (_BUCKETS - 1), weights * (cookies != NO_COOKIE), _BUCKETS
+        )
+
+    @property
+    def usual_day(self) -> float:
+        """The median day's queries."""
+        return float(np.median(list(self._queries.values())))
+
+    def may_hold_a_machine(self) -> bool:
+        most = max((buckets.max() for buckets in self._days.values()), default=0)
+        return most > max(TIMES_A_USUAL_COOKIE, SHARE_OF_A_DAY * self.usual_day)

@@ -1,0 +1,113 @@
+"""Which days a log covers whole. An export stops in mid-day, and wrong clocks add days with a few events."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from statistics import median
+
+import numpy as np
+
+from voxfit_models.native.compiled import kernel
+from voxfit_models.vocabulary.days import DAY, MAX_DAYS, WEEK, day_date, runs_of
+
+STRAY_SHARE = 0.01
+"""Of a usual day's queries. A day with fewer holds only wrong clocks."""
+THIN_SHARE = 0.1
+"""A day with fewer is not whole."""
+USUAL_DAYS = 7
+LONGEST_GAP = 4 * WEEK
+"""Days further apart than this are separate runs."""
+FEWEST_MISSED, SMALLEST_SHARE_MISSED = 8, 0.02
+"""A day was cut short if a usual day still has this many queries, and this share of them, when it falls silent."""
+SILENT_SHARE = 0.05
+"""Of those queries, wrong clocks may supply this share."""
+
+_QUARTER_MICROS, _QUARTERS_A_DAY = 900_000_000, 96
+_QUARTERS = 3 * _QUARTERS_A_DAY
+"""A local day begins up to a day before or after midnight in UTC, so it lies within these quarters of an hour."""
+
+
+@dataclass(frozen=True)
+class LogDays:
+    """The days on which a log has queries."""
+
+    queries: Mapping[date, int]
+    whole: list[date]
+    """In order. Never empty."""
+
+    @property
+    def last(self) -> date:
+        """The last day worth training on, which may be covered in part."""
+        following = self.whole[-1] + DAY
+        return following if following in self.queries else self.whole[-1]
+
+
+class Coverage:
+    """How many queries each day has in each quarter of an hour."""
+
+    def __init__(self) -> None:
+        self._quarters: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_QUARTERS, np.int64))
+
+    def __bool__(self) -> bool:
+        return bool(self._quarters)
+
+    def add(self, days: np.ndarray, micros: np.ndarray) -> None:
+        """`days` must be in order."""
+        for start, end in day_bounds(days):
+            _count_quarters(micros[start:end], int(days[start]), self._quarters[int(days[start])])
+
+    def log_days(self) -> LogDays:
+        quarters = {day_date(day): self._quarters[day] for day in sorted(self._quarters)}
+        queries = {day: int(counts.sum()) for day, counts in quarters.items()}
+        whole = _busy_days(_without_stray_runs(queries), queries)
+        while len(whole) > 1 and _is_cut_short(
+            quarters[whole[-1]], [quarters[day] for day in whole[-1 - USUAL_DAYS : -1]]
+        ):
+            whole.pop()
+        return LogDays(queries, [day for day in whole if (whole[-1] - day).days < MAX_DAYS])
+
+
+def day_bounds(days: np.ndarray) -> list[tuple[int, int]]:
+    """Where each day starts and ends, among days that are in order."""
+    if len(days) and days[0] == days[-1]:
+        return [(0, len(days))]
+    starts = np.flatnonzero(np.diff(days, prepend=days[:1] - 1)).tolist()
+    return list(zip(starts, [*starts[1:], len(days)], strict=False))
+
+
+def _without_stray_runs(queries: Mapping[date, int]) -> list[date]:
+    """A placeholder such as 1970 or 2038 is a lone day, however many events carry it."""
+    runs, fewest = runs_of(queries, LONGEST_GAP), STRAY_SHARE * sum(queries.values())
+    busy = [run for run in runs if sum(queries[day] for day in run) >= fewest] or runs
+    return [day for run in [run for run in busy if len(run) > 1] or busy for day in run]
+
+
+def _busy_days(days: list[date], queries: Mapping[date, int]) -> list[date]:
+    """Thin days that follow one another become the usual ones, so traffic may fall for good."""
+    busy, usual_days = days[:1], days[:1]
+    for day in days[1:]:
+        share = queries[day] / median(queries[earlier] for earlier in usual_days[-USUAL_DAYS:])
+        if share >= THIN_SHARE:
+            busy.append(day)
+        if share >= THIN_SHARE or (share >= STRAY_SHARE and day - usual_days[-1] == DAY):
+            usual_days.append(day)
+    return busy
+
+
+def _is_cut_short(quarters: np.ndarray, earlier: list[np.ndarray]) -> bool:
+    def from_each_quarter_on(counts: np.ndarray) -> np.ndarray:
+        return counts[::-1].cumsum()[::-1]
+
+    usual = np.median([from_each_quarter_on(day) for day in earlier], axis=0)
+    should_be_busy = usual >= max(FEWEST_MISSED, SMALLEST_SHARE_MISSED * usual[0])
+    # Silence counts from a quarter before, since a quiet site's last query comes at no fixed time.
+    is_silent = from_each_quarter_on(quarters)[:-1] <= SILENT_SHARE * usual[1:]
+    return bool((should_be_busy[1:] & is_silent).any())
+
+
+@kernel
+def _count_quarters(micros: np.ndarray, day: int, quarters: np.ndarray) -> None:
+    for time in micros:
+        quarter = time // _QUARTER_MICROS - (day - 1) * _QUARTERS_A_DAY
+        quarters[min(max(quarter, 0), _QUARTERS - 1)] += 1

@@ -1,0 +1,93 @@
+"""Each day's counts, kept apart: any window is then a sum, and the cookie rule can ask about one day."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from voxfit_models.native.compiled import kernel
+from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.lexicon import Words
+
+
+class DayCounts(NamedTuple):
+    """The words that occur on one day, with the columns of a `Counter`."""
+
+    numbers: np.ndarray
+    counts: np.ndarray
+    cookies: np.ndarray
+    marks: np.ndarray
+    """One after another, the marks of the words that have too few cookies."""
+
+
+class DailyCounter:
+    """Counts one day at a time in a dense counter, which is the fast way, and packs it when another day takes over.
+
+    In a log that is out of order, a day's words wait until there are enough of them to pay for unpacking it again.
+    """
+
+    def __init__(self, min_cookies: int) -> None:
+        self._counter, self._open_day = Counter(min_cookies), 0
+        self._packed: dict[int, DayCounts] = {}
+        self._waiting: dict[int, list[Words]] = defaultdict(list)
+        self._words_waiting: dict[int, int] = defaultdict(int)
+
+    def add(self, day: int, words: Words) -> None:
+        self._waiting[day].append(words)
+        self._words_waiting[day] += len(words.numbers)
+        if day not in self._packed or self._words_waiting[day] >= 2 * len(self._packed[day].numbers):
+            self._count_waiting(day)
+
+    def finish(self) -> dict[int, DayCounts]:
+        """The counts by day. A day without words has none."""
+        for day in list(self._waiting):
+            self._count_waiting(day)
+        self._pack()
+        return self._packed
+
+    def _count_waiting(self, day: int) -> None:
+        if day != self._open_day:
+            self._pack()
+            self._open_day = day
+        if packed := self._packed.pop(day, None):
+            _unpack(*packed, self._counter.counts, self._counter.cookies, self._counter.marks)
+        del self._words_waiting[day]
+        for words in self._waiting.pop(day):
+            self._counter.add(words)
+
+    def _pack(self) -> None:
+        counter = self._counter
+        if len(numbers := np.flatnonzero(counter.counts > 0).astype(np.int32)):
+            counts, cookies = counter.counts[numbers], counter.cookies[numbers]
+            marks = np.empty(int((cookies * (cookies < counter.min_cookies)).sum()), np.uint32)
+            _take_out(numbers, counter.counts, counter.cookies, counter.marks, marks)
+            self._packed[self._open_day] = DayCounts(numbers, counts, cookies, marks)
+
+
+@kernel
+def _take_out(numbers: np.ndarray, counts: np.ndarray, cookies: np.ndarray, marks: np.ndarray, out: np.ndarray) -> None:
+    """Copy these words' marks, and leave the counter empty."""
+    at = 0
+    for word in numbers:
+        for place in range(cookies[word] if cookies[word] <= marks.shape[1] else 0):
+            out[at] = marks[word, place]
+            at += 1
+        counts[word] = cookies[word] = 0
+
+
+@kernel
+def _unpack(
+    numbers: np.ndarray,
+    day_counts: np.ndarray,
+    day_cookies: np.ndarray,
+    day_marks: np.ndarray,
+    counts: np.ndarray,
+    cookies: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    at = 0
+    for i, word in enumerate(numbers):
+        counts[word], cookies[word] = day_counts[i], day_cookies[i]
+        for place in range(day_cookies[i] if day_cookies[i] <= marks.shape[1] else 0):
+            marks[word, place] = day_marks[at]
+            at += 1

@@ -1,0 +1,194 @@
+"""The study that works back from the log's newest days, and ends in a recommendation."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.progress import Progress
+from voxfit_models.vocabulary import recommendation as choice
+from voxfit_models.vocabulary.cookie_days import CookieBuckets
+from voxfit_models.vocabulary.days import DAY, Window, day_number
+from voxfit_models.vocabulary.findings import Findings, Result
+from voxfit_models.vocabulary.history import SlidingWindow
+from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.lists import WordLists
+from voxfit_models.vocabulary.recommendation import Ageing, Pooled, Recommendation, RisingWord
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.cleaning.reader import CleanReader
+from voxfit_streams.replay.census import Census
+from voxfit_streams.replay.scoring import start_findings
+from voxfit_streams.replay.trials import Trials, recent_trials, windows_by_length
+from voxfit_streams.replay.vocabularies import Vocabularies
+
+RECENT_DAYS = 14
+"""Words are rising if their share of these last days, or of the log's last third, is well above their earlier share."""
+SMALLEST_GROWTH = 2
+RISING_WORDS = 30
+
+
+def take_recent_census(
+    reader: CleanReader, rules: Rules, lists: WordLists, progress: Progress
+) -> tuple[Census, Trials]:
+    """Count every day, without the keystrokes and the machines that the log turns out to have."""
+    notes = []
+    if (
+        reader.has_cookies
+        and reader.can_read_again
+        and not reader.cleaning.as_you_type
+        and reader.starts_with_keystrokes()
+    ):
+        reader.cleaning = replace(reader.cleaning, as_you_type=True)
+        notes.append(
+            "The log has a row for each keystroke, so only finished queries were counted, as by --as-you-type."
+        )
+
+    buckets, census = CookieBuckets(), Census(reader, rules, lists, progress)
+
+    def watch(day: int, words: Words) -> None:
+        buckets.add(day, words.cookies, words.weights)
+
+    trials = census.take(recent_trials, every_day=True, listener=watch)
+    if not reader.cleaning.max_per_cookie and buckets.may_hold_a_machine():
+        cookie_days = reader.cookie_days(progress)
+        limit = cookie_days.limit_for_people(buckets.usual_day)
+        if machines := len(cookie_days.over(limit)):
+            reader.cleaning = replace(reader.cleaning, max_per_cookie=limit)
+            census = Census(reader, rules, lists, progress)
+            trials = census.take(recent_trials, every_day=True)
+            notes.append(
+                f"Left out as a machine's, as by --max-per-cookie {limit}: each day on which one cookie sent over "
+                f"{limit:,} queries ({machines:,} in all). A higher limit keeps them."
+            )
+    return census, replace(trials, notes=(*notes, *trials.notes))
+
+
+def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
+    findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
+    thresholds = [threshold for threshold in rules.thresholds if threshold >= rules.floor] or [rules.floor]
+    vocabularies, first = Vocabularies(census, thresholds[-1]), trials.span.start
+
+    windows = windows_by_length(first, test_days)
+    rows: dict[int, list[Result]] = {}
+    with ThreadPoolExecutor(2) as pool:
+        scored = pool.map(partial(_score_day_by_day, vocabularies, test_days, thresholds), windows.values())
+        for length, some in zip(windows, scored, strict=True):
+            rows[length] = some
+            progress("Scoring", len(rows), len(windows))
+    pooled = {length: [_pool(length, some, threshold) for threshold in thresholds] for length, some in rows.items()}
+    whole_log = pooled[max(pooled)]
+    if not whole_log[0].score.words:
+        raise VoxfitError("The log's last days have no words. Check --query-field and --normalizer.")
+
+    threshold = choice.choose_threshold(whole_log, rules.target)
+    history = [row for some in pooled.values() for row in some if row.threshold == threshold]
+    chosen = choice.choose_window(history)
+    ageing = _ageing(vocabularies, first, test_days, chosen)
+    refresh_days = choice.choose_refresh(ageing, chosen.rate)
+
+    last = census.days.last
+    window = Window(first, last) if chosen is history[-1] else Window.ending(last, chosen.window_days)
+    shipped = findings.vocabularies[window] = vocabularies.ranked(vocabularies.strengths(window), threshold)
+    size, recent = (
+        len(shipped.at(threshold).words),
+        Window.ending(last, min(RECENT_DAYS, Window(first, last).length // 3 or 1)),
+    )
+    distinct = [row for some in pooled.values() for row in _distinct(some, threshold)]
+    findings.recommendation = Recommendation(
+        window=window,
+        threshold=threshold,
+        refresh_days=refresh_days,
+        vocabulary_size=size,
+        new_words=size - len(shipped.base),
+        oov_rate=chosen.rate + ageing.cost(refresh_days or 1),
+        test_days=test_days,
+        chosen=chosen,
+        pooled=distinct,
+        history=history,
+        ageing=ageing,
+        recent=recent,
+        rising=_rising(vocabularies, Window(first, recent.start - DAY), recent, rules.floor),
+    )
+    _add_rows(findings, census, rows, [*distinct, chosen])
+    return findings
+
+
+def _score_day_by_day(
+    vocabularies: Vocabularies, test_days: Sequence[date], thresholds: Sequence[int], windows: Sequence[Window]
+) -> list[Result]:
+    sliding = SlidingWindow(vocabularies.history)
+    return [
+        row
+        for window, day in zip(windows, test_days, strict=True)
+        for row in vocabularies.rows(window, vocabularies.strengths(window, sliding), day, thresholds)
+    ]
+
+
+def _pool(length: int, rows: Sequence[Result], threshold: int) -> Pooled:
+    rows = [row for row in rows if row.threshold == threshold]
+    score, dropped = reduce(add, (row.score for row in rows)), sum(row.dropped_tokens or 0 for row in rows)
+    return Pooled(length, threshold, rows[-1].vocabulary_size, rows[-1].new_words or 0, score, dropped)
+
+
+def _distinct(rows: Sequence[Pooled], preferred: int) -> list[Pooled]:
+    """One row for each vocabulary that has new words: the preferred threshold's, or else the highest's."""
+    by_size: dict[int, Pooled] = {}
+    for row in rows:
+        if row.new_words and (row.new_words not in by_size or row.threshold == preferred):
+            by_size[row.new_words] = row
+    return list(by_size.values())
+
+
+def _add_rows(findings: Findings, census: Census, rows: dict[int, list[Result]], shown: Sequence[Pooled]) -> None:
+    """The chosen window leads, on the last test day. For that day, every threshold is searched for the goals."""
+    assert findings.recommendation
+    wanted, chosen = {(row.window_days, row.threshold) for row in shown}, findings.recommendation.chosen.window_days
+    for length in sorted(rows, key=lambda length: length != chosen):
+        newest_first = sorted(rows[length], key=lambda row: row.test_day, reverse=True)
+        findings.results += [row for row in newest_first if (length, row.threshold) in wanted]
+    leading, every_threshold = findings.results[0], Vocabularies(census, lowest=1)
+    assert leading.window
+    findings.exact = every_threshold.decisive_rows(
+        leading.window, every_threshold.strengths(leading.window), leading.test_day
+    )
+
+
+def _ageing(vocabularies: Vocabularies, first: date, test_days: Sequence[date], chosen: Pooled) -> Ageing:
+    """Up to half of the history goes to age, and the rest to the window, which keeps one length at every age."""
+    history, days_before = vocabularies.history, (test_days[0] - first).days
+    ages = max(1, min(days_before // 2, choice.REFRESH_INTERVALS[-1]))
+    length = min(chosen.window_days, days_before - ages + 1)
+    counts = {day: history.counts_on(day_number(day)) for day in test_days}
+    words = sum(int(some.sum()) for some in counts.values())
+
+    sliding, hits, compared = SlidingWindow(history), np.zeros(ages, np.int64), []
+    for end in Window(test_days[0] - ages * DAY, test_days[-1] - DAY).days:
+        known = (vocabularies.strengths(Window.ending(end, length), sliding) >= chosen.threshold) | vocabularies.in_base
+        for day in test_days:
+            if 1 <= (day - end).days <= ages:
+                hits[(day - end).days - 1] += counts[day] @ known
+        if (test_days[0] - end).days in (ages, 1):
+            compared.append(known)
+    differing = int(np.count_nonzero(compared[0] != compared[-1]))
+    chance = choice.chance_of_ageing(differing, chosen.threshold * len(test_days) / length, words)
+    return Ageing(length, (1 - hits / words).tolist(), chance)
+
+
+def _rising(vocabularies: Vocabularies, earlier: Window, recent: Window, floor: int) -> list[RisingWord]:
+    """Those that gained the most first. A growth is given only where the earlier count passes the floor too."""
+    history = vocabularies.history
+    before, now = (sum(history.counts_on(day_number(day)) for day in window.days) for window in (earlier, recent))
+    expected = before * (np.sum(now) / max(np.sum(before), 1))
+    strengths, was_shown = vocabularies.strengths(recent), vocabularies.strengths(earlier) >= floor
+    slots = np.flatnonzero((strengths >= floor) & (now >= SMALLEST_GROWTH * expected))
+    gains = strengths[slots] - (expected * was_shown)[slots]
+    ranked = sorted(zip(-gains, vocabularies.spell(slots), slots, strict=True))[:RISING_WORDS]
+    return [
+        RisingWord(word, int(strengths[slot]), float(strengths[slot] / expected[slot]) if was_shown[slot] else None)
+        for _, word, slot in ranked
+    ]
