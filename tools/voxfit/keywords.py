@@ -25,6 +25,7 @@ class LogKeywords(TypedDict, total=False):
     cookie_field: str | None
     time_field: str | None
     query_field: str | None
+    count_field: str | None
     columns: str | None
     time_format: str | None
     timezone: str

@@ -6,25 +6,27 @@ import numpy as np
 
 from voxfit_models.vocabulary.findings import RowCounts
 from voxfit_streams.logs.batch import Batch
-from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, REASONS, Records
+from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, REASONS, UNDECODABLE, Records
+from voxfit_streams.logs.scanning import are_ascii
 
 PLACES_KEPT = 5
-SUSPICIOUS_LINES = 3
 
 _ADVICE = {
     "malformed": "malformed (fields missing or extra, a stray quote, or invalid JSON). Check the separator and columns",
-    "undecodable": "undecodable. Name the file's encoding with --encoding, such as cp1252",
+    "undecodable": "undecodable, with bytes that are no text in the log's encoding. Mend or remove such rows",
     "oversized": "oversized (over 1 MiB). Check the line ends, or remove them",
     "bad_time": "without a readable time. Unless it is ISO 8601 or an epoch, pass a --time-format that fits it",
+    "bad_count": "without a whole number as the count. Write it as 1200 or 1,200, or leave such rows out with --where",
 }
+_WRONG_ENCODING = "undecodable. Name the file's encoding with --encoding, such as cp1252"
 
 
 @dataclass
 class RowAccount(RowCounts):
     """The counts, kept batch by batch, and where to find the rows that were rejected."""
 
-    longest_row: tuple[int, str, int] = (1, "", 0)
-    """The lines that one CSV row spans at most, with its log and first line."""
+    beyond_ascii: int = 0
+    """Queries that decoded well and are not ASCII, counted once there is an undecodable row."""
     places: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
     """The log and line of each reason's first few rows."""
 
@@ -32,9 +34,8 @@ class RowAccount(RowCounts):
         lines, cookies = records.lines, batch.events.cookies
         self.rows += len(batch.status) - batch.count(BLANK)
         self.without_cookie += int(np.count_nonzero(cookies.starts == cookies.ends))
-        if records.line_count > len(lines):
-            spans = np.diff(lines, append=records.line_count)
-            self.longest_row = max(self.longest_row, (int(spans.max()), log, first_line + int(lines[spans.argmax()])))
+        if self.reasons["undecodable"] or batch.count(UNDECODABLE):
+            self.beyond_ascii += int(np.count_nonzero(~are_ascii(*batch.events.queries)))
         if len(batch.events) == len(batch.status):
             return
         self.empty += batch.count(EMPTY)
@@ -47,9 +48,7 @@ class RowAccount(RowCounts):
                 places += [(log, first_line + line) for line in rejected.tolist()]
 
     def warnings(self) -> list[str]:
-        span, log, line = self.longest_row
-        quotes = f"{log} line {line}: one row spans {span:,} lines. If these are rows of their own, mend its quotes."
-        return [f"rejected: {sentence}" for sentence in self.rejections()] + [quotes] * (span >= SUSPICIOUS_LINES)
+        return [f"rejected: {sentence}" for sentence in self.rejections()]
 
     def rejections(self) -> list[str]:
         """A sentence for each reason."""
@@ -61,5 +60,7 @@ class RowAccount(RowCounts):
                 for i, (log, line) in enumerate(places)
             )
             rows = "1 row is" if count == 1 else f"{count:,} rows are"
-            sentences.append(f"{where}{', ...' * (count > len(places))}: {rows} {_ADVICE[reason]}.")
+            is_whole_file = reason == "undecodable" and count > max(1, self.beyond_ascii)
+            advice = _WRONG_ENCODING if is_whole_file else _ADVICE[reason]
+            sentences.append(f"{where}{', ...' * (count > len(places))}: {rows} {advice}.")
         return sentences

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_models.vocabulary.events import Events, Texts
+from voxfit_streams.logs.compact_times import refuse_compact_dates
+from voxfit_streams.logs.local_times import localise
+from voxfit_streams.logs.nulls import NO_COOKIE, NO_VALUE, without
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import (
+    BAD_COUNT,
     BAD_TIME,
     COOKIE,
+    COUNT,
     EMPTY,
     FILTERED,
+    FIRST_FILTERED,
     GOOD,
     QUERY,
     REASONS,
@@ -60,11 +66,14 @@ class Interpreter:
         return self._where.names if self._where else []
 
     def batch(self, records: Records, time_format: str | None) -> Batch:
-        status, queries = records.status, records.fields[QUERY]
+        """Sets the status of the records that are no events."""
+        status, queries = records.status, without(NO_VALUE, records.fields[QUERY])
         status[(status == GOOD) & (queries.ends == queries.starts)] = EMPTY
         if self._where:
             rows = np.flatnonzero(status == GOOD)
-            status[rows[~self._where.holds([field.take(rows) for field in records.fields[3:]], len(rows))]] = FILTERED
+            fields = [without(NO_VALUE, field.take(rows)) for field in records.fields[FIRST_FILTERED:]]
+            status[rows[~self._where.holds(fields, len(rows))]] = FILTERED
+        counts = _counts(records) if self.options.has_counts else None
         rows, kept = _select(status == GOOD)
         if records.times:
             times = Times(*(part[kept] for part in records.times))
@@ -74,13 +83,11 @@ class Interpreter:
         if not valid.all():
             status[rows[~valid]] = BAD_TIME
             times, (rows, kept) = Times(*(part[valid] for part in times)), _select(status == GOOD)
-        utc = wall = times.micros
-        if self.options.timezone != "UTC":
-            from voxfit_streams.logs.local_times import localise
-
-            utc, wall = localise(times, self.options.timezone)
-        events = Events((wall // DAY).astype(np.int32), records.fields[COOKIE].take(kept), queries.take(kept))
-        return Batch(events, utc, rows, status)
+        is_utc = self.options.timezone == "UTC"
+        utc, wall = (times.micros, times.micros) if is_utc else localise(times, self.options.zone)
+        cookies = without(NO_COOKIE, records.fields[COOKIE].take(kept))
+        weights = None if counts is None else counts[kept]
+        return Batch(Events((wall // DAY).astype(np.int32), cookies, queries.take(kept), weights), utc, rows, status)
 
     def time_format(self, sample: Records) -> str | None:
         """The format given, or one that a sample of the log plainly has. None means ISO 8601 and epochs."""
@@ -89,11 +96,23 @@ class Interpreter:
         texts = sample.fields[TIME]
         texts = texts.take((sample.status == GOOD) & (texts.ends > texts.starts))
         if 2 * parse_standard(texts).valid.sum() >= len(texts.ends):
+            refuse_compact_dates(texts)
             return None
         from voxfit_streams.logs.columns import series_of
-        from voxfit_streams.logs.local_times import guess_format
+        from voxfit_streams.logs.time_formats import guess_format
 
         return guess_format(series_of(texts))
+
+
+def _counts(records: Records) -> np.ndarray:
+    """Each good row's count. One with a count of 0 becomes empty, and one without a count is rejected."""
+    from voxfit_streams.logs.counts import parse_counts
+
+    counts, good = np.ones(len(records.status), np.int64), records.status == GOOD
+    counts[good] = parse_counts(records.fields[COUNT].take(good))
+    records.status[counts == 0] = EMPTY
+    records.status[counts < 0] = BAD_COUNT
+    return counts
 
 
 def _select(wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
@@ -108,6 +127,6 @@ def _parse(texts: Texts, time_format: str | None) -> Times:
     if time_format is None:
         return parse_standard(texts)
     from voxfit_streams.logs.columns import series_of
-    from voxfit_streams.logs.local_times import parse_with
+    from voxfit_streams.logs.time_formats import parse_with
 
     return parse_with(series_of(texts), time_format)

@@ -7,10 +7,9 @@ from typing import IO, Any
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_streams.logs.records import MAX_ROW_BYTES
-from voxfit_streams.logs.scanning import NEWLINE
+from voxfit_streams.logs.scanning import NEWLINE, after_last
 
 BLOCK_BYTES = 3 << 20
 MAX_LINE_BYTES = 256 << 20
@@ -62,7 +61,7 @@ def blocks(
             if size:
                 yield data, size + int(data[size - 1] != NEWLINE)
             return
-        lines_end = _last_line_end(data, size)
+        lines_end = after_last(data, size, NEWLINE)
         cut = whole_rows(data, lines_end)
         # Of an oversized line, only enough is kept to show that it is one.
         kept = min(size, lines_end + MAX_ROW_BYTES + 1)
@@ -71,10 +70,3 @@ def blocks(
             raise VoxfitError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB. A log has one event a line.")
         if cut:
             yield data, cut
-
-
-@kernel
-def _last_line_end(data: np.ndarray, size: int) -> int:
-    while size and data[size - 1] != NEWLINE:
-        size -= 1
-    return size

@@ -35,8 +35,16 @@ def texts_of(series: pl.Series) -> Texts:
     views = buffers[0].view(np.int32).reshape(-1, 4)
     present = series.is_not_null().to_numpy(writable=True) if series.has_nulls() else np.ones(len(series), np.bool_)
     places = np.array([(buffer.ctypes.data, len(buffer)) for buffer in buffers], np.int64)
-    data = np.empty(1 + int(views[:, _LENGTH].sum(where=present, dtype=np.int64)) + VECTOR_BYTES, np.uint8)
+    data = np.empty(1 + _total_length(views, present) + VECTOR_BYTES, np.uint8)
     return Texts(data, *_gather(views, present, places, data))
+
+
+@kernel
+def _total_length(views: np.ndarray, present: np.ndarray) -> int:
+    total = 0
+    for row in range(len(views)):
+        total += views[row, _LENGTH] * present[row]
+    return total
 
 
 @kernel

@@ -1,89 +1,49 @@
-"""Times that need Polars: other spellings than ISO 8601, and time zones."""
+"""Between UTC and a zone's wall clock, for many times at once."""
 
-import re
-from collections import Counter
+from bisect import bisect_left
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 import numpy as np
-import polars as pl
 
-from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.logs.records import Times
+from voxfit_streams.logs.times import DAY, SECOND
 
-SAMPLE_SHAPES = 50
-
-# Parts of a written time, and the strptime codes that read them. Earlier ones are replaced first.
-_PARTS = [
-    (r"(?:(?<=:\d\d)|(?<=\s)|(?<=\.\d{3}))[+-]\d\d:?\d\d$", "%z"),
-    (r"(?i)\d\d?:\d\d(?=(:\d\d(\.\d+)?)?\s?[ap]m)", "%I:%M"),
-    (r"(?<!\d)\d\d?:\d\d", "%H:%M"),
-    (r"(?<=%M):\d\d", ":%S"),
-    (r"(?<=%S)\.\d+", ".%f"),
-    (r"(?i)(?<=%[SMf])(\s?)[ap]m\b", r"\1%p"),
-    (r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", "%A"),
-    (r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", "%B"),
-    (r"(?<!\d)\d{4}(?!\d)", "%Y"),
-    (r"(?<!\d)\d\d?(?!\d)", "{}"),
-]
+_DAY_SECONDS = DAY // SECOND
 
 
-def parse_with(texts: pl.Series, time_format: str) -> Times:
-    zoned = bool(re.search(r"%:?z|%s|Z|UTC|GMT", time_format))
-    if "%Z" in time_format and "%z" not in time_format:
-        # Polars skips a zone's name, and most names stand for several offsets.
-        texts = texts.set(~texts.str.contains(r"\b(UTC|GMT)($|\s)").fill_null(False), None)
-    # Where Polars' codes differ from Python's.
-    codes = time_format.replace(".%f", "%.f").replace("%f", "%6f").replace("%z", "%#z")
-    if "%H" in codes and "%M" not in codes:
-        texts, codes = texts + ":00", codes + ":%M"
-    try:
-        parsed = texts.str.to_datetime(codes, time_unit="us", strict=False)
-    except pl.exceptions.PolarsError:
-        raise UsageError(f"--time-format {time_format} cannot be used. An example: '%d/%m/%Y %H:%M:%S'.") from None
-    return times_of(parsed, zoned)
+def localise(times: Times, zone: tzinfo) -> tuple[np.ndarray, np.ndarray]:
+    """Each time in UTC, and on the zone's wall clock.
 
-
-def times_of(moments: pl.Series, zoned: bool) -> Times:
-    micros = moments.dt.epoch("us").fill_null(0).to_numpy(writable=True)
-    return Times(micros, np.full(len(micros), zoned), moments.is_not_null().to_numpy(writable=True))
-
-
-def guess_format(texts: pl.Series) -> str | None:
-    """The one format that reads these times. Without a four-digit year, no reading is plain."""
-    shapes = Counter(_shape(text) for text in texts.head(SAMPLE_SHAPES) if len(text) < 64)
-    shape = shapes.most_common(1)[0][0] if shapes else ""
-    if shape.count("%Y") != 1 or re.search(r"\d", shape):
-        return None
-    if "%B" in shape:
-        return shape.replace("{}", "%d") if shape.count("{}") == 1 else None
-    if shape.count("{}") != 2:
-        return None
-    day_first, month_first = (shape.replace("{}", a, 1).replace("{}", b) for a, b in (("%d", "%m"), ("%m", "%d")))
-    if shape.startswith("%Y"):
-        return month_first
-    as_day, as_month = parse_with(texts, day_first).valid, parse_with(texts, month_first).valid
-    if (as_day & ~as_month).any() == (as_month & ~as_day).any():
-        raise VoxfitError(
-            f"the dates are ambiguous: day-first or month-first. Pass --time-format '{day_first}' or '{month_first}'."
-        )
-    return day_first if as_day.sum() > as_month.sum() else month_first
-
-
-def _shape(text: str) -> str:
-    for pattern, code in _PARTS:
-        text = re.sub(pattern, code, text)
-    # Any other word could be a zone that we would misread, or text that must not reach a message.
-    return "" if re.search(r"[^\W\d]", re.sub(r"%.|T|Z$|UTC$|GMT$", "", text)) else text
-
-
-def localise(times: Times, timezone: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each time in UTC, and on the zone's wall clock."""
+    A time that the clocks skipped, or showed twice, takes the offset from before the change.
+    """
     utc, wall = times.micros.copy(), times.micros.copy()
-    moments = pl.Series(times.micros).cast(pl.Datetime("us"))
-    local = moments.filter(times.zoned).dt.replace_time_zone("UTC").dt.convert_time_zone(timezone)
-    wall[times.zoned] = local.dt.replace_time_zone(None).dt.epoch("us").to_numpy()
-    naive = moments.filter(~times.zoned)
-    # A time that the clocks skipped takes the offset from before the change.
-    placed = naive.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null").dt.epoch("us")
-    earlier = naive.dt.offset_by("-1d").dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
-    utc[~times.zoned] = placed.fill_null(earlier.dt.epoch("us") + 86_400_000_000).fill_null(0).to_numpy()
+    wall[times.zoned] += _offsets(times.micros[times.zoned], zone, are_utc=True)
+    utc[~times.zoned] -= _offsets(times.micros[~times.zoned], zone, are_utc=False)
     return utc, wall
+
+
+def _offsets(micros: np.ndarray, zone: tzinfo, are_utc: bool) -> np.ndarray:
+    """The zone is asked about each day, and not about each time."""
+    if not len(micros):
+        return micros
+    first, last = int(micros.min()) // DAY, int(micros.max()) // DAY
+    days = range(first, last + 1) if last - first < 100 else np.unique(micros // DAY).tolist()
+    since, offsets = np.array([step for day in days for step in _steps(zone, day, are_utc)]).T * SECOND
+    return offsets[:1] if (offsets == offsets[0]).all() else offsets[since.searchsorted(micros, side="right") - 1]
+
+
+@lru_cache(maxsize=1 << 14)
+def _steps(zone: tzinfo, day: int, is_utc: bool) -> list[tuple[int, int]]:
+    """The day's first second and the one at which its clocks change, if they do, each with the offset from then on."""
+
+    def offset(second: int) -> int:
+        moment = datetime(1970, 1, 1, tzinfo=UTC if is_utc else zone) + timedelta(seconds=second)
+        return (moment.astimezone(zone).utcoffset() or timedelta()) // timedelta(seconds=1)
+
+    seconds = range(day * _DAY_SECONDS, (day + 1) * _DAY_SECONDS)
+    before, after = offset(seconds[0]), offset(seconds[-1])
+    if before == after:
+        return [(seconds[0], before)]
+    change = seconds[bisect_left(seconds, True, key=lambda second: offset(second) != before)]
+    return [(seconds[0], before), (change, after)]

@@ -6,18 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from voxfit_models.vocabulary.events import Texts
-from voxfit_streams.logs import fields
 from voxfit_streams.logs.batch import Batch, Interpreter
-from voxfit_streams.logs.formats.json_objects import JsonObjects, paths_in
+from voxfit_streams.logs.compact_times import refuse_compact_dates
+from voxfit_streams.logs.fields.chooser import FieldChooser
+from voxfit_streams.logs.formats.json_fields import JsonFields
+from voxfit_streams.logs.formats.json_sample import choose_paths
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import EMPTY, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE
-from voxfit_streams.logs.scanning import are_utf8
+from voxfit_streams.logs.records import EMPTY, GOOD, MALFORMED, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Records
+from voxfit_streams.logs.scanning import are_utf8, in_utf8, reject_undecodable
 
 
 def with_fields_of(sample: Sequence[bytes | None], options: LogOptions) -> LogOptions:
-    """The options, with all three fields named as these messages spell them."""
-    cookie, time, query = fields.choose_all(paths_in(sample), options)
-    return replace(options, cookie_field=cookie, time_field=time, query_field=query)
+    """The options, with the fields named as these messages spell them. The choice is that for a file, and is logged."""
+    messages = _in_utf8(sample, options.encoding)
+    cookie, time, query, count = choose_paths(messages, FieldChooser(options))
+    if not options.time_format:
+        records = _scan(JsonFields([None, time, None, None]), Texts.of_bytes(messages))
+        refuse_compact_dates(records.fields[TIME].take(records.status == GOOD))
+    return replace(
+        options, cookie_field=cookie, time_field=time, query_field=query, count_field=count or options.count_field
+    )
 
 
 class MessageParser:
@@ -26,25 +34,34 @@ class MessageParser:
     def __init__(self, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
         cookie = None if options.no_cookies else options.cookie_field or "cookie"
-        paths = [cookie, options.time_field or "timestamp", options.query_field or "query"]
-        self._objects = JsonObjects([*paths, *self._interpreter.filtered_fields])
+        count = options.count_field if options.has_counts else None
+        paths = [cookie, options.time_field or "timestamp", options.query_field or "query", count]
+        self._scanner = JsonFields([*paths, *self._interpreter.filtered_fields])
 
     def parse(self, values: Sequence[bytes | None]) -> Batch:
-        messages = [value or b"" for value in values]
-        if self._options.encoding != "utf-8":
-            messages = [self._recode(message) for message in messages]
-        return self.parse_spans(Texts.of_bytes(messages))
+        return self.parse_spans(Texts.of_bytes(_in_utf8(values, self._options.encoding)))
 
     def parse_spans(self, messages: Texts) -> Batch:
         """For UTF-8 messages that already lie in one buffer, which it overwrites."""
-        data, starts, ends = messages
-        status = np.where(ends - starts > MAX_ROW_BYTES, OVERSIZED, np.where(ends > starts, GOOD, EMPTY))
-        status[(status == GOOD) & ~are_utf8(*messages)] = UNDECODABLE
-        records = self._objects.scan_spans(data, starts, ends, status.astype(np.uint8))
-        return self._interpreter.batch(records, self._options.time_format)
+        return self._interpreter.batch(_scan(self._scanner, messages), self._options.time_format)
 
-    def _recode(self, message: bytes) -> bytes:
+
+def _scan(scanner: JsonFields, messages: Texts) -> Records:
+    sizes = messages.ends - messages.starts
+    status = np.where(sizes > MAX_ROW_BYTES, OVERSIZED, np.where(sizes > 0, GOOD, EMPTY)).astype(np.uint8)
+    suspects = ~are_utf8(*messages)
+    records = scanner.scan_spans(*messages, status)
+    if suspects.any():
+        status[suspects & (status == MALFORMED)] = UNDECODABLE  # binary, and not merely bad JSON
+        reject_undecodable(records)
+    return records
+
+
+def _in_utf8(values: Sequence[bytes | None], encoding: str) -> list[bytes]:
+    def recode(message: bytes) -> bytes:
         try:
-            return message.decode(self._options.encoding).encode()
+            return in_utf8(message, encoding)
         except UnicodeError:
             return b"\xff"
+
+    return [value or b"" for value in values] if encoding == "utf-8" else [recode(value or b"") for value in values]

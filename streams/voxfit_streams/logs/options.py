@@ -1,9 +1,13 @@
 """How a log is read. The field descriptions are also the command line's help."""
 
-import zoneinfo
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from voxfit_models.errors import UsageError
+from voxfit_streams.logs.zones import zone_named
+
+NO_COUNT = "none"
+"""As `count_field`, it says that each row is one query, whatever its fields are called."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,11 +15,13 @@ class LogOptions:
     """Which fields of a log to read, and how."""
 
     cookie_field: str | None = None
-    """The field that identifies a user or session. A dotted path in JSON."""
+    """The field that identifies a user. Default: the one that lives longest. A dotted path in JSON."""
     time_field: str | None = None
     """The field with the event's time."""
     query_field: str | None = None
     """The field with the query; in an access log, the URL parameter."""
+    count_field: str | None = None
+    """The field that says how many queries a row stands for, or none."""
     columns: str | None = None
     """Names for the columns of a file without a header, such as cookie,timestamp,query."""
     time_format: str | None = None
@@ -38,12 +44,18 @@ class LogOptions:
             "a".encode(self.encoding)
         except LookupError:
             raise UsageError(f"--encoding {self.encoding} is unknown. Try utf-8, utf-16 or cp1252.") from None
-        try:
-            if self.timezone != "UTC":
-                zoneinfo.ZoneInfo("" if self.timezone == "localtime" else self.timezone)  # a file, and not a zone
-        except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-            raise UsageError(f"--timezone {self.timezone} is unknown. Use a name such as Europe/Berlin.") from None
+        zone_named(self.timezone)
         if not 0 <= self.max_rejected <= 1:
             raise UsageError("--max-rejected is a fraction from 0 to 1: write 5% as 0.05.")
         if self.no_cookies and self.cookie_field:
             raise UsageError("--no-cookies and --cookie-field contradict each other. Drop one.")
+        if self.distinct and self.has_counts:
+            raise UsageError("--distinct would drop the counts of --count-field. Drop one.")
+
+    @property
+    def has_counts(self) -> bool:
+        return self.count_field not in (None, "", NO_COUNT)
+
+    @property
+    def zone(self) -> tzinfo:
+        return zone_named(self.timezone)

@@ -14,8 +14,10 @@ from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import KeyIndex
 from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.batch import Batch, Interpreter
+from voxfit_streams.logs.copies import EVENTS_COMPARED, Copies
+from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import Records, Section
+from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
 from voxfit_streams.logs.sources import Logs, Source, explained, find_sources
 from voxfit_streams.parallel import ordered_map
 
@@ -35,6 +37,7 @@ class LogReader:
     def __init__(self, logs: Logs, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
         self._sources = find_sources(logs)
+        self._chooser, self._copies = FieldChooser(options, self._interpreter.filtered_fields), Copies()
         self.account = RowAccount()
         """Of the latest reading."""
 
@@ -79,7 +82,7 @@ class LogReader:
                 source, line = work.source, work.section.lines_skipped + 1
             self.account.record(batch, source.name, records, line)
             line += records.line_count
-            for name, values in zip(self._interpreter.filtered_fields, records.fields[3:], strict=True):
+            for name, values in zip(self._interpreter.filtered_fields, records.fields[FIRST_FILTERED:], strict=True):
                 if not work.section.is_json or values.ends.any():
                     absent.discard(name)
             done = bytes_before + int(work.section.share * (source.size or 0)) if total else self.account.rows
@@ -90,12 +93,22 @@ class LogReader:
     def _works(self, sources: list[Source], only_ends: bool = False) -> Iterator[_Work]:
         for source in sources:
             with explained(source.name):
-                sections = source.sections(self._options, self._interpreter.filtered_fields, only_ends)
+                sections = source.sections(self._chooser, only_ends)
                 if first := next(sections, None):
                     sample = first.scan()
                     time_format = self._interpreter.time_format(sample)
+                    if self._is_copy(source, sample, time_format):
+                        continue
                     yield _Work(source, first._replace(scan=partial(replace, sample)), time_format)
                     yield from (_Work(source, section, time_format) for section in sections)
+
+    def _is_copy(self, source: Source, sample: Records, time_format: str | None) -> bool:
+        if len(self._sources) == 1 or self._options.distinct:
+            return False
+        queries = sample.fields[QUERY]
+        rows = np.flatnonzero((sample.status == GOOD) & (queries.ends > queries.starts))[:EVENTS_COMPARED]
+        unfiltered = Interpreter(replace(self._options, where=None))
+        return self._copies.is_copy(source, unfiltered.batch(sample.take(rows), time_format))
 
     def _batch(self, work: _Work) -> tuple[Records, Batch]:
         with explained(work.source.name):
@@ -118,5 +131,7 @@ class LogReader:
                 f"{account.rejected:,} of {account.rows:,} rows were rejected, more than --max-rejected "
                 f"{self._options.max_rejected:g} allows. {' '.join(account.rejections())}"
             )
+        if account.reasons["bad_count"]:  # one such row may stand for most of the queries
+            raise VoxfitError(" ".join(account.rejections()))
         if absent and account.rows:
             raise VoxfitError(f"--where names {min(absent)!r}, which no row has a value for. Check the name.")

@@ -10,13 +10,19 @@ from voxfit_models.vocabulary.events import Texts
 
 MAX_ROW_BYTES = 1 << 20
 
-COOKIE, TIME, QUERY = range(3)
-"""The first three fields. Any others are those that --where names."""
+COOKIE, TIME, QUERY, COUNT, FIRST_FILTERED = range(5)
+"""The places of the fields. Those that --where names come last."""
 
-GOOD, BLANK, EMPTY, FILTERED, MALFORMED, UNDECODABLE, OVERSIZED, BAD_TIME = range(8)
+GOOD, BLANK, EMPTY, FILTERED, MALFORMED, UNDECODABLE, OVERSIZED, BAD_TIME, BAD_COUNT = range(9)
 """A row's status. Blank lines and repeated headers are no rows at all. From MALFORMED on, a row is rejected."""
 
-REASONS = {MALFORMED: "malformed", UNDECODABLE: "undecodable", OVERSIZED: "oversized", BAD_TIME: "bad_time"}
+REASONS = {
+    MALFORMED: "malformed",
+    UNDECODABLE: "undecodable",
+    OVERSIZED: "oversized",
+    BAD_TIME: "bad_time",
+    BAD_COUNT: "bad_count",
+}
 
 
 class Times(NamedTuple):
@@ -47,6 +53,11 @@ class Records:
     ) -> "Records":
         """From a (starts, ends) array for each field, of which the first `len(status)` rows are filled."""
         return cls([Texts(data, *field[:, : len(status)]) for field in spans], status, lines[: len(status)], count)
+
+    def take(self, rows: np.ndarray) -> "Records":
+        times = Times(*(part[rows] for part in self.times)) if self.times else None
+        fields = [field.take(rows) for field in self.fields]
+        return Records(fields, self.status[rows], self.lines[rows], self.line_count, times)
 
 
 class Section(NamedTuple):

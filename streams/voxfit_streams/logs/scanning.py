@@ -1,5 +1,7 @@
 """Steps that the scanners share."""
 
+import codecs
+
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
@@ -8,13 +10,15 @@ from voxfit_models.native.instructions import (
     bit_count,
     bytes_below,
     bytes_equal,
+    eight_bytes,
     low_bits,
     lowest_bit,
     without_lowest_bit,
 )
-from voxfit_streams.logs.records import BLANK, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE
+from voxfit_streams.logs.records import BLANK, GOOD, MAX_ROW_BYTES, OVERSIZED, UNDECODABLE, Records
 
-NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\n\r "\\'
+_BOM = np.uint64(int.from_bytes(codecs.BOM_UTF8, "little"))
+TAB, NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\t\n\r "\\'
 
 
 @kernel
@@ -38,12 +42,25 @@ def is_utf8(data: np.ndarray, start: int, end: int) -> bool:
     return not wrong | owed
 
 
+def reject_undecodable(records: Records) -> None:
+    """Only the wanted fields are checked, so a bad byte in another costs nothing."""
+    rows = np.flatnonzero(records.status == GOOD)
+    for field in records.fields:
+        records.status[rows[~are_utf8(*field.take(rows))]] = UNDECODABLE
+
+
+def in_utf8(content: bytes, encoding: str) -> bytes:
+    """Bytes that do not decode stay invalid, so that their row is rejected if it needs them."""
+    return content.decode(encoding, "surrogateescape").encode(errors="surrogatepass")
+
+
 @inlined
-def soundness(data: np.ndarray, start: int, end: int, all_utf8: bool) -> int:
-    """The status of a row, as far as its bytes alone tell."""
-    if end - start > MAX_ROW_BYTES:
-        return OVERSIZED
-    return GOOD if all_utf8 or is_utf8(data, start, end) else UNDECODABLE
+def same_bytes(data: np.ndarray, start: int, other: np.ndarray, other_start: int, length: int) -> bool:
+    for done in range(0, length, 8):
+        differences = eight_bytes(data, start + done) ^ eight_bytes(other, other_start + done)
+        if differences & low_bits(8 * (length - done)):
+            return False
+    return True
 
 
 @inlined
@@ -81,32 +98,41 @@ def hex_digit(byte: int) -> int:
 
 
 @kernel
-def count_lines(data: np.ndarray, start: int, end: int) -> int:
-    lines = 0
+def count_bytes(data: np.ndarray, start: int, end: int, byte: int) -> int:
+    count = 0
     for at in range(start, end, VECTOR_BYTES):
-        lines += bit_count(bytes_equal(data, at, NEWLINE) & low_bits(end - at))
-    return lines
+        count += bit_count(bytes_equal(data, at, byte) & low_bits(end - at))
+    return count
+
+
+@kernel
+def after_last(data: np.ndarray, end: int, byte: int) -> int:
+    """The place after the last such byte in `data[:end]`, or 0."""
+    while end >= VECTOR_BYTES and not bytes_equal(data, end - VECTOR_BYTES, byte):
+        end -= VECTOR_BYTES
+    while end and data[end - 1] != byte:
+        end -= 1
+    return end
 
 
 def split_lines(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The start, end and status of each line of a block that ends with a newline."""
-    starts, ends = np.empty((2, count_lines(data, 0, size)), np.int64)
+    starts, ends = np.empty((2, count_bytes(data, 0, size, NEWLINE)), np.int64)
     status = np.empty(len(starts), np.uint8)
-    _split_lines(data, size, is_utf8(data, 0, size), starts, ends, status)
+    _split_lines(data, size, starts, ends, status)
     return starts, ends, status
 
 
 @kernel
-def _split_lines(
-    data: np.ndarray, size: int, all_utf8: bool, starts: np.ndarray, ends: np.ndarray, status: np.ndarray
-) -> None:
+def _split_lines(data: np.ndarray, size: int, starts: np.ndarray, ends: np.ndarray, status: np.ndarray) -> None:
     line = start = 0
     for at in range(0, size, VECTOR_BYTES):
         newlines = bytes_equal(data, at, NEWLINE) & low_bits(size - at)
         while newlines:
             end = at + lowest_bit(newlines)
-            starts[line], ends[line] = trimmed(data, start, end)
-            status[line] = soundness(data, start, end, all_utf8) if starts[line] < ends[line] else BLANK
+            has_bom = eight_bytes(data, start) & low_bits(24) == _BOM  # in files that were joined with cat
+            starts[line], ends[line] = trimmed(data, start + 3 * has_bom, end)
+            status[line] = OVERSIZED if end - start > MAX_ROW_BYTES else GOOD if starts[line] < ends[line] else BLANK
             line, start, newlines = line + 1, end + 1, without_lowest_bit(newlines)
 
 
@@ -116,3 +142,12 @@ def are_utf8(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     for i in range(len(starts)):
         valid[i] = is_utf8(data, starts[i], ends[i])
     return valid
+
+
+@kernel
+def are_ascii(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    plain = np.ones(len(starts), np.bool_)
+    for i in range(len(starts)):
+        for at in range(starts[i], ends[i], VECTOR_BYTES):
+            plain[i] &= not ~bytes_below(data, at, 0x80) & low_bits(ends[i] - at)
+    return plain

@@ -4,27 +4,27 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from xopen import xopen
-
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.compression import decompressed
+from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.records import Section
 from voxfit_streams.logs.text_file import TextFile
+from voxfit_streams.outputs import recorded_files
 
 Logs = Any
-"""A path, a list of paths, or a Polars or Arrow table. A folder stands for its files, and - for standard input."""
+"""A path, a list of paths, or a Polars, pandas or Arrow table. A folder means its files, and - standard input."""
 
 END_BYTES = 1 << 16
 _STANDARD_INPUT = Path("-")
 _NOT_A_LOG = re.compile(r"[._].*|(readme|licen[sc]e)(\..*)?", re.IGNORECASE)
-_OUR_OUTPUT = re.compile(r"report\.html|results\.(json|csv)|missing_words\.csv|vocabulary_.*\.txt")
+_UNRECORDED_OUTPUT = re.compile(r"report\.html|results\.(json|csv)|missing_words\.csv|vocabulary_.*\.txt")
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,25 @@ class Source:
     size: int | None
     """None for a pipe, which can be read only once."""
 
-    def sections(self, options: LogOptions, filtered: Sequence[str], only_ends: bool = False) -> Iterator[Section]:
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.content, Path) and self.size is not None
+
+    def sections(self, chooser: FieldChooser, only_ends: bool = False) -> Iterator[Section]:
         """With `only_ends`, a little of the start and, where that is cheap, of the end."""
         if not isinstance(self.content, Path):
-            yield from _table_sections(self.content, options, filtered, only_ends)
+            yield from _table_sections(self.content, chooser, only_ends)
             return
         with sys.stdin.buffer if self.content == _STANDARD_INPUT else self.content.open("rb") as raw:
-            stream: Any = xopen(raw, "rb", threads=0)
+            stream = decompressed(raw)
             size, can_seek = self.size or 0, self.size is not None and stream is raw
             if stream.peek(4)[:4] == b"PAR1":
-                import polars as pl
+                from voxfit_streams.logs.formats.table_inputs import scan_parquet
 
-                table = pl.scan_parquet(self.content.absolute() if can_seek else stream.read(), glob=False)
-                yield from _table_sections(table, options, filtered, only_ends)
+                table = scan_parquet(self.content.absolute() if can_seek else stream.read())
+                yield from _table_sections(table, chooser, only_ends)
                 return
-            text = TextFile(stream, options, filtered)
+            text = TextFile(stream, chooser)
             yield from islice(text.sections(lambda: raw.tell() / size if size else 0), 1 if only_ends else None)
             if only_ends and can_seek and text.is_plain and size > END_BYTES:
                 raw.seek(-END_BYTES, os.SEEK_END)
@@ -68,18 +72,18 @@ def explained(name: str) -> Iterator[None]:
         raise VoxfitError(f"{name}: {error}") from None
     except UnicodeError:
         raise VoxfitError(f"{name}: the text is not in the given --encoding. Name the right one.") from None
-    except Exception as error:
+    except BaseException as error:  # a panic of Polars is no Exception
         if isinstance(error, OSError) and error.strerror:
             raise VoxfitError(f"{name}: {error.strerror}. Check the path and its permissions.") from None
-        if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma|polars", repr(type(error))):
+        if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma|polars|Panic", repr(type(error))):
             raise VoxfitError(f"{name}: the file is truncated or damaged. Copy or export it again.") from None
         raise
 
 
-def _table_sections(content: Any, options: LogOptions, filtered: Sequence[str], only_ends: bool) -> Iterator[Section]:
+def _table_sections(content: Any, chooser: FieldChooser, only_ends: bool) -> Iterator[Section]:
     from voxfit_streams.logs.formats.tables import TableLog
 
-    table = TableLog(content, options, filtered)
+    table = TableLog(content, chooser)
     return table.ends() if only_ends else table.sections()
 
 
@@ -88,7 +92,7 @@ def find_sources(logs: Logs) -> list[Source]:
     found: dict[object, Source] = {}
     for log in logs if isinstance(logs, list | tuple) else [logs]:
         if not isinstance(log, str | os.PathLike):
-            from voxfit_streams.logs.formats.tables import as_lazy
+            from voxfit_streams.logs.formats.table_inputs import as_lazy
 
             found[id(log)] = Source("table", as_lazy(log), 1)
         elif Path(log) == _STANDARD_INPUT:
@@ -112,11 +116,19 @@ def _files(path: Path) -> list[Path]:
         return [path]
 
     def under(folder: Path) -> Iterator[Path]:
-        has_output = (folder / "report.html").exists()
+        ours = _our_output(folder)
         for entry in sorted(folder.iterdir()):
-            if not _NOT_A_LOG.fullmatch(entry.name) and not (has_output and _OUR_OUTPUT.fullmatch(entry.name)):
+            if not _NOT_A_LOG.fullmatch(entry.name) and entry not in ours and not (entry / "bundle.json").exists():
                 yield from under(entry) if entry.is_dir() else [entry]
 
     if files := list(under(path)):
         return files
     raise VoxfitError(f"{path}: the folder holds no logs.")
+
+
+def _our_output(folder: Path) -> set[Path]:
+    """Version 0.1.0 kept no record, so its files are known by their names."""
+    recorded = recorded_files(folder, "vocabularies")
+    if recorded or not ((folder / "report.html").exists() and (folder / "results.json").exists()):
+        return recorded
+    return {file for file in folder.iterdir() if _UNRECORDED_OUTPUT.fullmatch(file.name)}

@@ -39,7 +39,7 @@ class Where:
             self.names = sorted(set(self._condition.meta.root_names()))
             if texts := [name for name in self._ordered if name not in self._readers]:
                 raise UsageError(
-                    f"--where would order {texts[0]!r} as text. For numbers, write TRY_CAST({texts[0]} AS DOUBLE)."
+                    f"--where would order {texts[0]!r} as text. For numbers, write CAST({texts[0]} AS DOUBLE)."
                 )
             self._evaluate([Texts.of(["1317686400"])] * len(self.names), 1)  # reads as a number, a time and text
         except pl.exceptions.PolarsError as error:
@@ -51,7 +51,7 @@ class Where:
             return self._evaluate(fields, rows)
         except pl.exceptions.PolarsError:
             # Polars would quote the values.
-            raise UsageError("--where failed on some values. Write TRY_CAST in place of CAST.") from None
+            raise UsageError("--where failed on some values. Write it with simpler functions.") from None
 
     def _evaluate(self, fields: Sequence[Texts], rows: int) -> np.ndarray:
         named = zip(self.names, fields, strict=True)
@@ -69,6 +69,10 @@ class Where:
                 return {"Column": f"{outer}.{inner}"}
             case {"Function": {"input": [{"Cast": {"expr": operand}}], "function": {"Boolean": "Not"}}}:
                 self._expect_truth(operand)
+            case {"Cast": cast}:
+                cast["options"] = "NonStrict"  # one value that does not fit must not stop a run
+            case {"Function": {"function": {"StringExpr": {"Strptime": [_, options]}}}}:
+                options["strict"] = False
             case {"Ternary": {"predicate": operand}}:
                 self._expect_truth(operand)
             case {"Function": {"input": [left, right] as operands, "function": {"Sql": operator}}}:

@@ -1,8 +1,11 @@
 """Logs as they are saved give the clean file's result, or a message that names the cause."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 from datetime import UTC, datetime
 from urllib.parse import quote, quote_plus
 
@@ -63,6 +66,11 @@ FORMS = {
     "semicolons, BOM and CRLF": "\ufeff" + delimited(";", end="\r\n"),
     "bars and CR": delimited("|", end="\r"),
     "all quoted tsv": delimited("\t", quoting=csv.QUOTE_ALL),
+    "tsv from a spreadsheet": delimited("\t", quoting=csv.QUOTE_MINIMAL),
+    "backslash quotes": delimited(quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
+    "no queries, as databases write them": delimited() + "a,2011-10-09,NULL\na,2011-10-09,\\N\n",
+    "json joined with cat": "\ufeff" + json_lines(plain, ROWS[:50]) + "\ufeff" + json_lines(plain, ROWS[50:]),
+    "a count of results": json_lines(lambda *row: plain(*row) | {"hits": 7, "result_count": 7, "page": {"count": 7}}),
     "no final newline": delimited().rstrip(),
     "title and empty rows": "Search terms, October 2011\n\n,,\n" + delimited(end="\n,,\n\n"),
     "joined with cat": delimited(rows=ROWS[:50]) + delimited(rows=ROWS[50:]),
@@ -102,6 +110,25 @@ FORMS_WITH_OPTIONS = {
         access_log(quote, '::1 - {0} [{1:%d/%b/%Y:%H:%M:%S %z}] "GET /?q={2} HTTP/2" 200 9\n'),
         {"cookie_field": "user", "where": "status = 200"},
     ),
+    "access log behind proxies": (
+        access_log(quote).replace(" - - [", ", 10.0.0.1, ::1 - - [", 60).replace(" - - [", ",10.0.0.2 - - [", 120),
+        {"cookie_field": "host"},
+    ),
+    "access log of nginx": (
+        access_log(
+            quote, '::1 - - [{1:%d/%b/%Y:%H:%M:%S %z}] "GET /?q={2} HTTP/2" 200 9 "-" "A, b" "{0}:{1:%d}, ::2"\n'
+        ),
+        {"cookie_field": "forwarded"},
+    ),
+    "access log in cp1252": (
+        access_log(lambda query: quote(query, encoding="cp1252")),
+        {"cookie_field": "host", "encoding": "cp1252"},
+    ),
+    "access log in utf-16": (access_log(quote), {"cookie_field": "host", "encoding": "utf-16"}),
+    "epochs, by name": (
+        json_lines(lambda c, at, q: plain(c, at, q) | {"timestamp": int(at.timestamp())}),
+        {"time_format": "%s"},
+    ),
     "filtered": (
         json_lines(lambda *row: plain(*row) | {"by": {"bot": False, "rank": 10}})
         + json_lines(lambda *row: plain(*row) | {"by": {"bot": True, "rank": 10}})
@@ -130,7 +157,7 @@ def test_each_form_gives_the_clean_result(form, block_bytes, tmp_path, monkeypat
     assert figures(tmp_path / "log.txt", **options) == CLEAN
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
 def test_compressed_logs_are_read_unless_truncated(suffix, tmp_path):
     path = tmp_path / f"log.txt.{suffix}"
     with xopen(path, "wt", threads=0) as file:
@@ -139,6 +166,53 @@ def test_compressed_logs_are_read_unless_truncated(suffix, tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(VoxfitError, match=f"log.txt.{suffix}: the file is truncated"):
         figures(path)
+
+
+@pytest.mark.parametrize("library", [gzip, lzma, bz2])
+@pytest.mark.parametrize("padding", [b"", bytes(8)])
+def test_compressed_files_that_were_joined_are_read_to_the_end(library, padding, tmp_path):
+    first, second = (library.compress(delimited(rows=rows).encode()) for rows in (ROWS[:50], ROWS[50:]))
+    (tmp_path / "log").write_bytes(first + padding + second + padding)
+    assert figures(tmp_path / "log") == CLEAN
+    (tmp_path / "log").write_bytes(first + padding + b"x" + second[1:])
+    with pytest.raises(VoxfitError, match="damaged"):
+        figures(tmp_path / "log")
+
+
+def test_a_copy_of_a_log_is_read_once(tmp_path):
+    for name in ("day.csv", "day.csv.gz", "backup.xz"):
+        with xopen(tmp_path / name, "wt", threads=0) as file:
+            file.write(delimited())
+    assert figures(tmp_path) == CLEAN
+    (tmp_path / "earlier.jsonl").write_text(json_lines(plain, ROWS[:30]))
+    with pytest.raises(VoxfitError, match=r"earlier\.jsonl: it starts with the same events as .*backup\.xz"):
+        figures(tmp_path)
+
+
+def test_short_logs_without_cookies_may_be_equal(tmp_path):
+    for name in ("north.csv", "south.csv"):
+        (tmp_path / name).write_text("date,query\n2011-10-04,a\n2011-10-05,a\n")
+    assert replay(tmp_path, options=LogOptions(no_cookies=True)).account.rows == 4
+
+
+def test_our_own_output_is_no_log_but_a_log_of_the_same_name_is(voxfit, tmp_path):
+    (tmp_path / "vocabulary_log.txt").write_text(delimited())
+    voxfit("replay", tmp_path, "--out", tmp_path)
+    assert (tmp_path / "results.csv").exists() and figures(tmp_path) == CLEAN
+
+
+def test_a_bad_byte_costs_its_row_only_in_a_field_that_is_read(tmp_path):
+    forms = [
+        delimited(names=[*NAMES, "agent"], end=",BAD\n"),
+        json_lines(lambda *row: plain(*row) | {"agent": "BAD"}),
+        access_log(quote).replace("A b", "BAD"),
+    ]
+    for text in forms:
+        (tmp_path / "log").write_bytes(text.encode().replace(b"BAD", b"\xe9"))
+        assert figures(tmp_path / "log", **({"cookie_field": "host"} if "GET" in text else {})) == CLEAN
+    (tmp_path / "log").write_bytes(delimited().encode() + b"a,2011-10-04,caf\xe9\n" * 2)
+    [warning] = replay(tmp_path / "log", options=LogOptions(max_rejected=0.1)).account.warnings()
+    assert "2 rows are undecodable" in warning and "--encoding" not in warning
 
 
 def test_a_folder_of_mixed_formats(tmp_path):
@@ -176,7 +250,7 @@ def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
         (delimited(names=["cookie", "timestamp", "words"]), {}, "'cookie', 'timestamp', 'words'.*--query-field"),
         (delimited(names=["A", "B", "C"]), {}, "'A', 'B', 'C'.*--query-field"),
         (delimited(names=["who", "timestamp", "query"]), {}, "--cookie-field, or pass --no-cookies"),
-        (delimited(names=["user_id", "time", "query", "cookie"]), {}, "'user_id' and 'cookie' could each be"),
+        (delimited(names=["cookie", "q", "query", "ts"]), {}, "could be the query: 'q', 'query'"),
         (json_lines(plain), {"time_field": "at"}, "no field 'at'.*--time-field"),
         (delimited(names=None), {}, "no header.*--columns"),
         (delimited(time="%d/%m/%Y"), {}, "ambiguous.*--time-format '%d/%m/%Y' or '%m/%d/%Y'"),
@@ -194,18 +268,40 @@ def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
         ("// a comment\n" + FORMS["indented json array"], {}, "no header"),
         ("a\t2011-10-04\tx\nuser0\t2011-10-04\tpizza, date, search, me\n", {}, "no header"),
         ("user0,,pizza\nb,2011-10-04,x\n", {}, "no header"),
-        ('{"searches": {"user0": {"ts": 1, "q": "x"}, "user1": {"ts": 1, "q": "x"}}}', {}, "no JSON events"),
+        (
+            '{"searches": {"user0": {"ts": 1, "q": "x"}, "user1": {"ts": 1, "q": "x"}}}',
+            {},
+            "could be the query: 2 not shown",
+        ),
+        ('{"rows": [{"cookie": "user0", "ts": 1, "q": "pizza"}]}', {}, "no JSON events"),
         (delimited() + delimited(names=NAMES[::-1]), {}, "header comes again"),
         (delimited(time="%d %b %Y %H:%M PDT"), {"time_format": "%d %b %Y %H:%M %Z"}, "readable time"),
         (delimited(), {"where": "cookie > query"}, "would order 'cookie' as text"),
         (b"PAR1 and no more", {}, "truncated or damaged"),
         (b"PK\x03\x04", {}, "workbook"),
+        (b"Obj\x01\x04\x16avro.schema", {}, "an Avro file"),
+        (b"ORC\n\x0b\n\x03\0\0", {"encoding": "cp1252"}, "an ORC file"),
+        (pl.DataFrame({"q": ["pizza"]}).write_ipc(None).getvalue(), {}, "Feather"),
+        (delimited(time="%Y%m%d%H").replace("2011", "2024"), {}, "--time-format %Y%m%d%H for dates"),
+        (delimited(time="%Y%m%d%H"), {}, "--time-format %Y%m%d%H for dates"),
+        (delimited(time="%Y%m%d%H%M%S00"), {}, "dates without separators"),
+        ("cookie,ts,q\na,9709161054,pizza\n", {}, "--time-format %y%m%d%H%M"),
+        ("user0\tpizza\nuser1\tworld cup 2022\n", {}, "no header"),
+        ("pizza\tNULL\tpizza hut\nb\t2011-10-04\tx\n", {}, "3 not shown"),
+        ("user0\tunknown\tpizza\nb\t2011-10-04\tx\n", {}, "3 not shown"),
+        ("user0\tdate\tpizza\nb\tx\tred shoes\n", {}, "no header"),
+        ("date,pizza,pizza hut\n2011-10-04,1,2\n", {}, "'date' and 2 not shown"),
+        ('{"date": "2011-10-04", "searches": {"pizza": 1, "pizza hut": "2"}}\n' * 9, {}, "'date' and 2 not shown"),
+        ('{"date": "2011-10-04", "pizza": 1}\n' * 9, {"query_field": "x"}, "'date' and 1 not shown"),
+        ('{"user0": "pizza", "date": "2011-10-04"}\n', {}, "'date' and 1 not shown"),
+        ('{"user0": {"when": "2011-10-04", "typed": "pizza"}}\n' * 9, {}, "2 not shown"),
+        ('{"when": "2011-10-04", "needle": "pizza"}\n' * 3, {}, "'when', 'needle'"),
+        (delimited(names=["Besucher", "Zeit", "Suchbegriff"]), {}, "'Besucher', 'Zeit', 'Suchbegriff'"),
         (access_log(quote), {}, "--cookie-field user or host"),
         (access_log(quote), {"cookie_field": "user"}, "No query has a cookie"),
         (delimited(), {"where": "lang = 'en'"}, "--where names 'lang'"),
         (json_lines(plain), {"where": "lang IS NULL"}, "--where names 'lang'"),
         (delimited(), {"where": "cookie = "}, "--where is not a condition"),
-        (delimited(), {"where": "CAST(query AS INT) + 1 = CAST(cookie AS INT)"}, "--where failed"),
         (delimited(rows=[]), {}, "no queries"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 70 else "",
@@ -234,17 +330,6 @@ def test_rejected_rows_are_counted_by_reason_and_line(tmp_path, monkeypatch):
     assert lines == {"malformed": 5, "undecodable": 6, "bad_time": 7}
 
 
-def test_quotes_in_tsv_are_text_and_a_spreadsheets_are_named(voxfit, tmp_path):
-    (tmp_path / "log").write_text('cookie\tdate\tquery\na\t2011-10-04\tx\na\t2011-10-05\t"one ""two"" three four"\n')
-    outcome = voxfit("replay", tmp_path / "log", "--json")
-    assert outcome.json["results"][0]["words"] == 1 and "Save the log as CSV" in outcome.err
-
-
-def test_a_row_that_may_have_swallowed_others_is_named(voxfit, tmp_path):
-    (tmp_path / "log").write_text('cookie,date,q\na,2011-10-04,x\nb,2011-10-05,"x\nc,2011-10-05,x\nd,2011-10-05,42"\n')
-    assert "log line 3: one row spans 3 lines" in voxfit("replay", tmp_path / "log").err
-
-
 @pytest.mark.parametrize(
     ("condition", "kept", "dropped"),
     [
@@ -254,6 +339,10 @@ def test_a_row_that_may_have_swallowed_others_is_named(voxfit, tmp_path):
         ("x = 1234567890123456789", "1234567890123456789", "1234567890123456788"),
         ("x IS NOT TRUE", "f", "t"),
         ("x IN (200, 304) AND NOT x = 5", "304", "-"),
+        ("CAST(x AS INT) + 1 = 3", "2", "n/a"),
+        ("x::DOUBLE > 1", "2", "n/a"),
+        ("CAST(x AS TINYINT) > 1", "2", "300"),
+        ("DATE(x, '%d/%m/%Y') = DATE '2011-10-13'", "13/10/2011", "n/a"),
         ("9 < x", "10", "9"),
         ("x > -1 - 1", "-1", "-3"),
         ("x * 2 > 19", "10", "9"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta, timezone
 from urllib.parse import quote_plus
 
@@ -15,10 +16,11 @@ from hypothesis import strategies as st
 from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_streams.logs.blocks import blocks
 from voxfit_streams.logs.columns import series_of, texts_of
+from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.formats.access_log import AccessLog
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
-from voxfit_streams.logs.formats.json_objects import JsonObjects
+from voxfit_streams.logs.formats.json_fields import JsonFields
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED
 from voxfit_streams.logs.scanning import is_utf8
@@ -26,8 +28,10 @@ from voxfit_streams.logs.times import parse_standard
 
 MANY = settings(max_examples=500)
 SPACES = "".join(filter(str.isspace, map(chr, range(128))))
-CSV = Delimited(",", True, 3, [0, 1, 2], ["cookie", "time", "query"])
-ACCESS = AccessLog(False, LogOptions(cookie_field="user"), ["status", "path"])
+NAMES = ["cookie", "time", "query"]
+CSV = Delimited(",", NAMES, NAMES)
+TSV = Delimited("\t", NAMES, NAMES)
+ACCESS = AccessLog(False, "utf-8", FieldChooser(LogOptions(cookie_field="user"), ["status", "path"]))
 
 
 def scan(layout, content, block_bytes=1 << 16):
@@ -85,11 +89,57 @@ def test_csv_equals_the_csv_module_at_any_block_size(rows, quoting, block_bytes)
 
 
 @MANY
+@given(st.lists(st.tuples(cells | st.text('a\t"'), st.just("2011-10-04"), cells)), st.integers(1, 300))
+def test_tsv_from_a_spreadsheet_equals_the_csv_module(rows, block_bytes):
+    text = io.StringIO()
+    csv.writer(text, dialect="excel-tab").writerows(rows)
+    found = [fields for _, _, fields in scan(TSV, text.getvalue().encode(), block_bytes)]
+    assert found == [[cell.strip(SPACES) for cell in row] for row in rows]
+
+
+@MANY
+@given(st.lists(st.text('ab "', max_size=5)), st.integers(0, 2), st.integers(1, 100))
+def test_quotes_typed_into_a_tsv_never_cost_a_row(queries, column, block_bytes):
+    def meant(query):
+        is_quoted = re.fullmatch('"([^"]|"")*"', query)
+        return query[1:-1].replace('""', '"').strip() if is_quoted else query.strip()
+
+    def row(query):
+        return [*["a", "2011-10-04"][:column], query, *["a", "2011-10-04"][column:]]
+
+    content = "".join("\t".join(row(query)) + "\n" for query in queries).encode()
+    assert [fields for _, _, fields in scan(TSV, content, block_bytes)] == [row(meant(query)) for query in queries]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r'"55\" tv"', '55" tv'),
+        (r'"tv 55\""', 'tv 55"'),
+        (r'"a\", \"b\\"', 'a", "b\\'),
+        (r'"c:\"', "c:\\"),
+        (r'"a\""b"', r"a\"b"),
+    ],
+)
+def test_a_backslash_escapes_a_quote_only_where_that_makes_sense(cell, text):
+    assert [fields for _, _, fields in scan(CSV, f'{cell},t,"x"\n'.encode() * 2)] == [[text, "t", "x"]] * 2
+
+
+def test_typed_quotes_do_not_swallow_the_rows_between_them():
+    rows = scan(CSV, b'a,2011-10-04,"x\nb,2011-10-04,y\nc,2011-10-04,42"\nd,2011-10-04,"x, 1,\ny, 2,\nz"\n')
+    assert [fields and fields[2] for _, _, fields in rows] == [None, "y", '42"', "x, 1,\ny, 2,\nz"]
+
+
+@settings(max_examples=1500)
 @given(
-    st.lists(st.sampled_from([b"a", b",", b",", b'"', b"\n", b"\r", b" ", b"\xff"])).map(b"".join), st.integers(1, 20)
+    st.lists(st.sampled_from([b"a", b",", b",", b'"', b"\n", b"\r", b" ", b"\xff", b"\\", b",20111004,"])).map(
+        b"".join
+    ),
+    st.integers(1, 20),
 )
 def test_any_bytes_scan_alike_at_any_block_size(content, block_bytes):
     assert scan(CSV, content, block_bytes) == scan(CSV, content)
+    assert scan(TSV, content.replace(b",", b"\t"), block_bytes) == scan(TSV, content.replace(b",", b"\t"))
 
 
 def test_a_stray_quote_costs_only_its_own_line():
@@ -111,7 +161,7 @@ objects = st.fixed_dictionaries(
     {}, optional={"c": st.text(), "other": values, "p": st.fixed_dictionaries({"z": values, "a long é key": st.text()})}
 )
 lines = st.builds(lambda value, escaped: json.dumps(value, ensure_ascii=escaped).encode(), objects, st.booleans())
-PATHS = JsonObjects(["c", "t", "p.a long é key"])
+PATHS = JsonFields(["c", "t", "p.a long é key"], plain=3)
 
 
 @MANY
@@ -126,10 +176,12 @@ def test_json_values_equal_the_json_modules(value, escaped):
 @given(mutated(lines))
 def test_json_is_accepted_exactly_when_the_json_module_accepts_it(line):
     try:
-        valid = isinstance(json.loads(line.decode()), dict)
+        valid = isinstance(json.loads(line.decode(errors="replace")), dict)
     except ValueError:
         valid = False
-    assert [status == GOOD for _, status, _ in scan(JsonObjects(["no", "such", "keys"]), line + b"\n")] == [valid]
+    assert [status == GOOD for _, status, _ in scan(JsonFields(["no", "such", "keys"], plain=3), line + b"\n")] == [
+        valid
+    ]
 
 
 @pytest.mark.parametrize("line", [b'{"c": true}', b'{"c": ["a"]}', b'{"x":' + b"[" * 100_000 + b"]" * 100_000 + b"}"])
@@ -154,7 +206,7 @@ def access_line(query):
 
 @given(st.text())
 def test_access_log_queries_are_decoded(query):
-    fields = ["ann", "10/Oct/2011:13:55:36 -0700", query.strip(SPACES), "200", "/s"]
+    fields = ["ann", "10/Oct/2011:13:55:36 -0700", query.strip(SPACES), "", "200", "/s"]
     assert scan(ACCESS, access_line(query)) == [(0, GOOD, fields)]
 
 

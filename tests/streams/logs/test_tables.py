@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import tracemalloc
+from datetime import UTC, date, datetime
+from uuid import UUID
 
 import polars as pl
 import pyarrow as pa
@@ -30,6 +32,41 @@ for log in (sys.argv[1], frame, naive, zoned):
 def test_parquet_and_pandas_need_no_pyarrow(tmp_path):
     done = subprocess.run([sys.executable, "-c", WITHOUT_PYARROW, tmp_path / "log"], capture_output=True, text=True)
     assert done.stdout.splitlines() == ["2011-10-05 2 1"] * 4, done.stderr
+
+
+def events_of(table, path, write=None, **options):
+    pq.write_table(pa.table(table), path, **write or {})
+    [batch] = LogReader(path, LogOptions(**options)).batches()
+    return batch.events
+
+
+@pytest.mark.parametrize("store_schema", [False, True])
+@pytest.mark.parametrize(
+    ("zone", "int96", "day"), [(None, False, 4), (None, True, 3), ("+05:30", False, 3), ("UTC", True, 3)]
+)
+def test_an_instant_is_told_from_a_time_on_the_wall_clock(zone, int96, day, store_schema, tmp_path):
+    times = pa.array([datetime(2011, 10, 4, 1, tzinfo=UTC)], pa.timestamp("us", zone))
+    write = {"use_deprecated_int96_timestamps": int96, "store_schema": store_schema}
+    for column in (times, pa.StructArray.from_arrays([times], ["ts"])):
+        events = events_of(
+            {"cookie": ["a"], "time": column, "q": ["x"]}, tmp_path / "log", write, timezone="US/Pacific"
+        )
+        assert events.days.astype("M8[D]").tolist() == [date(2011, 10, day)]
+
+
+def test_binary_cookies_are_read_as_a_text_log_writes_them(tmp_path):
+    ids = [UUID(int=1), UUID(int=2**128 - 9), UUID(bytes=b" " + bytes(15))]
+    rest = {"date": ["2011-10-04"] * 4, "q": [b"x"] * 4}
+    uuids = pa.array([*(each.bytes for each in ids), None], pa.uuid())
+    assert events_of({"cookie": uuids} | rest, tmp_path / "log").cookies.strings() == [*map(str, ids), ""]
+    others = [b"plain", b"\xff\x00", b"NULL", b""]
+    assert events_of({"cookie": others} | rest, tmp_path / "log").cookies.strings() == ["plain", "ff00", "", ""]
+
+
+def test_a_selector_picks_from_a_map(tmp_path):
+    pairs = pa.array([[("a", "no"), ("q", "x")], [("a", "no")]], pa.map_(pa.string(), pa.string()))
+    table = {"cookie": ["a", "b"], "date": ["2011-10-04"] * 2, "tags": pairs}
+    assert events_of(table, tmp_path / "log", query_field="tags[key=q].value").queries.strings() == ["x"]
 
 
 @pytest.mark.parametrize("store_schema", [False, True])

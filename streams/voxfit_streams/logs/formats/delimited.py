@@ -7,18 +7,32 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, lowest_bit, without_lowest_bit
-from voxfit_streams.logs.records import BLANK, GOOD, MALFORMED, MAX_ROW_BYTES, TIME, Records
+from voxfit_streams.logs.formats.quotes import (
+    BACKSLASHED,
+    DOUBLED,
+    STRAY,
+    UNFINISHED,
+    UNQUOTED,
+    end_outside_quotes,
+    quoted_cell,
+    swallows_rows,
+    unescape,
+)
+from voxfit_streams.logs.records import BLANK, FIRST_FILTERED, GOOD, MALFORMED, MAX_ROW_BYTES, OVERSIZED, TIME, Records
 from voxfit_streams.logs.scanning import (
+    BACKSLASH,
     NEWLINE,
     QUOTE,
-    RETURN,
     SPACE,
-    count_lines,
+    TAB,
+    count_bytes,
     find,
     is_utf8,
-    soundness,
+    reject_undecodable,
     trimmed,
 )
+
+_UNWANTED = -1
 
 
 @dataclass(frozen=True)
@@ -26,70 +40,53 @@ class Delimited:
     """The scanner of a TSV or CSV file."""
 
     separator: str
-    quoted: bool
-    """Whether quotes enclose fields, as in RFC 4180, or are text."""
-    columns: int
-    wanted: list[int | None]
-    """The column of each field."""
-    headings: list[str | None]
-    """The names of the cookie, the time and the query."""
+    names: list[str]
+    """Of all the columns."""
+    wanted: list[str | None]
 
     def whole_rows(self, data: np.ndarray, size: int) -> int:
         """Where the last row ends that cannot go on past these whole lines."""
-        if not self.quoted or find(data, 0, size, QUOTE) == size:
-            return size
-        return self._scan(data, size, [], more_follows=True)[1]
+        return end_outside_quotes(data, size, ord(self.separator)) or self._scan(data, size, [], more_follows=True)[1]
 
     def scan(self, data: np.ndarray, size: int) -> Records:
+        all_utf8 = is_utf8(data, 0, size)
         records = self._scan(data, size, self.wanted, more_follows=False)[0]
         self._skip_repeated_headers(records)
+        if not all_utf8:
+            reject_undecodable(records)
         return records
 
     def _skip_repeated_headers(self, records: Records) -> None:
         """Files that were joined with cat have them."""
-        times, heading = records.fields[TIME], (self.headings[TIME] or "").encode(errors="replace")
+        times, heading = records.fields[TIME], (self.wanted[TIME] or "").encode(errors="replace")
         rows = np.flatnonzero(times.ends - times.starts == len(heading))
         if not len(rows):
             return
         for place, byte in enumerate(heading):
             rows = rows[times.data[times.starts[rows] + place] == byte]
-        for name, field in zip(self.headings, records.fields, strict=False):
-            if name and any(found.strip('\ufeff"').lower() != name.lower() for found in field.take(rows).strings()):
-                raise VoxfitError("the header comes again with other columns. Name the files one by one, not joined.")
+        for name, field in zip(self.wanted[:FIRST_FILTERED], records.fields, strict=False):
+            for start, end in zip(field.starts[rows], field.ends[rows], strict=True):
+                found = field.data[start:end].tobytes().decode(errors="surrogateescape")
+                if name and found.strip('\ufeff"').lower() != name.lower():
+                    raise VoxfitError(
+                        "the header comes again with other columns. Name the files one by one, not joined."
+                    )
         records.status[rows] = BLANK
 
-    def _scan(self, data: np.ndarray, size: int, wanted: list[int | None], more_follows: bool) -> tuple[Records, int]:
-        columns = sorted({column for column in wanted if column is not None})
-        slots = np.full(self.columns + 1, -1)
-        slots[columns] = range(len(columns))
-        line_count = count_lines(data, 0, size)
-        spans = np.empty((len(columns) + 1, 2, line_count), np.int64)
-        status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int32)
-        needed = max((column or 0 for column in wanted[:3]), default=0) + 1
-        shape = (ord(self.separator), self.quoted, needed, more_follows, is_utf8(data, 0, size))
-        rows, consumed = _scan(data, size, *shape, slots, spans, status, lines)
-        if None in wanted:
-            spans[-1] = 0
-        fields = [spans[-1 if column is None else slots[column]] for column in wanted]
+    def _scan(self, data: np.ndarray, size: int, wanted: list[str | None], more_follows: bool) -> tuple[Records, int]:
+        read = [name for name in dict.fromkeys(wanted) if name is not None]
+        slots = np.full(len(self.names) + 1, _UNWANTED)
+        slots[[self.names.index(name) for name in read]] = range(len(read))
+        needed = 1 + max(self.names.index(name) for name in self.wanted[:FIRST_FILTERED] if name is not None)
+        line_count = count_bytes(data, 0, size, NEWLINE)
+        spans, absent = np.empty((len(read), 2, line_count), np.int64), np.zeros((2, line_count), np.int64)
+        status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int64)
+        has_quotes = find(data, 0, size, QUOTE) < size
+        rows, consumed = _scan(
+            data, size, ord(self.separator), has_quotes, needed, more_follows, slots, spans, status, lines
+        )
+        fields = [absent if name is None else spans[read.index(name)] for name in wanted]
         return Records.of_spans(data, fields, status[:rows], lines, line_count), consumed
-
-
-@inlined
-def _closing_quote(data: np.ndarray, at: int, limit: int) -> tuple[int, bool]:
-    """Where a quoted field's text ends (or `limit`), and whether it holds doubled quotes."""
-    at, doubled = find(data, at, limit, QUOTE), False
-    while at < limit and data[at + 1] == QUOTE:
-        at, doubled = find(data, at + 2, limit, QUOTE), True
-    return at, doubled
-
-
-@kernel
-def _undouble_quotes(data: np.ndarray, start: int, end: int) -> int:
-    to = start
-    while start < end:
-        data[to] = data[start]
-        to, start = to + 1, start + 1 + (data[start] == QUOTE)
-    return to
 
 
 @kernel
@@ -97,68 +94,100 @@ def _scan(
     data: np.ndarray,
     size: int,
     separator: int,
-    quoted: bool,
+    has_quotes: bool,
     needed: int,
     more_follows: bool,
-    all_utf8: bool,
     slots: np.ndarray,
     spans: np.ndarray,
     status: np.ndarray,
     lines: np.ndarray,
 ) -> tuple[int, int]:
-    """Returns the rows found and the bytes consumed. `data[size - 1]` is a newline.
+    """Fills the last three arrays, and returns the rows found and the bytes consumed. The block ends with a newline.
 
-    A row may lack columns after the last needed one, and have empty ones after the last named one.
+    `slots` says where in `spans` each column goes. A row may lack the columns after the first `needed`, and may have
+    empty ones after the last that has a name.
     """
     row, at, line, named = np.uint64(0), 0, 0, len(slots) - 1
     while at < size:
         first, column, inner_lines = at, 0, 0
         filled = broken = False
-        doubled_slots = 0
-        base, stops = at, bytes_equal(data, at, separator) | bytes_equal(data, at, NEWLINE)
+        doubled_slots = backslashed_slots = 0  # bit s: the cell in slot s needs unescaping, once its row proves good
+        base, stops = at, _stops(data, at, separator)  # bit i: a cell ends at base + i
         while True:
-            slot, start = slots[np.uint64(min(column, named))], at
-            while quoted and data[np.uint64(start)] == SPACE:
+            slot, start, kind = slots[np.uint64(min(column, named))], at, UNQUOTED
+            while has_quotes and separator != TAB and data[np.uint64(start)] == SPACE:
                 start += 1
-            if quoted and data[np.uint64(start)] == QUOTE:
-                start, limit = start + 1, min(size, first + MAX_ROW_BYTES + 1)
-                end, doubled = _closing_quote(data, start, limit)
-                if end == size and more_follows:
+            if has_quotes and data[np.uint64(start)] == QUOTE:
+                kind, end, stop = quoted_cell(data, start + 1, min(size, first + MAX_ROW_BYTES + 1), separator)
+                if kind == UNFINISHED and end == size and more_follows:
                     return row, first  # type: ignore[return-value]
-                at = end + 1
-                while end < limit and (data[at] == SPACE or data[at] == RETURN):
-                    at += 1
-                if end == limit or (data[at] != separator and data[at] != NEWLINE):
-                    # A stray quote costs its own line, and not those that it seemed to enclose.
-                    at, inner_lines, broken, filled = find(data, first, size, NEWLINE), 0, True, True
-                    break
-                inner_lines += count_lines(data, start, end)
-                doubled_slots |= 1 << slot if doubled and slot >= 0 else 0
-                base = at + 1
-                stops = bytes_equal(data, min(base, size), separator) | bytes_equal(data, min(base, size), NEWLINE)
-            else:
+                newlines = 0 if kind >= STRAY else count_bytes(data, start, end, NEWLINE)
+                if kind >= STRAY or _joins_too_much(data, first, start, end, newlines, separator, needed, named):
+                    if separator != TAB:  # in CSV a stray quote costs its own line; in TSV it is text
+                        at, inner_lines, broken, filled = find(data, first, size, NEWLINE), 0, True, True
+                        break
+                    kind = UNQUOTED
+                else:
+                    start, at, inner_lines = start + 1, stop, inner_lines + newlines
+                    base, stops = at + 1, _stops(data, at + 1, separator)
+                    if slot != _UNWANTED:
+                        doubled_slots |= (kind == DOUBLED) << slot
+                        backslashed_slots |= (kind == BACKSLASHED) << slot
+            if kind == UNQUOTED:
                 while not stops:
                     base += VECTOR_BYTES
-                    stops = bytes_equal(data, base, separator) | bytes_equal(data, base, NEWLINE)
+                    stops = _stops(data, base, separator)
                 end = at = base + lowest_bit(stops)
                 stops = without_lowest_bit(stops)
             start, end = trimmed(data, start, end)
             filled |= start < end
             broken |= start < end and column >= named
-            if slot >= 0:
+            if slot != _UNWANTED:
                 spans[np.uint64(slot), 0, row], spans[np.uint64(slot), 1, row] = (start, end) if start < end else (0, 0)
             column += 1
             if data[np.uint64(at)] == NEWLINE:
                 break
             at += 1
-        verdict = soundness(data, first, at, all_utf8) if filled else BLANK
-        status[row], lines[row] = MALFORMED if verdict == GOOD and (broken or column < needed) else verdict, line
-        for absent in range(column if status[row] == GOOD else 0, named):
-            if slots[absent] >= 0:
-                spans[slots[absent], 0, row] = spans[slots[absent], 1, row] = 0
-        if doubled_slots and status[row] == GOOD:
-            for slot in range(len(spans)):
-                if doubled_slots >> slot & 1:
-                    spans[slot, 1, row] = _undouble_quotes(data, spans[slot, 0, row], spans[slot, 1, row])
+        status[row], lines[row] = _verdict(filled, broken or column < needed, at - first), line
+        for lacking in range(column, named):
+            if slots[lacking] != _UNWANTED:
+                spans[slots[lacking], 0, row] = spans[slots[lacking], 1, row] = 0
+        if doubled_slots | backslashed_slots and status[row] == GOOD:
+            _unescape_slots(data, spans, row, doubled_slots, QUOTE)
+            _unescape_slots(data, spans, row, backslashed_slots, BACKSLASH)
         row, at, line = row + np.uint64(1), at + 1, line + 1 + inner_lines
     return row, size  # type: ignore[return-value]
+
+
+@inlined
+def _stops(data: np.ndarray, at: int, separator: int) -> int:
+    return bytes_equal(data, at, separator) | bytes_equal(data, at, NEWLINE)
+
+
+@inlined
+def _joins_too_much(
+    data: np.ndarray, first: int, start: int, end: int, newlines: int, separator: int, needed: int, named: int
+) -> bool:
+    """Whether quotes in the row at `first` enclose other rows; or, in TSV, a tab that the row cannot spare."""
+    if newlines:
+        return swallows_rows(data, start + 1, end, separator, needed)
+    if separator != TAB or find(data, start, end, TAB) == end:
+        return False
+    line_end = find(data, end, len(data) - VECTOR_BYTES, NEWLINE)
+    return count_bytes(data, first, line_end, TAB) < named
+
+
+@inlined
+def _verdict(filled: bool, broken: bool, size: int) -> int:
+    if not filled:
+        return BLANK
+    if size > MAX_ROW_BYTES:
+        return OVERSIZED
+    return MALFORMED if broken else GOOD
+
+
+@inlined
+def _unescape_slots(data: np.ndarray, spans: np.ndarray, row: np.uint64, marked: int, escape: int) -> None:
+    for slot in range(len(spans)):
+        if marked >> slot & 1:
+            spans[slot, 1, row] = unescape(data, spans[slot, 0, row], spans[slot, 1, row], escape)

@@ -3,43 +3,42 @@
 A line that may be data is never quoted in a message: in a file without a header it holds a cookie and a query.
 """
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import padded
 from voxfit_streams.header_line import SEPARATORS, Header, cells_of, find_header, possible_headers
-from voxfit_streams.logs import fields
+from voxfit_streams.logs.fields.chooser import FieldChooser
+from voxfit_streams.logs.fields.names import ROLES, candidates
+from voxfit_streams.logs.fields.offer import Offer, is_number
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.records import Records
+
+SAMPLE_ROWS = 20
 
 
-def delimited_scanner(lines: Sequence[str], options: LogOptions, filtered: Sequence[str]) -> tuple[Delimited, int]:
-    """The scanner, and how many of the file's first lines come before its rows."""
-    if options.columns:
-        names = [name.strip() for name in options.columns.split(",")]
+def delimited_scanner(lines: Sequence[str], head: bytes, chooser: FieldChooser) -> tuple[Delimited, int]:
+    """The scanner, and how many of the file's first lines come before its rows. `head` starts with those lines."""
+    if columns := chooser.options.columns:
+        names = [name.strip() for name in columns.split(",")]
         separator, skipped = _separator(lines, len(names)), 0
-        quoted = separator != "\t"
     else:
-        skipped, separator, names = _header(lines, options)
-        quoted = separator != "\t" or bool(re.search('(^|\t)"', lines[skipped]))
-        skipped += 1
-    if not quoted and _quoted_by_a_spreadsheet(lines):
-        logging.getLogger(__name__).warning(
-            "This TSV has doubled quotes, as a spreadsheet writes them. In TSV a quote is text, so words that touch "
-            "one are dropped. Save the log as CSV to keep them."
-        )
+        header = _header(lines, chooser.options)
+        names, separator, skipped = header.names, header.separator, header.line + 1
     while not names[-1] and len(names) > 1:
         names.pop()
-    chosen = [*fields.choose_all(names, options), *fields.choose_filtered(names, filtered)]
-    wanted = [None if name is None else names.index(name) for name in chosen]
-    return Delimited(separator, quoted, len(names), wanted, chosen[:3]), skipped
+    rows = [cells for line in lines[skipped : skipped + SAMPLE_ROWS] if any(cells := cells_of(line, separator))]
+    texts = Counter(name for row in rows for name, cell in zip(names, row, strict=False) if not is_number(cell))
 
+    def sample(wanted: list[str | None]) -> Records:
+        body = b"".join(head.split(b"\n", skipped)[skipped:]) + b"\n"
+        return Delimited(separator, names, wanted).scan(padded(body), len(body))
 
-def _quoted_by_a_spreadsheet(lines: Sequence[str]) -> bool:
-    cells = [cell.strip() for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-    return any('""' in cell[1:-1] for cell in cells) and all(re.fullmatch('"([^"]|"")*"', cell) for cell in cells)
+    wanted = chooser.choose(Offer(names, {name for name in texts if 2 * texts[name] > len(rows)}, sample))
+    return Delimited(separator, names, wanted), skipped
 
 
 def _separator(lines: Sequence[str], columns: int) -> str:
@@ -56,11 +55,11 @@ def _header(lines: Sequence[str], options: LogOptions) -> Header:
     """The first line that names the most of the three fields, or else the first that stands above rows like it."""
 
     def roles(names: list[str]) -> int:
-        return sum(bool(fields.candidates(role, names, options)) for role in fields.ROLES)
+        return sum(bool(candidates(role, names, options)) for role in ROLES)
 
     # A line with a time is a row, whatever its query says.
     timeless = ["" if re.search(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}", line) else line for line in lines]
-    if header := find_header(timeless, lambda names: roles(names) == len(fields.ROLES)):
+    if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
         return header
     likely = [
         header
@@ -86,7 +85,7 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 
 def _may_be_time(cell: str) -> bool:
-    return bool(re.search(r"\d{4}|\d\D\d|\0", cell))
+    return bool(re.search(r"\d{5}|\d\W\d|\d.*\d{4}|\d{4}\W\w|\0", cell))
 
 
 def _heads_rows(lines: Sequence[str], number: int, separator: str) -> bool:

@@ -1,17 +1,15 @@
-"""Scanning JSON objects, one to a line or a message, for the values at a few dotted paths."""
+"""Scanning JSON objects for the values at a few dotted paths."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
-from voxfit_models.native.instructions import eight_bytes, low_bits
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.formats.json_values import INVALID, literal_end, next_byte, number_end, string_end
 from voxfit_streams.logs.records import GOOD, MALFORMED, Records
-from voxfit_streams.logs.scanning import QUOTE, split_lines, trimmed
+from voxfit_streams.logs.scanning import QUOTE, same_bytes, trimmed
 
 MAX_DEPTH = 62
 
@@ -19,35 +17,11 @@ _NOWHERE, _ROOT = -1, 0
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY, _COMMA, _COLON = b"{}[],:"
 
 
-def paths_in(samples: Iterable[bytes | str | None]) -> list[str]:
-    """The dotted paths at which some of the objects hold a plain value."""
-    found: dict[str, None] = {}
-    for sample in samples:
-        try:
-            value = json.loads(sample or "")
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(value, dict):
-            found.update(dict.fromkeys(_paths(value, "", MAX_DEPTH)))
-    return list(found)
-
-
-def _paths(value: dict[str, object], prefix: str, depth: int) -> Iterator[str]:
-    shapes = [frozenset(inner) if isinstance(inner, dict) else None for inner in value.values()]
-    if len(shapes) > 1 and None not in shapes and len(set(shapes)) == 1:
-        return  # a map of like records: its keys are data, such as user ids, and must not reach a message
-    for key, inner in value.items():
-        if isinstance(inner, dict):
-            yield from _paths(inner, f"{prefix}{key}.", depth - 1) if depth else ()
-        # JSON inside a string is no plain value either: OpenSearch's "query" is the request that it ran.
-        elif not isinstance(inner, list) and not (isinstance(inner, str) and inner.startswith('{"')):
-            yield prefix + key
-
-
 class JsonObjects:
     """The wanted paths form a tree. A dot may also be part of a key, so an edge is any run of a path's parts."""
 
-    def __init__(self, paths: Sequence[str | None]) -> None:
+    def __init__(self, paths: Sequence[str | None], plain: Sequence[int]) -> None:
+        """A row is malformed if it has a list, an object or a truth value at a path whose place is in `plain`."""
         numbers = count(1)
         nodes, edges = {"": _ROOT}, {}
         for parts in (path.split(".") for path in paths if path):
@@ -61,15 +35,10 @@ class JsonObjects:
         self._edges = np.array([(parent, child) for (parent, _), child in edges.items()], np.int64)
         self._nodes = len(nodes)
         self._wanted = [nodes[path or ""] for path in paths]
-        self._is_text = np.isin(np.arange(len(nodes)), self._wanted[:3])
-
-    def whole_rows(self, data: np.ndarray, size: int) -> int:
-        return size
-
-    def scan(self, data: np.ndarray, size: int) -> Records:
-        return self.scan_spans(data, *split_lines(data, size))
+        self._is_text = np.isin(np.arange(len(nodes)), [self._wanted[place] for place in plain])
 
     def scan_spans(self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray, status: np.ndarray) -> Records:
+        """A list or an object gets the empty span at its opening bracket."""
         spans, parents = np.zeros((self._nodes, 2, len(starts)), np.int64), np.empty(MAX_DEPTH + 1, np.int64)
         _scan(data, starts, ends, *self._keys, self._edges, self._is_text, parents, spans, status)
         return Records.of_spans(
@@ -88,15 +57,11 @@ def _follow(
     key_ends: np.ndarray,
     edges: np.ndarray,
 ) -> int:
+    """The node that the key at `start` leads to from `parent`."""
     for edge in range(len(edges)):
-        if key_ends[edge] - key_starts[edge] == end - start and edges[edge, 0] == parent:
-            for at in range(start, end, 8):
-                if (eight_bytes(data, at) ^ eight_bytes(keys, key_starts[edge] + at - start)) & low_bits(
-                    8 * (end - at)
-                ):
-                    break
-            else:
-                return edges[edge, 1]
+        may_match = key_ends[edge] - key_starts[edge] == end - start and edges[edge, 0] == parent
+        if may_match and same_bytes(data, start, keys, key_starts[edge], end - start):
+            return edges[edge, 1]
     return _NOWHERE
 
 
@@ -122,7 +87,8 @@ def _scan(
         byte, at = next_byte(data, starts[row], end)
         node, depth, objects = _ROOT, 0, 0  # bit d of `objects`: the container at depth d is an object
         while depth or byte == _OPEN_OBJECT:
-            start, stop, opened = at, at, byte | 0x20 == _OPEN_OBJECT  # or an array
+            # A value, or the bracket that opens one. Any break leaves the row malformed.
+            start, stop, opened = at, at, byte in (_OPEN_OBJECT, _OPEN_ARRAY)
             if byte == QUOTE:
                 stop, at = string_end(data, at + 1, end)
                 start += 1
@@ -143,6 +109,7 @@ def _scan(
                 break
             if node > _ROOT:
                 spans[np.uint64(node), 0, row], spans[np.uint64(node), 1, row] = trimmed(data, start, stop)
+            # Closing brackets, and then the end of the row or a comma.
             byte, at = next_byte(data, at, end)
             while depth and byte == (_CLOSE_OBJECT if objects >> depth & 1 else _CLOSE_ARRAY):
                 depth, opened = depth - 1, False
@@ -154,6 +121,7 @@ def _scan(
                 if byte != _COMMA:
                     break
                 byte, at = next_byte(data, at + 1, end)
+            # In an object, the next key and its colon.
             node = _NOWHERE
             if objects >> depth & 1:
                 stop, after = string_end(data, at + 1, end) if byte == QUOTE else (at, INVALID)

@@ -1,71 +1,86 @@
 """Parquet files, and Polars, pandas or Arrow tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from voxfit_models.errors import VoxfitError
-from voxfit_streams.logs import fields
 from voxfit_streams.logs.columns import texts_of
-from voxfit_streams.logs.local_times import times_of
-from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Records, Section
-from voxfit_streams.logs.scanning import are_utf8
+from voxfit_streams.logs.fields.chooser import FieldChooser
+from voxfit_streams.logs.fields.names import is_count
+from voxfit_streams.logs.fields.offer import Offer
+from voxfit_streams.logs.fields.selectors import selecting_paths, selector_in
+from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, QUERY, TIME, Records, Section
+from voxfit_streams.logs.scanning import reject_undecodable
+from voxfit_streams.logs.time_formats import times_of
 
 SECTION_ROWS = 1 << 15
-SECTION_BYTES = 8 << 20
+SECTION_BYTES = 16 << 20
 """A table can store a long text once and use it in every row. A section holds a copy for each."""
 ROWS_READ_AT_ONCE = 1 << 19
 END_ROWS = 1000
+
+Column = tuple[pl.Expr, pl.DataType]
 
 
 class TableLog:
     """A log that has typed columns, of which only the wanted ones are read."""
 
-    def __init__(self, table: pl.LazyFrame, options: LogOptions, filtered: Sequence[str]) -> None:
+    def __init__(self, table: pl.LazyFrame, chooser: FieldChooser) -> None:
+        self._table, self._rows = table, table.select(pl.len()).collect().item()
         columns = dict(_leaves(table.collect_schema(), "", None))
-        names = [*fields.choose_all(list(columns), options), *fields.choose_filtered(list(columns), filtered)]
-        wanted = [columns[name] if name else pl.lit(None, pl.String) for name in names]
-        self._table = table.select(column.alias(str(place)) for place, column in enumerate(wanted))
-        self._rows = table.select(pl.len()).collect().item()
+        self._columns = {name: column for name, column in columns.items() if not column[1].is_nested()}
+        for path in selecting_paths(chooser.options, chooser.filtered):
+            if column := _column_at(path, columns):
+                self._columns[path] = column
+        kinds = {name: kind for name, (_, kind) in self._columns.items()}
+        # A table that was made from CSV may hold its counts as text.
+        of_text = {name for name, kind in kinds.items() if not kind.is_numeric() and not is_count(name, False)}
+        self._wanted = self._select(chooser.choose(Offer(list(self._columns), of_text, self._sample)))
 
     def sections(self) -> Iterator[Section]:
         for start in range(0, self._rows, ROWS_READ_AT_ONCE):
-            for part in _parts(self._table.slice(start, ROWS_READ_AT_ONCE).collect()):
+            for part in _parts(self._wanted.slice(start, ROWS_READ_AT_ONCE).collect()):
                 start += len(part)
-                yield Section(partial(self._records, part), start / self._rows)
+                yield Section(partial(_records, part), start / self._rows)
 
     def ends(self) -> Iterator[Section]:
-        for rows in (self._table.head(END_ROWS), self._table.tail(END_ROWS)):
-            yield from (Section(partial(self._records, part), 0) for part in _parts(rows.collect()))
+        for rows in (self._wanted.head(END_ROWS), self._wanted.tail(END_ROWS)):
+            yield from (Section(partial(_records, part), 0) for part in _parts(rows.collect()))
 
-    def _records(self, part: pl.DataFrame) -> Records:
-        (*columns, oversized), times = part.get_columns(), None
-        if isinstance(kind := columns[TIME].dtype, pl.Datetime | pl.Date):
-            times = times_of(columns[TIME], zoned=bool(getattr(kind, "time_zone", None)))
-            columns[TIME] = columns[TIME].clear(len(part)).cast(pl.String)
-        texts = [texts_of(column) for column in columns]
-        status = np.where(oversized.to_numpy(), OVERSIZED, GOOD).astype(np.uint8)
-        for column, text in zip(columns, texts, strict=True):
-            if column.dtype == pl.Binary:
-                status[~are_utf8(*text)] = UNDECODABLE
-        return Records(texts, status, np.arange(len(part)), len(part), times)
+    def _sample(self, names: list[str | None]) -> Records:
+        rows = self._select(names).head(SECTION_ROWS).collect()
+        return _records(next(_parts(rows), rows.with_columns(oversized=pl.lit(False))))
+
+    def _select(self, names: list[str | None]) -> pl.LazyFrame:
+        wanted = []
+        for place, name in enumerate(names):
+            column, kind = self._columns[name] if name else (pl.lit(None), pl.Null())
+            is_identifier = kind == pl.Binary and place not in (TIME, QUERY)
+            wanted.append((_readable(column) if is_identifier else column).alias(str(place)))
+        return self._table.select(wanted)
+
+
+def _records(part: pl.DataFrame) -> Records:
+    (*columns, oversized), times = part.get_columns(), None
+    if isinstance(kind := columns[TIME].dtype, pl.Datetime | pl.Date):
+        times = times_of(columns[TIME], zoned=bool(getattr(kind, "time_zone", None)))
+        columns[TIME] = pl.Series(dtype=pl.Null).clear(len(part))
+    status = np.where(oversized.to_numpy(), OVERSIZED, GOOD).astype(np.uint8)
+    records = Records([texts_of(column) for column in columns], status, np.arange(len(part)), len(part), times)
+    if pl.Binary in part.dtypes:
+        reject_undecodable(records)
+    return records
 
 
 def _parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Slices of bounded size. A last column marks the oversized rows, whose values are left out."""
-    sizes = np.zeros(len(rows), np.int64)
-    for column in rows.iter_columns():
-        if column.dtype == pl.Binary:
-            sizes += column.bin.size().fill_null(0).to_numpy()
-        elif column.dtype == pl.String:
-            sizes += column.str.len_bytes().fill_null(0).to_numpy()
-        elif column.dtype in (pl.Categorical, pl.Enum):
-            sizes += column.cat.len_bytes().fill_null(0).to_numpy()
+    lengths = [length for column in rows.iter_columns() if (length := _lengths(column)) is not None]
+    if sum(length.max() or 0 for length in lengths) * SECTION_ROWS <= SECTION_BYTES:  # type: ignore[misc]
+        yield from rows.with_columns(oversized=False).iter_slices(SECTION_ROWS)
+        return
+    sizes = np.array([length.fill_null(0).to_numpy() for length in lengths], np.int64).sum(axis=0)
     oversized = pl.Series("oversized", sizes > MAX_ROW_BYTES)
     if oversized.any():
         rows = rows.select(pl.when(~oversized).then(pl.all()).name.keep())
@@ -80,29 +95,45 @@ def _parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         start += count
 
 
-def _leaves(schema: dict[str, pl.DataType], prefix: str, parent: pl.Expr | None) -> Iterator[tuple[str, pl.Expr]]:
+def _lengths(column: pl.Series) -> pl.Series | None:
+    """In bytes, for the kinds whose values can be long."""
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return column.cat.len_bytes()
+    if column.dtype == pl.Binary:
+        return column.bin.size()
+    return column.str.len_bytes() if column.dtype == pl.String else None
+
+
+def _leaves(schema: dict[str, pl.DataType], prefix: str, parent: pl.Expr | None) -> Iterator[tuple[str, Column]]:
+    """Every column that is no struct, by its dotted name. A map is a list of structs with a key and a value."""
     for place, (name, kind) in enumerate(schema.items()):
         column = pl.nth(place) if parent is None else parent.struct[place]
+        if isinstance(kind, pl.BaseExtension):
+            column, kind = column.ext.storage(), kind.ext_storage()  # type: ignore[assignment]
+        if isinstance(kind, pl.Map):
+            column, kind = column.map.entries(), pl.List(pl.Struct({"key": kind.key, "value": kind.value}))
         if isinstance(kind, pl.Struct):
             yield from _leaves(dict(kind.to_schema()), f"{prefix}{name}.", column)  # type: ignore[arg-type]
-        elif not kind.is_nested():
-            yield prefix + name, column
+        else:
+            yield prefix + name, (column, kind)
 
 
-def as_lazy(table: Any) -> pl.LazyFrame:
-    if isinstance(table, pl.LazyFrame):
-        return table
-    if not hasattr(table, "__arrow_c_stream__"):
-        raise VoxfitError(f"A log is a path, or a Polars, pandas or Arrow table, and not {type(table).__name__}.")
-    if type(table).__module__.startswith("pandas") and not find_spec("pyarrow"):
-        return pl.LazyFrame([_from_pandas(str(name), column) for name, column in table.items()])
-    return pl.DataFrame(table).lazy()
+def _column_at(path: str, columns: dict[str, Column]) -> Column | None:
+    """The plain column at a path, which may have selectors; or None, if the schema has none there."""
+    if not (selector := selector_in(path)):
+        return columns[path] if path in columns and not columns[path][1].is_nested() else None
+    items, kind = columns.get(selector.items, (pl.lit(None), pl.Null()))
+    if not isinstance(kind, pl.List) or not isinstance(kind.inner, pl.Struct):
+        return None
+    inner = dict(_leaves(dict(kind.inner.to_schema()), "", pl.element()))  # type: ignore[arg-type]
+    if not (key := _column_at(selector.key, inner)) or not (value := _column_at(selector.rest, inner)):
+        return None
+    return items.list.eval(value[0].filter(key[0].cast(pl.String) == selector.value)).list.first(), value[1]
 
 
-def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Polars and pandas both leave this conversion to pyarrow, which is too large to install for it."""
-    if getattr(column.dtype, "tz", None):
-        return pl.Series(name, column.dt.tz_convert(None).to_numpy("M8[us]")).dt.replace_time_zone("UTC")
-    if column.dtype.kind == "M":
-        return pl.Series(name, column.to_numpy("M8[us]"))
-    return pl.Series(name, column.astype(object).where(column.notna(), None).tolist(), strict=False)
+def _readable(identifiers: pl.Expr) -> pl.Expr:
+    """Bytes that are no ASCII text are written as a text log would have them: as a UUID, or else in hexadecimal."""
+    digits = identifiers.bin.encode("hex")
+    parts = [digits.str.slice(start, length) for start, length in ((0, 8), (8, 4), (12, 4), (16, 4), (20, 12))]
+    written = pl.when(identifiers.bin.size() == 16).then(pl.concat_str(parts, separator="-")).otherwise(digits)
+    return pl.when(digits.str.contains("^([2-7].)*$")).then(identifiers).otherwise(written.cast(pl.Binary))

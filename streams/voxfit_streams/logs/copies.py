@@ -1,0 +1,48 @@
+"""Noticing that two logs hold the same events, as day.csv and day.csv.gz do, so that none is counted twice."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs.batch import Batch
+from voxfit_streams.logs.compression import decompressed
+from voxfit_streams.logs.sources import Source
+
+EVENTS_COMPARED = 20
+"""Two logs that start with this many equal events do not do so by chance."""
+
+
+class Copies:
+    """Remembers how each log starts."""
+
+    def __init__(self) -> None:
+        self._starts: dict[object, Source] = {}
+        self._known: set[str] = set()
+
+    def is_copy(self, source: Source, start: Batch) -> bool:
+        """Whether an earlier log has the same bytes. One that only starts with the same events is an error."""
+        if source.name in self._known:
+            return True
+        if not len(start.events):
+            return False
+        cookies, queries = start.events.cookies.strings(), start.events.queries.strings()
+        # A few rows without cookies can be equal by chance, so such logs must also share their name.
+        is_telling = any(cookies) or len(queries) == EVENTS_COMPARED
+        name = None if is_telling else Path(source.name).with_name(Path(source.name).name.partition(".")[0] or "_")
+        earlier = self._starts.setdefault((name, *cookies, *queries, start.micros.tobytes()), source)
+        if earlier is source:
+            return False
+        if not (source.is_file and earlier.is_file and _digest(source.content) == _digest(earlier.content)):
+            raise VoxfitError(
+                f"it starts with the same events as {earlier.name}, which would count twice. "
+                "Leave one of them out, or pass --distinct."
+            )
+        self._known.add(source.name)
+        logging.getLogger(__name__).info("%s is a copy of %s, and is not read.", source.name, earlier.name)
+        return True
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as raw:
+        return hashlib.file_digest(decompressed(raw), "sha256").digest()

@@ -1,0 +1,1 @@
+"""Which of a log's fields hold the cookie, the time, the query and the count. `chooser` decides."""

@@ -1,0 +1,248 @@
+"""The fields that a log offers, and which of their names a message may show.
+
+What we take for a name can be data: the first row of a file without a header, the heading of a pivot table, or a JSON
+key that is a query or a cookie. So a name is shown only where there is a reason to trust it.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from voxfit_streams.logs.records import Records
+
+MAX_NAMES_LISTED = 40
+HIDDEN = "*"
+
+_TIME_WORDS = frozenset(
+    [
+        "time",
+        "timestamp",
+        "stamp",
+        "ts",
+        "date",
+        "datetime",
+        "dt",
+        "day",
+        "hour",
+        "when",
+        "at",
+        "on",
+        "created",
+        "datum",
+        "zeit",
+        "zeitpunkt",
+        "fecha",
+        "hora",
+        "heure",
+    ]
+)
+_SCHEMA_WORDS = _TIME_WORDS | frozenset(
+    [
+        "account",
+        "action",
+        "active",
+        "agent",
+        "anon",
+        "anonymous",
+        "app",
+        "attributes",
+        "body",
+        "browser",
+        "by",
+        "campaign",
+        "category",
+        "city",
+        "click",
+        "clicks",
+        "client",
+        "cnt",
+        "code",
+        "col",
+        "column",
+        "context",
+        "cookie",
+        "count",
+        "country",
+        "cust",
+        "customer",
+        "data",
+        "detail",
+        "details",
+        "device",
+        "distinct",
+        "domain",
+        "event",
+        "events",
+        "field",
+        "fields",
+        "freq",
+        "frequency",
+        "full",
+        "ga",
+        "geo",
+        "guid",
+        "hash",
+        "hashed",
+        "hits",
+        "host",
+        "id",
+        "impressions",
+        "index",
+        "info",
+        "input",
+        "install",
+        "installation",
+        "int",
+        "ip",
+        "item",
+        "items",
+        "key",
+        "keyword",
+        "keywords",
+        "kind",
+        "label",
+        "lang",
+        "language",
+        "locale",
+        "location",
+        "log",
+        "login",
+        "member",
+        "message",
+        "meta",
+        "metadata",
+        "method",
+        "name",
+        "no",
+        "num",
+        "number",
+        "occurrences",
+        "of",
+        "os",
+        "page",
+        "params",
+        "path",
+        "payload",
+        "person",
+        "phrase",
+        "platform",
+        "position",
+        "profile",
+        "properties",
+        "props",
+        "pseudo",
+        "queries",
+        "query",
+        "rank",
+        "raw",
+        "received",
+        "record",
+        "referrer",
+        "region",
+        "request",
+        "response",
+        "result",
+        "results",
+        "row",
+        "score",
+        "search",
+        "searched",
+        "searches",
+        "sent",
+        "server",
+        "session",
+        "sessions",
+        "shopper",
+        "sid",
+        "site",
+        "source",
+        "status",
+        "string",
+        "subscriber",
+        "term",
+        "terms",
+        "text",
+        "times",
+        "title",
+        "token",
+        "total",
+        "traits",
+        "type",
+        "uid",
+        "unique",
+        "url",
+        "user",
+        "username",
+        "users",
+        "uuid",
+        "value",
+        "version",
+        "views",
+        "visit",
+        "visitor",
+        "visits",
+        "volume",
+        "weight",
+        "what",
+        "who",
+        "word",
+        "words",
+    ]
+)
+_PLACEHOLDER = re.compile(r"[a-z]?|(_c|col|column|field)[ _]?\d\d?", re.IGNORECASE)
+_NAME_SHAPE = re.compile(r"[^\W\d](\w|[ ()$-](?=\S))*\)?")
+_ROW_VALUE = re.compile(r"\d{4}|\d[:/]\d|\w@\w")
+_NUMBER = re.compile(r"[-+]?[\d.,' \xa0\u202f]*%?|NULL|null|NaN|\\N")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The fields of one log, as its format found them."""
+
+    names: Sequence[str]
+    of_text: Collection[str]
+    """The names under which the rows usually hold text or a time. Under a name that is data, they hold numbers."""
+    sample: Callable[[list[str | None]], Records]
+    """Reads these fields from the log's first rows."""
+    is_complete: bool = True
+    """JSON objects differ in their fields, so one that --where names may first appear after the sample."""
+
+    def shown(self, name: str) -> str:
+        """The name, with a star for each part that could be data."""
+        *outer, last = name.split(".")
+        trusted = self._has_real_names and name in self.of_text and len(last) <= 40 and _NAME_SHAPE.fullmatch(last)
+        parts = [part if _is_made_of(part, _SCHEMA_WORDS) else HIDDEN for part in (*outer, last)]
+        return ".".join([*parts[:-1], last] if trusted else parts)
+
+    def listing(self, names: Sequence[str] | None = None) -> str:
+        """Of the given names, or of all."""
+        names = self.names if names is None else names
+        shown = [name for name in names if self.shown(name) == name]
+        listed = ", ".join(map(repr, shown[:MAX_NAMES_LISTED])) + (", ..." if len(shown) > MAX_NAMES_LISTED else "")
+        if hidden := len(names) - len(shown):
+            return f"{listed}{' and ' if listed else ''}{hidden:,} not shown, whose names could be queries or cookies"
+        return listed or "none"
+
+    @cached_property
+    def _has_real_names(self) -> bool:
+        """A log names its time, and a row has a value in that place."""
+        last_parts = (name.rpartition(".")[2] for name in self.names)
+        times = [name for name in last_parts if _is_made_of(name, _SCHEMA_WORDS) and _TIME_WORDS & set(_words(name))]
+        return bool(times) and not any(map(_ROW_VALUE.search, self.names))
+
+
+def is_number(value: str) -> bool:
+    """Or no value at all."""
+    return bool(_NUMBER.fullmatch(value))
+
+
+def _is_made_of(name: str, known: frozenset[str]) -> bool:
+    words = _words(name)
+    return bool(_PLACEHOLDER.fullmatch(name)) or (0 < len(words) <= 4 and known.issuperset(words))
+
+
+def _words(name: str) -> list[str]:
+    """Of snake_case, camelCase or spaced words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name).lower()
+    return [word for word in re.split(r"[ _.()*$@#-]+", spaced) if word]

@@ -1,0 +1,74 @@
+"""Choosing the fields of a JSON log or topic from a sample of its objects."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import Texts
+from voxfit_streams.logs.fields.chooser import FieldChooser
+from voxfit_streams.logs.fields.names import ROLES, Lifetime, candidates, lifetime
+from voxfit_streams.logs.fields.offer import Offer, is_number
+from voxfit_streams.logs.fields.selectors import selecting_paths
+from voxfit_streams.logs.formats.json_fields import JsonFields
+from voxfit_streams.logs.formats.json_objects import MAX_DEPTH
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.records import GOOD, Records
+
+FEW_OBJECTS, MORE_OBJECTS = 100, 2000
+"""Python parses the sample, so it grows only while a field is missing or the cookie would be a session."""
+ENOUGH_OBJECTS = 3
+"""In fewer, a key that is data recurs as well as the name of a field does."""
+
+
+def choose_paths(objects: Sequence[bytes], chooser: FieldChooser) -> list[str | None]:
+    options = chooser.options
+    selecting = selecting_paths(options, chooser.filtered)
+    for size in (FEW_OBJECTS, MORE_OBJECTS, len(objects)):
+        paths, of_text = _paths_in(objects[:: len(objects) // max(size, 1) | 1])  # odd, for files whose lines alternate
+        names = [*paths, *selecting]
+        has_all = all(candidates(role, names, options) for role in ROLES[options.no_cookies :])
+        if size >= len(objects) or (has_all and (size > FEW_OBJECTS or not _has_only_sessions(names, options))):
+            break
+    if not paths:
+        raise VoxfitError(
+            "no JSON events were found. A log has an object a line, or an array of them with nothing around it."
+        )
+
+    def sample(wanted: list[str | None]) -> Records:
+        texts = Texts.of_bytes(objects)
+        return JsonFields(wanted).scan_spans(*texts, np.full(len(objects), GOOD, np.uint8))
+
+    return chooser.choose(Offer(names, of_text, sample, is_complete=False))
+
+
+def _has_only_sessions(names: list[str], options: LogOptions) -> bool:
+    if options.no_cookies or options.cookie_field:
+        return False
+    return all(lifetime(name) == Lifetime.SESSION for name in candidates("cookie", names, options))
+
+
+def _paths_in(samples: Iterable[bytes | None]) -> tuple[list[str], set[str]]:
+    """The dotted paths at which some object holds a plain value, and those at which at least half hold text."""
+    texts, objects = Counter[str](), 0
+    for sample in samples:
+        try:
+            value = json.loads((sample or b"").decode("utf-8-sig", errors="replace"))
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(value, dict):
+            objects += 1
+            for path, inner in _leaves(value, "", MAX_DEPTH):
+                texts[path] += isinstance(inner, str) and not is_number(inner)
+    return list(texts), {path for path, count in texts.items() if count >= max(objects / 2, ENOUGH_OBJECTS)}
+
+
+def _leaves(value: dict[str, object], prefix: str, depth: int) -> Iterator[tuple[str, object]]:
+    for key, inner in value.items():
+        if isinstance(inner, dict):
+            yield from _leaves(inner, f"{prefix}{key}.", depth - 1) if depth else ()
+        # JSON inside a string is no plain value either: OpenSearch's "query" is the request that it ran.
+        elif not isinstance(inner, list) and not (isinstance(inner, str) and inner.startswith('{"')):
+            yield prefix + key, inner

@@ -1,0 +1,171 @@
+"""Which fields are read, and what their values mean: alike in text files, tables and Kafka messages."""
+
+import json
+import logging
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs.messages import MessageParser, with_fields_of
+from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.reader import LogReader
+
+
+def as_messages(rows):
+    return [json.dumps(row).encode() for row in rows]
+
+
+@pytest.fixture
+def read(request, tmp_path):
+    def events(rows, **options):
+        rows, options, path = (
+            [{"ts": "2011-10-04", "q": "x"} | row for row in rows],
+            LogOptions(**options),
+            tmp_path / "a",
+        )
+        if request.param == "kafka":
+            return MessageParser(with_fields_of(as_messages(rows), options)).parse(as_messages(rows)).events
+        table = pl.DataFrame(rows, infer_schema_length=None)
+        {"csv": table.write_csv, "json": table.write_ndjson, "parquet": table.write_parquet}[request.param](path)
+        [batch] = LogReader(path, options).batches()
+        return batch.events
+
+    return events
+
+
+everywhere = pytest.mark.parametrize("read", ["csv", "json", "parquet", "kafka"], indirect=True)
+nested = pytest.mark.parametrize("read", ["json", "parquet", "kafka"], indirect=True)
+
+
+def rows_of(**columns):
+    """A letter is a value, and a dot is none."""
+    rows = zip(*columns.values(), strict=True)
+    return [{name: value.strip(".") or None for name, value in zip(columns, row, strict=True)} for row in rows]
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("columns", "chosen"),
+    [
+        ({"session_id": "123456", "customer_id": "aaabbc"}, "customer_id"),
+        ({"sid": "123456", "visit_id": "123456", "Device ID": "aaabb."}, "Device ID"),
+        ({"cookie": "123456", "user_id": "aaabbc"}, "user_id"),
+        ({"cookie": "112233", "user_id": "ababab"}, "user_id"),
+        ({"cookie": "123456", "visitor_id": "aaabbc"}, "visitor_id"),
+        ({"user_id": "123456", "account_id": "aaabbc"}, "account_id"),
+        ({"visit_id": "123456", "session_id": "aaabbc"}, "session_id"),
+        ({"userId": "..a...", "anonymousId": "111223"}, "anonymousId"),
+        ({"user_id": "......", "user_pseudo_id": "111223", "session": "123456"}, "user_pseudo_id"),
+        ({"session_id": "123456", "device": "mmmddd", "user_agent": "mmmddd"}, "session_id"),
+        ({"userId": "aaa...", "anonymousId": "123456"}, None),
+        ({"session_id": "123456", "user_id": "a....."}, None),
+        ({"cookie": "123456", "account_id": "aaaaaa"}, None),
+        ({"cookie": "112233", "device_id": "ababab"}, None),
+    ],
+)
+def test_the_identifier_that_lives_longest_is_the_cookie(read, columns, chosen):
+    if chosen:
+        assert read(rows_of(**columns)).cookies.strings() == [value.strip(".") for value in columns[chosen]]
+    else:
+        with pytest.raises(VoxfitError, match="--cookie-field"):
+            read(rows_of(**columns))
+
+
+@nested
+@pytest.mark.parametrize("user", [{"user": {"id": "a"}}, {"context": {"device": {"id": "a"}}}, {"p": {"userId": "a"}}])
+def test_an_inner_user_wins_over_an_outer_session(read, user):
+    assert read([{"session_id": "1"} | user, {"session_id": "2"} | user]).cookies.strings() == ["a", "a"]
+
+
+def test_the_logs_of_a_run_agree_on_the_cookie_and_it_is_announced_once(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("voxfit_streams"), "propagate", True)
+    caplog.set_level(logging.INFO, "voxfit_streams")
+    logs = [
+        pl.DataFrame({"user_id": users, "cookie": ["1", "2"], "ts": "2011-10-04", "q": query})
+        for users, query in [(["a", "a"], "x"), (["a", None], "y")]
+    ]
+    assert [batch.events.cookies.strings() for batch in LogReader(logs, LogOptions()).batches()] == [
+        ["a", "a"],
+        ["a", ""],
+    ]
+    assert [line for line in caplog.messages if "Fields" in line] == ["Fields: cookie 'user_id', time 'ts', query 'q'."]
+    with pytest.raises(VoxfitError, match="--cookie-field"):
+        list(LogReader(logs[::-1], LogOptions()).batches())
+
+
+@everywhere
+def test_markers_are_no_cookie_and_no_query(read):
+    markers = ["NULL", "null", "None", "\\N", "-", "undefined", "(not set)"]
+    events = read(
+        [{"cookie": text, "q": text} for text in [*markers, "nullah"]] + [{"cookie": "NULL"}, {"cookie": "\\N"}]
+    )
+    assert events.queries.strings() == ["null", "None", "-", "undefined", "(not set)", "nullah", "x", "x"]
+    assert events.cookies.strings() == ["", "", "", "", "", "nullah", "", ""]
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "name", ["Event count", "count", "COUNT(*)", "Total Unique Searches", "freq", "n", "Impressions"]
+)
+def test_a_count_is_never_taken_for_one(read, name):
+    rows = [{name: count} for count in (900, 0, 2)]
+    with pytest.raises(VoxfitError, match="--count-field"):
+        read(rows, no_cookies=True)
+    assert read(rows, no_cookies=True, count_field=name).weights.tolist() == [900, 2]
+    assert read(rows, no_cookies=True, count_field="none").weights is None
+
+
+@everywhere
+def test_counts_as_reports_write_them(read):
+    rows = [{"searches": count} for count in ("1,200", "1\xa0200", "1200.0", "1200", "12,00")]
+    with pytest.raises(VoxfitError, match="--count-field"):
+        read(rows, no_cookies=True)
+    assert read(rows, no_cookies=True, count_field="searches").weights.tolist() == [1200] * 4 + [12]
+
+
+@pytest.mark.parametrize("count", ["1.200", "1.000", "-3", "2.5", "", "<10", "9" * 19])
+def test_one_unreadable_count_fails_the_run(count):
+    table = pl.DataFrame({"ts": "2011-10-04", "q": "x", "n": ["1"] * 999 + [count]})
+    with pytest.raises(VoxfitError, match="line 1000: 1 row is without a whole number"):
+        list(LogReader(table, LogOptions(no_cookies=True, count_field="n")).batches())
+
+
+@everywhere
+def test_other_numbers_are_no_counts(read):
+    assert read([{"result_count": 7, "num_results": 7, "PopularityScore": 7}], no_cookies=True).weights is None
+
+
+@nested
+def test_selectors_pick_from_lists_of_keys_and_values(read):
+    def pairs(**values):
+        return {"params": [{"value": {"text": text}, "key": key} for key, text in values.items()]}
+
+    rows = [
+        pairs(page='"]}', term='55" é', user="a"),
+        pairs(user="b", term="y"),
+        pairs(user="c", term="z"),
+        pairs(page="1"),
+    ]
+    paths = {"query_field": "params[key=term].value.text", "cookie_field": "params[key='user'].value.text"}
+    events = read(rows, where="\"params[key=user].value.text\" <> 'c'", **paths)
+    assert (events.cookies.strings(), events.queries.strings()) == (["a", "b"], ['55" é', "y"])
+
+
+texts = st.text('a"\\[]{}é', min_size=1, max_size=3)
+items = st.fixed_dictionaries(
+    {}, optional={"k": st.sampled_from("ab"), "v": texts, "inner": st.just([{"k": "a", "v": "no"}])}
+)
+
+
+@given(st.lists(st.lists(items | texts | st.just([{"k": "a", "v": "no"}])) | texts | items))
+def test_a_selector_equals_a_plain_search(lists):
+    def search(items):
+        dicts = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+        return next((item.get("v") for item in dicts if item.get("k") == "a"), None)
+
+    parser = MessageParser(LogOptions(query_field="p[k=a].v"))
+    events = parser.parse(as_messages({"timestamp": "2011-10-04", "p": items} for items in lists)).events
+    assert events.queries.strings() == list(filter(None, map(search, lists)))
