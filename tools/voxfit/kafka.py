@@ -79,7 +79,6 @@ def worker(
     **keywords: Unpack[WorkerKeywords],
 ) -> None:
     """Count a topic's queries and publish each day's results, until SIGTERM or Ctrl-C. Call it from the main thread."""
-    from zoneinfo import ZoneInfo
 
     from voxfit_models.vocabulary.partials import Vocabulary
     from voxfit_streams.kafka.protocol.clock import Clock
@@ -92,7 +91,7 @@ def worker(
     connection, others = _connection_and_others(keywords, WorkerKeywords)
     rules, options, _ = JobSettings.of(others)
     topics, settings = Topics(app_id), Settings(topic, rules, options, window, _day("start", start), shards)
-    clock = Clock(ZoneInfo(options.timezone), _seconds("grace", grace), _seconds("idle", idle))
+    clock = Clock(options.zone, _seconds("grace", grace), _seconds("idle", idle))
     secret = load_secret(Path(secret_file) if secret_file else None, Path(state))
     check_list = Vocabulary.of_words(read_word_list(Path(check)), secret) if check else None
     study = LiveStudy(topics, settings, secret, clock, check_list)

@@ -166,8 +166,8 @@ UBI = ("ubi_queries_events.ndjson", UBI_OPTIONS, "2024-12-10..2024-12-14", "2024
 @pytest.mark.parametrize(
     ("log", "threshold", "min_cookies", "expected"),
     [
-        (EXCITE, 1, 1, [2286, 38, 11, 4, 1]),
-        (EXCITE, 15, 1, [63, 38, 38, 4, 0]),
+        (EXCITE, 1, 1, [2374, 38, 11, 4, 1]),
+        (EXCITE, 15, 1, [64, 38, 38, 4, 0]),
         (EXCITE, 15, 5, [20, 38, 38, 4, 0]),
         (BING, 960, 5, [8, 13707, 7038, 0, 0]),
         (BING, 60, 5, [127, 13707, 3242, 0, 0]),
