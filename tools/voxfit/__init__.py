@@ -5,8 +5,22 @@ The functions import the heavy libraries when they are called, so that importing
 """
 
 from voxfit import gmm, kafka, speech
+from voxfit.bundles import pronounce, transcribe
 from voxfit.scoring import wer
 from voxfit.vocabulary import check, demo, replay, study
 from voxfit_models.errors import UsageError, VoxfitError
 
-__all__ = ["UsageError", "VoxfitError", "check", "demo", "gmm", "kafka", "replay", "speech", "study", "wer"]
+__all__ = [
+    "UsageError",
+    "VoxfitError",
+    "check",
+    "demo",
+    "gmm",
+    "kafka",
+    "pronounce",
+    "replay",
+    "speech",
+    "study",
+    "transcribe",
+    "wer",
+]

@@ -22,6 +22,8 @@ COMMANDS = {
     "replay": ("vocabulary:replay", "Build vocabularies from recorded logs and score later days."),
     "study": ("vocabulary:study", "Recommend a vocabulary to ship, and how often to refresh it."),
     "check": ("vocabulary:check", "Score an existing word list or lexicon on recorded logs."),
+    "pronounce": ("bundles:pronounce", "Print pronunciations for any words."),
+    "transcribe": ("bundles:transcribe", "Recognise audio files with a bundle."),
     "worker": ("kafka:worker", "Run the study continuously on a Kafka topic."),
     "publish": ("kafka:publish", "Send recorded logs to a Kafka topic."),
     "results": ("kafka:results", "Fetch the workers' rates and vocabularies."),

@@ -1,0 +1,1 @@
+"""How a word is said, learnt from a dictionary in any alphabet and phone set."""

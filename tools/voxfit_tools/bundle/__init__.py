@@ -1,0 +1,1 @@
+"""A whole recogniser in one folder: building, writing and reading it."""
