@@ -43,7 +43,8 @@ def _is_binary(head: bytes) -> bool:
 def _unigrams(lines: Iterator[bytes]) -> list[bytes]:
     """None at all if the file ends among them. Bytes are split, because a no-break space may stand inside a word."""
     words: list[bytes] = []
-    if any(line.strip() == b"\\1-grams:" for line in lines):
+    # The comments above the data may explain the format, with its marks.
+    if all(any(line.strip().removeprefix(BOM_UTF8) == mark for line in lines) for mark in (b"\\data\\", b"\\1-grams:")):
         for line in lines:
             if line.lstrip().startswith(b"\\"):
                 return words

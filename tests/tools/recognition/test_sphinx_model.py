@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pocketsphinx import Decoder
 
 from tests.tools.recognition.toy_corpus import SENONES
@@ -14,7 +16,8 @@ from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode
 from voxfit_tools.recognition.sphinx.arrays import read_array, write_array
-from voxfit_tools.recognition.sphinx.definition import read_model_definition
+from voxfit_tools.recognition.sphinx.mdef import compact_definition, read_model_definition
+from voxfit_tools.recognition.sphinx.packing import pack
 from voxfit_tools.recognition.sphinx_model import EN_US, export_model, read_model
 
 FILES = ["mdef", "means", "variances", "mixture_weights", "transition_matrices", "feat.params"]
@@ -30,18 +33,19 @@ def hypotheses(toy, folder):
     return decode(corpus.utterances("test"), model, corpus.dictionary(model), corpus.language_model()).hypotheses
 
 
-def test_an_uneven_model_loads_in_stock_pocketsphinx_and_padding_changes_nothing(toy, tmp_path):
+def test_an_uneven_model_loads_in_stock_pocketsphinx_and_packing_changes_nothing(toy, tmp_path):
     base = read_model(toy.model)
     mixtures = base.mixtures().mixtures()
     unused = base.definition.senones[-1, 0]
     _, mean, variance = mixtures[unused]
-    # Eight components that no frame is near make every other senone carry eight of padding.
+    # Eight components that no frame is near make the codebooks nine wide.
     far = mean + 1000 * np.arange(9)[:, None]
     mixtures[unused] = Mixture(np.array([1.0] + [0.0] * 8), far, variance.repeat(9, axis=0))
     uneven = MixtureModel.from_mixtures(mixtures)
     export_model(uneven, base, tmp_path)
     assert Decoder(hmm=str(tmp_path), dict=str(toy.corpus / "etc/toy.dic"), lm=None).lookup_word("MA") == "M AA"
     again = read_model(tmp_path)
+    assert again.means[0].shape[:2] == (3, 9)
     assert again.gaussians(np.arange(SENONES)) == SENONES + 8
     np.testing.assert_allclose(again.mixtures().means, uneven.means, rtol=1e-6)
     assert hypotheses(toy, tmp_path) == hypotheses(toy, toy.model)
@@ -168,3 +172,41 @@ def test_an_export_replaces_an_export_without_a_record_but_no_other_model(toy, t
     export_model(base.mixtures(), base, old)
     with pytest.raises(VoxfitError, match="would be replaced"):
         export_model(base.mixtures(), base, shutil.copytree(EN_US, tmp_path / "en-us"))
+
+
+@given(st.lists(st.integers(1, 20), min_size=2, max_size=200))
+def test_packing_keeps_every_mixture_and_wastes_little(sizes):
+    random, count = np.random.default_rng(0), sum(sizes)
+    model = MixtureModel(np.arange(len(sizes)), sizes, random.random(count), *random.random((2, count, 30)))
+    packed = pack(model, random.integers(9, size=len(sizes)))
+    for senone, mixture in model.mixtures().items():
+        own, codebook = packed.weights[senone] > 0, packed.codebooks[senone]
+        stored = packed.weights[senone, own], packed.means[codebook, own], packed.variances[codebook, own]
+        assert all(
+            np.array_equal(ours, theirs.astype(np.float32)) for ours, theirs in zip(stored, mixture, strict=True)
+        )
+    assert (len(packed.means) - 1) * packed.means.shape[1] < 2 * count
+
+
+def test_a_compact_definition_gives_every_triphone_the_same_hmm(toy, en_us, tmp_path):
+    (tmp_path / "mdef").write_bytes(compact_definition(en_us.definition))
+    whole, compact = en_us.definition, read_model_definition(tmp_path / "mdef")
+    np.testing.assert_array_equal(whole.triphones < 0, compact.triphones < 0)
+    for values in ("senones", "transition_ids", "hmm_phones"):
+        found = (getattr(each, values)[each.triphones[each.triphones >= 0]] for each in (whole, compact))
+        np.testing.assert_array_equal(*found)
+    assert (tmp_path / "mdef").stat().st_size < 0.6 * (EN_US / "mdef").stat().st_size
+    other = shutil.copytree(EN_US, tmp_path / "model")
+    shutil.copy(tmp_path / "mdef", other)
+    assert hypotheses(toy, other) == hypotheses(toy, EN_US)
+
+
+def test_a_model_of_version_0_1_0_with_padding_is_read(toy, tmp_path):
+    base = read_model(toy.model)
+    old = shutil.copytree(base.folder.with_name("model-flat"), tmp_path / "old")
+    single = base.mixtures()
+    for name, real, filler in (("means", single.means, 1e4), ("variances", single.variances, 1)):
+        write_array(old / name, np.stack([real, np.full_like(real, filler)], axis=1), (SENONES, 1, 2, 39))
+    write_array(old / "mixture_weights", np.tile([1, 0], (SENONES, 1, 1)))
+    np.testing.assert_array_equal(read_model(old).mixtures().means, single.means)
+    assert hypotheses(toy, old) == hypotheses(toy, toy.model)

@@ -16,10 +16,14 @@ from voxfit_tools.recognition.sphinx.arrays import (
     read_array,
     read_gaussians,
     read_sendump,
+    read_senone_map,
     write_array,
+    write_senone_map,
 )
-from voxfit_tools.recognition.sphinx.definition import SILENCE, ModelDefinition, read_model_definition
-from voxfit_tools.recognition.sphinx.model import PADDING_MEAN, SphinxModel
+from voxfit_tools.recognition.sphinx.definition import SILENCE, ModelDefinition
+from voxfit_tools.recognition.sphinx.mdef import compact_definition, read_model_definition
+from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.packing import pack
 from voxfit_tools.recognition.sphinx.settings import read_feature_settings, write_feature_settings
 
 EN_US = Path(get_model_path("en-us")) / "en-us"
@@ -35,7 +39,10 @@ MODEL_FILES = (
     "feat.params",
     "noisedict",
 )
-COPIED_FILES = ("mdef", "noisedict", "transition_matrices")
+COPIED_FILES = ("noisedict", "transition_matrices")
+PACKING_SETTINGS = ("topn", "mixwfloor")
+"""The decoder must look at a whole codebook, since its best Gaussians may be another senone's, and keep zeros small."""
+ZERO_WEIGHT = "1e-12"
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -71,13 +78,8 @@ def read_model(folder: Path | str | None = None) -> SphinxModel:
     weights = read_sendump(weights_file, *shape) if weights_file.name == "sendump" else read_array(weights_file)
     if weights.shape != shape or weights.min() < 0:
         raise broken(weights_file, f"it does not hold {shape[2]} weights for each of {shape[0]} senones")
-    codebooks = {
-        1: np.zeros(definition.senone_count, np.int64),
-        definition.senone_count: np.arange(definition.senone_count),
-        len(definition.phones): definition.senone_phones,
-    }.get(len(means[0]))
-    if codebooks is None:
-        raise broken(folder, f"its means are for {len(means[0])} senones and its mdef for {definition.senone_count}")
+    codebooks = _read_codebooks(folder, definition, len(means[0]))
+    packed = (folder / "senmgau").exists() and len(means) == 1 and _shares_no_mixture(weights[:, 0], codebooks)
     fillers: Dictionary = {word: [(SILENCE,)] for word in ("<s>", "</s>", "<sil>")}
     if (folder / "noisedict").exists():
         fillers |= read_dictionary(folder / "noisedict", definition.phones)
@@ -92,6 +94,7 @@ def read_model(folder: Path | str | None = None) -> SphinxModel:
         codebooks,
         means,
         variances,
+        packed,
     )
 
 
@@ -102,24 +105,59 @@ def export_model(mixtures: MixtureModel, base: SphinxModel, folder: Path, transf
     A senone that `mixtures` lacks takes the base's, collapsed to one Gaussian.
     """
     whole = mixtures.filled_from(base.collapsed(transform))
-    stored_transform = base.transform if transform is None else transform
-    real = np.arange(whole.components.max()) < whole.components[:, None]
-    (count, width), dimensions = real.shape, whole.dimensions
-    weights = np.zeros((count, width), np.float32)
-    means = np.full((count, width, dimensions), PADDING_MEAN, np.float32)
-    variances = np.ones_like(means)
-    weights[real], means[real], variances[real] = whole.weights, whole.means, whole.variances
-    settings = {name: value for name, value in base.feature_settings.items() if name not in ("svspec", "model")}
+    left_out = ("svspec", "model", *(PACKING_SETTINGS if base.packed else ()))
+    settings = {name: value for name, value in base.feature_settings.items() if name not in left_out}
     with OutputFolder(folder, MODEL, model_files(base.folder)).writing() as staging:
         for name in COPIED_FILES:
             if (base.folder / name).exists():
                 shutil.copyfile(base.folder / name, staging / name)
-        write_feature_settings(staging / "feat.params", settings)
-        write_array(staging / "means", means, (count, 1, width, dimensions))
-        write_array(staging / "variances", variances, (count, 1, width, dimensions))
-        write_array(staging / "mixture_weights", weights[:, None])
-        if stored_transform is not None:
-            write_array(staging / "feature_transform", stored_transform[None], version="0.1")
+        write_acoustics(staging, whole, base.definition, settings, base.transform if transform is None else transform)
+
+
+def write_acoustics(
+    folder: Path,
+    mixtures: MixtureModel,
+    definition: ModelDefinition,
+    settings: dict[str, str],
+    transform: np.ndarray | None,
+) -> None:
+    """Write all of a model but its transitions and fillers, with no more room than its Gaussians need."""
+    packed = pack(mixtures, definition.phone_states)
+    codebooks, width, dimensions = packed.means.shape
+    (folder / "mdef").write_bytes(compact_definition(definition))
+    write_array(folder / "means", packed.means, (codebooks, 1, width, dimensions))
+    write_array(folder / "variances", packed.variances, (codebooks, 1, width, dimensions))
+    write_array(folder / "mixture_weights", packed.weights[:, None])
+    if packed.shared:
+        write_senone_map(folder / "senmgau", packed.codebooks)
+        settings = settings | dict(zip(PACKING_SETTINGS, (str(width), ZERO_WEIGHT), strict=True))
+    write_feature_settings(folder / "feat.params", settings)
+    if transform is not None:
+        write_array(folder / "feature_transform", transform[None], version="0.1")
+
+
+def _read_codebooks(folder: Path, definition: ModelDefinition, count: int) -> np.ndarray:
+    """For each senone, its codebook. Without a map, the decoder tells that from how many there are."""
+    if (folder / "senmgau").exists():
+        codebooks = read_senone_map(folder / "senmgau")
+        if len(codebooks) != definition.senone_count or codebooks.min() < 0 or codebooks.max() >= count:
+            raise broken(folder / "senmgau", "it does not match the mdef and the means")
+        return codebooks
+    if count == definition.senone_count:
+        return np.arange(count)
+    if count == len(definition.phones):
+        return definition.senone_phones
+    if count == 1:
+        return np.zeros(definition.senone_count, np.int64)
+    raise broken(folder, f"its means are for {count} senones and its mdef for {definition.senone_count}")
+
+
+def _shares_no_mixture(weights: np.ndarray, codebooks: np.ndarray) -> bool:
+    """Whether senones that have a Gaussian in common have the very same mixture, as rare ones do."""
+    mixtures = np.unique(np.column_stack([codebooks, weights]), axis=0)
+    users = np.zeros((codebooks.max() + 1, weights.shape[1]))
+    np.add.at(users, mixtures[:, 0].astype(int), mixtures[:, 1:] > 0)
+    return bool(users.max() <= 1)
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

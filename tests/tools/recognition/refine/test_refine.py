@@ -50,7 +50,7 @@ def test_the_command_writes_a_better_model_within_the_budget(voxfit, toy, tmp_pa
     assert model.components.sum() == result.json["gaussians"] + SENONES - result.json["senones"]
     assert model.transform.shape == (result.json["dimensions"], 39)
     assert np.all(np.diff(result.json["objectives"][:3]) > 0)
-    for name in ("mdef", "transition_matrices", "noisedict"):
+    for name in ("transition_matrices", "noisedict"):
         assert (tmp_path / name).read_bytes() == (toy.model / name).read_bytes()
     assert errors(toy.corpus, tmp_path, "train").errors < errors(toy.corpus, toy.model, "train").errors
 
@@ -180,4 +180,5 @@ def test_an4(voxfit, shared_data, tmp_path):
     corpus, base = shared_data / "speech/an4", shared_data / "speech/models/sphinxtrain_8"
     result = voxfit("speech", "refine", corpus, "--model", base, "--budget", 812, "--out", tmp_path, "--json").json
     assert result["gaussians"] <= 812
+    assert 2 * sum(map(len, contents(tmp_path).values())) < sum(map(len, contents(base).values()))
     assert errors(corpus, tmp_path).errors < 104  # What the base makes.

@@ -61,6 +61,21 @@ def write_array(path: Path, values: np.ndarray, sizes: Sequence[int] | None = No
     path.write_bytes(_header(version) + counts.tobytes() + values.astype("<f4").tobytes())
 
 
+def read_senone_map(path: Path) -> np.ndarray:
+    """For each senone, its codebook."""
+    sizes, _ = _read_words(path)
+    # From version 1.2, the number of codebooks comes first.
+    for start in (2, 1):
+        if sizes[start - 1] == len(sizes) - start:
+            return sizes[start:].astype(np.int64)
+    raise broken(path, "its length does not match its sizes, so it is cut short or damaged")
+
+
+def write_senone_map(path: Path, codebooks: np.ndarray) -> None:
+    words = np.array([BYTE_ORDER_MARK, codebooks.max() + 1, len(codebooks), *codebooks], "<u4")
+    path.write_bytes(_header("1.2") + words.tobytes())
+
+
 def has_our_header(path: Path) -> bool:
     if not path.is_file():
         return False
@@ -80,7 +95,7 @@ def _read_words(path: Path) -> tuple[np.ndarray, np.ndarray]:
     order = {BYTE_ORDER_MARK.to_bytes(4, "little"): "<", BYTE_ORDER_MARK.to_bytes(4, "big"): ">"}.get(body[:4])
     if not header.startswith(b"s3\n") or not end or not order:
         raise broken(path, "this is not a Sphinx parameter file")
-    if len(body) % 4 or len(body) < 28:
+    if len(body) % 4 or len(body) < 24:
         raise broken(path, "it is cut short")
     words = np.frombuffer(body, f"{order}u4")[1:].astype(np.uint32)
     if b"chksum0" in header:

@@ -1,6 +1,7 @@
 """A Sphinx acoustic model in memory."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,10 @@ from voxfit_models.mixture.model import MixtureModel
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx.arrays import broken
 from voxfit_tools.recognition.sphinx.definition import ModelDefinition
+from voxfit_tools.recognition.sphinx.packing import EMPTY_SLOT_MEAN
 
 VARIANCE_FLOOR = 1e-4
 """The decoder's own floor."""
-PADDING_MEAN = 1e4
-"""The decoder picks its best components without their weights, so padding must lie far from every frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class SphinxModel:
     means: list[np.ndarray]
     """For each stream, codebooks x densities x dimensions."""
     variances: list[np.ndarray]
+    packed: bool = False
+    """Whether senones share codebooks only to save room, with no weight on each other's Gaussians."""
 
     @property
     def dimensions(self) -> int:
@@ -59,25 +61,35 @@ class SphinxModel:
     @property
     def continuous(self) -> bool:
         """Whether each senone has Gaussians of its own over the whole frame."""
-        return len(self.means) == 1 and len(self.means[0]) == len(self.weights)
+        return len(self.means) == 1 and (self.packed or len(self.means[0]) == len(self.weights))
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """Senones x densities: whether that slot of the senone's codebook is part of its mixture."""
+        filled = (self.means[0][:, :, 0] != EMPTY_SLOT_MEAN)[self.codebooks]
+        return filled & (self.weights[:, 0] > 0) if self.packed else filled
 
     @property
     def components(self) -> np.ndarray:
-        """For each senone, how many Gaussians it mixes, less padding."""
-        return (self.means[0][:, :, 0] != PADDING_MEAN).sum(axis=1)[self.codebooks]
+        """For each senone, how many Gaussians it mixes."""
+        return self.members.sum(axis=1)
 
     def gaussians(self, senones: np.ndarray) -> int:
-        """The Gaussians of these senones. Shared ones count once, and the streams of one density count as one."""
-        _, first = np.unique(self.codebooks[senones], return_index=True)
-        return int(self.components[senones][first].sum())
+        """The Gaussians of these senones. A tied model's count once, and the streams of one density count as one."""
+        if not self.continuous:
+            senones = senones[np.unique(self.codebooks[senones], return_index=True)[1]]
+        return int(self.components[senones].sum())
 
     def mixtures(self) -> MixtureModel:
-        """Every senone's mixture, less padding; one Gaussian each if senones share theirs."""
+        """Every senone's mixture; one Gaussian each if the model is tied."""
         if not self.continuous:
             return self.collapsed()
-        real = self.means[0][:, :, 0] != PADDING_MEAN
-        variances = np.maximum(self.variances[0][real], VARIANCE_FLOOR)
-        return MixtureModel(self.codebooks, self.components, self.weights[:, 0][real], self.means[0][real], variances)
+        senones, slots = np.nonzero(self.members)
+        means, variances = (table[0][self.codebooks[senones], slots] for table in (self.means, self.variances))
+        weights = self.weights[senones, 0, slots]
+        return MixtureModel(
+            np.arange(len(self.weights)), self.components, weights, means, variances.clip(VARIANCE_FLOOR)
+        )
 
     def collapsed(self, transform: np.ndarray | None = None) -> MixtureModel:
         """Each senone as one Gaussian: over the frames that this model scores, or over those that `transform` gives."""
