@@ -86,8 +86,8 @@ def demo(
     **keywords: Unpack[RuleKeywords],
 ) -> "VocabularyResults":
     """Make up a small shop's query log, and study it."""
-    from voxfit_streams.logs.synthetic import write_demo_log
+    from voxfit_streams.logs.demo.log import write_demo_log
 
     JobSettings.of(keywords)
-    log = write_demo_log(Path(out) / "demo-log.tsv.gz")
+    log = write_demo_log(Path(out))
     return study(log, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords)

@@ -1,15 +1,11 @@
-"""Made-up query logs, for the demo and the benchmarks."""
+"""Query logs of any size with the word statistics of web search, for the benchmarks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from xopen import xopen
-
-from voxfit_streams.files import whole_file
 
 FIRST_DAY = datetime(2011, 10, 4, tzinfo=UTC)
 _SYLLABLES = pl.Series([consonant + vowel for consonant in "bcdfghjklmnprstvwxyz" for vowel in "aeiou"])
@@ -35,7 +31,6 @@ class Language:
 
 WEB_SEARCH = Language(knee=9_500, tail=0.51)
 """Gives the growth of vocabulary with threshold that Chelba et al. measured."""
-SMALL_SHOP = Language(knee=80, tail=2.4, turnover=0.0005)
 
 
 def _spell(ranks: np.ndarray) -> pl.Series:
@@ -66,9 +61,3 @@ def make_days(queries_a_day: int, days: int, language: Language = WEB_SEARCH, se
                 "query": queries.zip_with(pl.Series(random.random(queries_a_day) > 0.1), queries.str.to_titlecase()),
             }
         )
-
-
-def write_demo_log(path: Path) -> Path:
-    with whole_file(path) as staged, xopen(staged, "wb", threads=0) as file:
-        file.write(pl.concat(make_days(10_000, 105, SMALL_SHOP)).write_csv(separator="\t").encode())
-    return path
