@@ -45,7 +45,7 @@ def test_an_uneven_model_loads_in_stock_pocketsphinx_and_packing_changes_nothing
     export_model(uneven, base, tmp_path)
     assert Decoder(hmm=str(tmp_path), dict=str(toy.corpus / "etc/toy.dic"), lm=None).lookup_word("MA") == "M AA"
     again = read_model(tmp_path)
-    assert again.means[0].shape[:2] == (3, 9)
+    assert again.means[0].shape[1] == 9 and len(again.means[0]) < SENONES / 3
     assert again.gaussians(np.arange(SENONES)) == SENONES + 8
     np.testing.assert_allclose(again.mixtures().means, uneven.means, rtol=1e-6)
     assert hypotheses(toy, tmp_path) == hypotheses(toy, toy.model)
@@ -178,14 +178,17 @@ def test_an_export_replaces_an_export_without_a_record_but_no_other_model(toy, t
 def test_packing_keeps_every_mixture_and_wastes_little(sizes):
     random, count = np.random.default_rng(0), sum(sizes)
     model = MixtureModel(np.arange(len(sizes)), sizes, random.random(count), *random.random((2, count, 30)))
-    packed = pack(model, random.integers(9, size=len(sizes)))
+    states = np.arange(len(sizes)) % 9
+    packed = pack(model, states // 3, states)
+    for plain in range(min(9, len(sizes))):
+        assert set(states[packed.codebooks == packed.codebooks[plain]] // 3) == {plain // 3}
     for senone, mixture in model.mixtures().items():
         own, codebook = packed.weights[senone] > 0, packed.codebooks[senone]
         stored = packed.weights[senone, own], packed.means[codebook, own], packed.variances[codebook, own]
         assert all(
             np.array_equal(ours, theirs.astype(np.float32)) for ours, theirs in zip(stored, mixture, strict=True)
         )
-    assert (len(packed.means) - 1) * packed.means.shape[1] < 2 * count
+    assert (len(packed.means) - 4) * packed.means.shape[1] < 2 * count
 
 
 def test_a_compact_definition_gives_every_triphone_the_same_hmm(toy, en_us, tmp_path):

@@ -122,7 +122,7 @@ def write_acoustics(
     transform: np.ndarray | None,
 ) -> None:
     """Write all of a model but its transitions and fillers, with no more room than its Gaussians need."""
-    packed = pack(mixtures, definition.phone_states)
+    packed = pack(mixtures, definition.senone_phones, definition.phone_states)
     codebooks, width, dimensions = packed.means.shape
     (folder / "mdef").write_bytes(compact_definition(definition))
     write_array(folder / "means", packed.means, (codebooks, 1, width, dimensions))

@@ -1,8 +1,8 @@
 """Mixtures of unequal sizes, in codebooks of the one size that a Sphinx model allows.
 
 Several senones share a codebook, each with a weight of zero on the others' Gaussians. The decoder has no true zero,
-and lets those count at e⁻²⁶. So senones of one phone are put together: a near neighbour's Gaussian, weighed so low,
-hardly ever beats a senone's own. They also tend to be scored in the same frames, which saves time.
+and lets those count at e⁻²⁶. Its search bears that, but its lookahead can get stuck in a phone that has borrowed
+another's sound. The lookahead scores the senones without context, so these share only with their own phone.
 """
 
 from collections import defaultdict
@@ -38,13 +38,13 @@ class Packed:
         return not np.array_equal(self.codebooks, np.arange(len(self.codebooks)))
 
 
-def pack(model: MixtureModel, phone_states: np.ndarray) -> Packed:
-    """Senones with the very same Gaussians, as rare ones have, take the same slots."""
+def pack(model: MixtureModel, phones: np.ndarray, phone_states: np.ndarray) -> Packed:
+    """`phones` and `phone_states` are by senone. Those with the very same Gaussians, as rare ones have, share slots."""
     mixtures = list(model.mixtures().values())
     firsts: dict[bytes, int] = {}
     twins = [firsts.setdefault(each.means.tobytes() + each.variances.tobytes(), at) for at, each in enumerate(mixtures)]
     sizes = {senone: len(mixtures[senone].weights) for senone in firsts.values()}
-    width, filled = _best_layout(sizes, phone_states, model)
+    width, filled = _best_layout(sizes, phones.tolist(), phone_states.tolist(), model)
 
     means = np.full((len(filled), width, model.dimensions), EMPTY_SLOT_MEAN, np.float32)
     variances, places = np.ones_like(means), {}
@@ -60,11 +60,13 @@ def pack(model: MixtureModel, phone_states: np.ndarray) -> Packed:
     return Packed(np.array([places[twin][0] for twin in twins]), weights, means, variances)
 
 
-def _best_layout(sizes: dict[int, int], phone_states: np.ndarray, model: MixtureModel) -> tuple[int, list[list[int]]]:
+def _best_layout(
+    sizes: dict[int, int], phones: list[int], states: list[int], model: MixtureModel
+) -> tuple[int, list[list[int]]]:
     """The slots in a codebook, and each codebook's senones."""
     largest = max(sizes.values())
     layouts = {
-        width: _fill(sizes, phone_states, width) for width in range(largest, max(largest, WIDEST_WORTH_TRYING) + 1)
+        width: _fill(sizes, phones, states, width) for width in range(largest, max(largest, WIDEST_WORTH_TRYING) + 1)
     }
     floats = {
         width: width * (len(filled) * 2 * model.dimensions + len(model.senones)) for width, filled in layouts.items()
@@ -73,11 +75,35 @@ def _best_layout(sizes: dict[int, int], phone_states: np.ndarray, model: Mixture
     return width, layouts[width]
 
 
-def _fill(sizes: dict[int, int], phone_states: np.ndarray, width: int) -> list[list[int]]:
-    """Best fit, largest first. Of the codebooks that fit best, a senone takes that of the nearest phone and state."""
+def _fill(sizes: dict[int, int], phones: list[int], states: list[int], width: int) -> list[list[int]]:
+    plain: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    in_context: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for senone, size in sizes.items():
+        (plain if states[senone] == senone else in_context)[phones[senone]][senone] = size
+    filled = []
+    for phone, own in plain.items():
+        for senones in _best_fit(own, states, width):
+            guests = _fullest(in_context[phone], width - sum(own[senone] for senone in senones))
+            in_context[phone] = {senone: size for senone, size in in_context[phone].items() if senone not in guests}
+            filled.append([*senones, *guests])
+    others = {senone: size for own in in_context.values() for senone, size in own.items()}
+    return filled + _best_fit(others, states, width)
+
+
+def _fullest(sizes: dict[int, int], room: int) -> tuple[int, ...]:
+    """The senones that fill most of the room."""
+    by_total: dict[int, tuple[int, ...]] = {0: ()}
+    for senone in sorted(sizes, key=lambda senone: -sizes[senone]):
+        for total, chosen in list(by_total.items()):
+            if total + sizes[senone] <= room:
+                by_total.setdefault(total + sizes[senone], (*chosen, senone))
+    return by_total[max(by_total)]
+
+
+def _best_fit(sizes: dict[int, int], states: list[int], width: int) -> list[list[int]]:
+    """Largest first, each into the fullest codebook that has room; among those, the one of the nearest phone."""
     filled: list[list[int]] = []
     by_room: defaultdict[int, list[list[int]]] = defaultdict(list)
-    states = phone_states.tolist()
     for senone in sorted(sizes, key=lambda senone: (-sizes[senone], states[senone])):
         room = next((room for room in range(sizes[senone], width) if by_room[room]), width)
         if room == width:
