@@ -45,6 +45,7 @@ class WorkerKeywords(ConnectionKeywords, total=False):
     min_cookies: int
     target: float
     normalizer: Normalizer
+    language: str
     allow_rare_words: bool
     cookie_field: str | None
     time_field: str | None

@@ -16,6 +16,7 @@ class RuleKeywords(TypedDict, total=False):
     min_cookies: int
     target: float
     normalizer: Normalizer
+    language: str
     allow_rare_words: bool
 
 

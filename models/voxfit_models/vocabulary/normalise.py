@@ -4,8 +4,7 @@ Lower-casing and NFC never look across white space, so each distinct token is no
 """
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.pieces import MAX_WORD_BYTES, split
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.spelling import canonical
+from voxfit_models.vocabulary.spoken import speak
 
 _UNSPACED_BLOCKS = (
     "\u0e00-\u0eff"  # Thai and Lao
@@ -80,17 +80,11 @@ class Normaliser:
             return self._token_rewrites[piece]
         if not self._is_spoken:
             return ()
-        words = [piece] if self._stays_whole(piece) else self._speak(piece)
+        words = [piece] if self._stays_whole(piece) else speak(piece, self._rules.language)
         return [word for word in words if len(word.encode()) <= MAX_WORD_BYTES]
 
     def _stays_whole(self, token: str) -> bool:
         return self._is_spoken and self._lists.hold(token)
-
-    @cached_property
-    def _speak(self) -> Callable[[str], list[str]]:
-        from voxfit_models.vocabulary.spoken import speak  # its library takes a while to load
-
-        return speak
 
     def _sort_rewrites(self) -> None:
         read = {typed: tuple(self.words_of(typed)) for typed in self._lists.rewrites}

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
 from voxfit_models.errors import UsageError
+from voxfit_models.vocabulary.spoken import language_code
 
 if TYPE_CHECKING:  # `import voxfit` and --help load this module, and need no NumPy
     import numpy as np
@@ -26,6 +27,8 @@ class Rules:
     target: float = 0.01
     normalizer: Normalizer = "spoken"
     allow_rare_words: bool = False
+    language: str = "en"
+    """In which `spoken` reads numbers."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "thresholds", tuple(sorted(set(self.thresholds), reverse=True)))
@@ -37,6 +40,8 @@ class Rules:
             raise UsageError("`target` is a fraction from 0 to below 1: write 1% as 0.01.")
         if self.normalizer not in ("strict", "spoken"):
             raise UsageError("`normalizer` is strict or spoken.")
+        if self.language != "en":
+            object.__setattr__(self, "language", language_code(self.language))
 
     def without_cookies(self) -> "Rules":
         return replace(self, min_cookies=1)

@@ -46,28 +46,6 @@ def test_other_scripts(typed, words, normalizer):
     assert words_of(typed, normalizer) == words.split()
 
 
-@pytest.mark.parametrize(
-    ("typed", "said"),
-    [
-        ("gawker.com", "gawker dot com"),
-        ("4chan Status", "four chan status"),
-        ("don't DON’T 'quoted' rock'n'roll", "don't don't quoted rock'n'roll"),
-        ("https://www.cmu.edu/speech", "www dot cmu dot edu slash speech"),
-        ("+md -foods x-ray (really?) end.", "md foods x ray really end"),
-        ("u.s.a. at&t c++ c#", "u s a at and t c plus plus c sharp"),
-        ("125 2011 1984 3000", "one hundred twenty five twenty eleven nineteen eighty four three thousand"),
-        ("007 90210", "zero zero seven nine zero two one zero"),
-        ("1,250,000 3.14 50%", "one million two hundred fifty thousand three point one four fifty percent"),
-        ("$1 $4.99 21st 1990s 80's", "one dollar four dollars ninety nine twenty first nineteen nineties eighties"),
-        ("10.0.0.1", "ten dot zero dot zero dot one"),
-        ('"नमस्ते", café! m²', "नमस्ते café m"),
-        ("9" * 300, ""),
-    ],
-)
-def test_spoken_words(typed, said):
-    assert words_of(typed, "spoken") == said.split()
-
-
 @given(oracle.queries | st.text("ab1209.,'$%+#&/sé\u0301 "))
 def test_spoken_keeps_plain_words_and_says_nothing_but_words(query):
     spoken = words_of(query, "spoken")

@@ -22,6 +22,8 @@ class WordOptions:
     """The acceptable OoV rate, as a fraction."""
     normalizer: Normalizer = Rules.normalizer
     """spoken reads gawker.com as gawker dot com; strict drops every token that is not a plain word."""
+    language: str = Rules.language
+    """The language in which numbers are read, such as de or pt-BR."""
     allow_rare_words: bool = False
     """Also write words counted fewer than 15 times, which can identify people."""
 

@@ -81,7 +81,7 @@ class LiveStudy:
     def joining(self, stored: dict[str, Any]) -> "LiveStudy":
         """This study with the field names that its first worker found, if all else agrees."""
         study = self.with_fields(stored)
-        study._require_agreement(stored)
+        study._require_agreement({"language": "en"} | stored)  # version 0.1.0 had no other
         return study
 
     def _require_agreement(self, stored: dict[str, Any]) -> None:
