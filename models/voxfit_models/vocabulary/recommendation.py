@@ -14,7 +14,7 @@ from statistics import fmean
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.scoring import Score
 
-WINDOW_ALLOWANCE, REFRESH_ALLOWANCE = 0.01, 0.04
+WINDOW_ALLOWANCE, REFRESH_ALLOWANCE = 0.01, 0.025
 """By what share of itself the rate may rise, for the sake of a shorter window and of rarer refreshes."""
 SHORTEST_WINDOW = 7
 """A shorter one would lack the words of some weekday."""
@@ -57,8 +57,14 @@ class Ageing:
         return [days for days in REFRESH_INTERVALS if days <= len(self.rates)]
 
     def cost(self, refresh_days: int) -> float:
-        """What a vocabulary that is rebuilt this often adds to the rate, on average."""
-        return max(fmean(self.rates[:refresh_days]) - self.rates[0], 0)
+        """What a vocabulary that is rebuilt this often adds to the rate, on average.
+
+        A list ages fastest at first. So a test week in which it aged more slowly than its oldest rate implies was a
+        lucky one, and counts as the straight line to that rate.
+        """
+        rises = [rate - self.rates[0] for rate in self.rates]
+        daily_rise = rises[-1] / max(len(rises) - 1, 1)
+        return fmean(max(rise, daily_rise * age, 0) for age, rise in enumerate(rises[:refresh_days]))
 
     @property
     def matters(self) -> bool:
