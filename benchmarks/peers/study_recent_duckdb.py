@@ -39,8 +39,10 @@ db.execute(
        FROM (SELECT day, unnest(string_split(query, ' ')) AS token FROM log) GROUP BY ALL"""
 )
 db.execute(
-    f"""CREATE TABLE words AS SELECT token, hash(word) AS word, sum(n) OVER (PARTITION BY word) >= {thresholds[0]} AS can_pass
-        FROM (SELECT token, nfc_normalize(lower(token)) AS word, sum(n) AS n FROM daily GROUP BY token) WHERE {is_word}"""
+    f"""CREATE TABLE words AS
+        SELECT token, hash(word) AS word, sum(n) OVER (PARTITION BY word) >= {thresholds[0]} AS can_pass
+        FROM (SELECT token, nfc_normalize(lower(token)) AS word, sum(n) AS n FROM daily GROUP BY token)
+        WHERE {is_word}"""
 )
 db.execute(
     f"""CREATE TABLE totals AS SELECT word, list_prepend(0, list(total ORDER BY day)) AS t FROM (

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from voxfit_models.native.compiled import kernel
 from voxfit_models.vocabulary.hashing import NO_COOKIE
 from voxfit_models.vocabulary.index import KeyIndex, grown
 
@@ -45,15 +46,12 @@ class CookieBuckets:
     """Each day's queries by a few bits of their cookie. In little memory, it clears a log that has no machine."""
 
     def __init__(self) -> None:
-        self._days: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_BUCKETS))
-        self._queries: dict[int, float] = defaultdict(float)
+        self._days: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_BUCKETS, np.int64))
+        self._queries: dict[int, int] = defaultdict(int)
 
     def add(self, day: int, cookies: np.ndarray, weights: np.ndarray | None) -> None:
-        weights = np.ones(len(cookies)) if weights is None else weights
-        self._queries[day] += weights.sum()
-        self._days[day] += np.bincount(
-            cookies.view(np.int64) & (_BUCKETS - 1), weights * (cookies != NO_COOKIE), _BUCKETS
-        )
+        self._queries[day] += len(cookies) if weights is None else int(weights.sum())
+        _add_to_buckets(cookies, weights, self._days[day])
 
     @property
     def usual_day(self) -> float:
@@ -63,3 +61,10 @@ class CookieBuckets:
     def may_hold_a_machine(self) -> bool:
         most = max((buckets.max() for buckets in self._days.values()), default=0)
         return most > max(TIMES_A_USUAL_COOKIE, SHARE_OF_A_DAY * self.usual_day)
+
+
+@kernel
+def _add_to_buckets(cookies: np.ndarray, weights: np.ndarray | None, buckets: np.ndarray) -> None:
+    for i in range(len(cookies)):
+        if cookies[i] != NO_COOKIE:
+            buckets[cookies[i] % np.uint64(_BUCKETS)] += 1 if weights is None else weights[i]

@@ -21,12 +21,14 @@ class Counter:
         self.cookies = np.zeros(size, np.uint8)
         self.marks = np.zeros((size, min_cookies - 1), np.uint32)
 
-    def add(self, words: Words) -> None:
+    def add(self, words: Words) -> np.ndarray:
+        """Returns the words that had no count before."""
         self._make_room(words.lexicon_size)
-        doubtful = np.empty(len(words.numbers) + 1, np.int32)
-        _count(words.numbers, words.rows, words.cookies, self.counts, self.cookies, self.marks, doubtful)
+        doubtful, new = np.empty((2, len(words.numbers) + 1), np.int32)
+        found = _count(words.numbers, words.rows, words.cookies, self.counts, self.cookies, self.marks, doubtful, new)
         if words.weights is not None:
             np.add.at(self.counts, words.numbers, words.weights[words.rows] - 1)
+        return new[:found].copy()
 
     def absorb(self, other: "Counter", numbers: np.ndarray) -> None:
         """Merge in another counter, whose word i is our word `numbers[i]`."""
@@ -68,14 +70,17 @@ def _count(
     cookies: np.ndarray,
     marks: np.ndarray,
     doubtful: np.ndarray,
-) -> None:
+    new: np.ndarray,
+) -> int:
     # Few words still lack cookies. Listing them first keeps the main loop free of branches.
-    room, listed = marks.shape[1], 0
+    room, listed, found = marks.shape[1], 0, 0
     for i in range(len(numbers)):
         ahead = numbers[np.uint64(min(i + LOOKAHEAD, len(numbers) - 1))]
         prefetch(counts, ahead)
         prefetch(cookies, ahead)
         word = np.uint32(numbers[i])
+        new[np.uint64(found)] = word
+        found += counts[word] == 0
         counts[word] += 1
         doubtful[np.uint64(listed)] = i
         listed += cookies[word] <= room
@@ -84,6 +89,7 @@ def _count(
         cookie = event_cookies[rows[doubtful[place]]]
         if cookie != NO_COOKIE:
             _witness(cookies, marks, np.uint32(numbers[doubtful[place]]), np.uint32(cookie))
+    return found
 
 
 @kernel

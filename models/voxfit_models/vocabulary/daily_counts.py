@@ -28,6 +28,7 @@ class DailyCounter:
 
     def __init__(self, min_cookies: int) -> None:
         self._counter, self._open_day = Counter(min_cookies), 0
+        self._open_words: list[np.ndarray] = []
         self._packed: dict[int, DayCounts] = {}
         self._waiting: dict[int, list[Words]] = defaultdict(list)
         self._words_waiting: dict[int, int] = defaultdict(int)
@@ -39,7 +40,7 @@ class DailyCounter:
             self._count_waiting(day)
 
     def finish(self) -> dict[int, DayCounts]:
-        """The counts by day. A day without words has none."""
+        """The counts by day."""
         for day in list(self._waiting):
             self._count_waiting(day)
         self._pack()
@@ -51,28 +52,38 @@ class DailyCounter:
             self._open_day = day
         if packed := self._packed.pop(day, None):
             _unpack(*packed, self._counter.counts, self._counter.cookies, self._counter.marks)
+            self._open_words.append(packed.numbers)
         del self._words_waiting[day]
-        for words in self._waiting.pop(day):
-            self._counter.add(words)
+        self._open_words += map(self._counter.add, self._waiting.pop(day))
 
     def _pack(self) -> None:
-        counter = self._counter
-        if len(numbers := np.flatnonzero(counter.counts > 0).astype(np.int32)):
-            counts, cookies = counter.counts[numbers], counter.cookies[numbers]
-            marks = np.empty(int((cookies * (cookies < counter.min_cookies)).sum()), np.uint32)
-            _take_out(numbers, counter.counts, counter.cookies, counter.marks, marks)
-            self._packed[self._open_day] = DayCounts(numbers, counts, cookies, marks)
+        if self._open_words:
+            counter, numbers, self._open_words = self._counter, np.concatenate(self._open_words), []
+            counts, cookies = np.empty(len(numbers), np.int64), np.empty(len(numbers), np.uint8)
+            marks = np.empty(len(numbers) * counter.marks.shape[1], np.uint32)
+            used = _take_out(numbers, counts, cookies, marks, counter.counts, counter.cookies, counter.marks)
+            self._packed[self._open_day] = DayCounts(numbers, counts, cookies, marks[:used].copy())
 
 
 @kernel
-def _take_out(numbers: np.ndarray, counts: np.ndarray, cookies: np.ndarray, marks: np.ndarray, out: np.ndarray) -> None:
-    """Copy these words' marks, and leave the counter empty."""
+def _take_out(
+    numbers: np.ndarray,
+    day_counts: np.ndarray,
+    day_cookies: np.ndarray,
+    day_marks: np.ndarray,
+    counts: np.ndarray,
+    cookies: np.ndarray,
+    marks: np.ndarray,
+) -> int:
+    """Leaves the counter empty. Returns the number of marks."""
     at = 0
-    for word in numbers:
+    for i, word in enumerate(numbers):
+        day_counts[i], day_cookies[i] = counts[word], cookies[word]
         for place in range(cookies[word] if cookies[word] <= marks.shape[1] else 0):
-            out[at] = marks[word, place]
+            day_marks[at] = marks[word, place]
             at += 1
         counts[word] = cookies[word] = 0
+    return at
 
 
 @kernel

@@ -95,12 +95,6 @@ class Events:
     def __len__(self) -> int:
         return len(self.days)
 
-    def per_day(self) -> dict[int, int]:
-        """How many events each day has."""
-        if len(self) and self.days.min() == self.days.max():
-            return {int(self.days[0]): len(self)}
-        return dict(zip(*(part.tolist() for part in np.unique_counts(self.days)), strict=True))
-
     def take(self, rows: np.ndarray | slice) -> "Events":
         weights = None if self.weights is None else self.weights[rows]
         return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows), weights)

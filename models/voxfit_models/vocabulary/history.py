@@ -3,13 +3,15 @@
 A word's strength in a window is the highest threshold that it passes: its count, or 0 if it fails the cookie rule.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.daily_counts import DayCounts
 
+_LOOKAHEAD = 16
 _NEVER = np.iinfo(np.int32).min
 
 
@@ -24,6 +26,7 @@ class History:
     ) -> None:
         """Words for which `also` is true get a slot whatever their count."""
         self.days, self.min_cookies = days, min_cookies
+        self._prepared_from, self._latest_starts = 0, dict[int, np.ndarray]()
         totals = np.zeros(size, np.int64)
         for day in days.values():
             np.add.at(totals, day.numbers, day.counts)
@@ -38,42 +41,58 @@ class History:
         """By slot, over these days and those between."""
         return SlidingWindow(self).strengths(first, last)
 
-    def counts_on(self, day: int) -> np.ndarray:
+    def counts(self, first: int, last: int) -> np.ndarray:
         """By slot, with all the other words in slot 0."""
-        counts = np.zeros(len(self.words), np.int64)
-        if found := self.days.get(day):
-            _add_counts(found.numbers, found.counts, 1, self.slots, counts)
-        return counts
+        return SlidingWindow(self).counts(first, last)
+
+    def prepare(self, first: int, ends: Collection[int]) -> None:
+        """Apply the cookie rule, in one pass, to all windows that have one of these ends and start from `first` on."""
+        self._prepared_from, self._latest_starts = first, dict(self._starts_with_enough_cookies(first, ends))
+
+    def pass_the_cookie_rule(self, first: int, last: int) -> np.ndarray:
+        """By slot."""
+        if first >= self._prepared_from and last in self._latest_starts:
+            return self._latest_starts[last] >= first
+        [(_, starts)] = self._starts_with_enough_cookies(first, [last])
+        return starts >= first
+
+    def _starts_with_enough_cookies(self, first: int, ends: Collection[int]) -> Iterator[tuple[int, np.ndarray]]:
+        """For each end, the latest day on which a window may start, for each word to pass the cookie rule.
+
+        Day by day, it keeps each word's latest `min_cookies` distinct cookies, newest first, with the last day of each.
+        A window must reach back to the oldest of those days, and to a day with two cookies.
+        """
+        if self.min_cookies == 1:
+            yield from ((end, np.where(np.arange(len(self.words)) > 0, end, _NEVER)) for end in ends)
+            return
+        marks = np.zeros((len(self.words), self.min_cookies), np.uint32)
+        mark_days, pair_days = np.full(marks.shape, _NEVER, np.int32), np.full(len(marks), _NEVER, np.int32)
+        upcoming = sorted((day for day in self.days if day >= first), reverse=True)
+        for end in sorted(ends):
+            while upcoming and upcoming[-1] <= end:
+                found = self.days[day := upcoming.pop()]
+                _add_cookies(day, found.numbers, found.cookies, found.marks, self.slots, marks, mark_days, pair_days)
+            yield end, np.minimum(mark_days[:, -1], pair_days)
 
 
 class SlidingWindow:
-    """Gives the strengths of one window after another, at the cost of the days that come and go.
-
-    For each word it keeps the latest `min_cookies` distinct cookies, newest first, with the last day of each. A window
-    has enough cookies if it reaches back to the oldest of those days.
-    """
+    """Sums one window after another, at the cost of the days that come and go."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._held, size = history, set[int](), len(history.words)
-        self._counts = np.zeros(size, np.int64)
-        self._marks = np.zeros((size, history.min_cookies), np.uint32)
-        self._mark_days = np.full((size, history.min_cookies), _NEVER, np.int32)
-        self._pair_days = np.full(size, _NEVER, np.int32)
+        self._history, self._held, self._counts = history, set[int](), np.zeros(len(history.words), np.int64)
 
-    def strengths(self, first: int, last: int) -> np.ndarray:
-        """By slot. Neither end of the window may move backwards from one call to the next."""
+    def counts(self, first: int, last: int) -> np.ndarray:
+        """By slot. The next call overwrites them."""
         history = self._history
         wanted = {day for day in history.days if first <= day <= last}
-        for day in sorted(wanted ^ self._held):
+        for day in wanted ^ self._held:
             found = history.days[day]
             _add_counts(found.numbers, found.counts, 1 if day in wanted else -1, history.slots, self._counts)
-            if day in wanted and history.min_cookies > 1:
-                evidence = self._marks, self._mark_days, self._pair_days
-                _add_cookies(day, found.numbers, found.cookies, found.marks, history.slots, *evidence)
-        self._held, self._counts[0] = wanted, 0
-        if history.min_cookies == 1:
-            return self._counts.copy()
-        return self._counts * (np.minimum(self._mark_days[:, -1], self._pair_days) >= first)
+        self._held = wanted
+        return self._counts
+
+    def strengths(self, first: int, last: int) -> np.ndarray:
+        return self.counts(first, last) * self._history.pass_the_cookie_rule(first, last)
 
 
 @kernel
@@ -106,6 +125,9 @@ def _add_cookies(
 ) -> None:
     end = 0
     for i in range(len(numbers)):
+        ahead = slots[np.uint32(numbers[min(i + _LOOKAHEAD, len(numbers) - 1)])] * marks.shape[1]
+        prefetch(marks, ahead)
+        prefetch(mark_days, ahead)
         slot, cookies, start = slots[np.uint32(numbers[i])], day_cookies[i], end
         is_enough = cookies >= marks.shape[1]
         end += 0 if is_enough else cookies

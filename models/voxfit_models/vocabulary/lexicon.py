@@ -19,6 +19,7 @@ from voxfit_models.vocabulary.tokens import Tokens
 SPARE_TOKENS = 1 << 20
 """Tokens remembered beyond three a word. Identifiers and addresses never repeat, and must not fill the memory."""
 
+_NO_WORD = -1
 # What a token means: a word's number, or one of these, or `_RUNS - p` for the run of several at `_runs[p]`.
 _DROPPED, _RUNS = -1, -2
 _WHITE_SPACE = _RUNS  # the run at place 0, which is empty
@@ -57,11 +58,14 @@ class Words(NamedTuple):
 
 
 class Lexicon:
-    """Numbers words in order of arrival, and remembers what each token means."""
+    """Numbers words in order of arrival, and remembers what each token means.
+
+    One table of spellings serves tokens and words, since most tokens are spelled as their word is.
+    """
 
     def __init__(self, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
         self._normalise, self._secret = Normaliser(rules, lists), secret
-        self._words, self._letters, self._bounds = KeyIndex(), np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64)
+        self._letters, self._bounds, self._size = np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64), 0
         self._forget_tokens()
         rewrites = {
             tuple(self.number(Texts.of(typed)).tolist()): self.number(Texts.of(said)).tolist()
@@ -70,7 +74,7 @@ class Lexicon:
         self._rewrite = Rewriter(rewrites) if rewrites else None
 
     def __len__(self) -> int:
-        return len(self._words)
+        return self._size
 
     def keys(self) -> np.ndarray:
         """Each word's SipHash key, by number."""
@@ -83,27 +87,28 @@ class Lexicon:
         """By number, whether each word is one of these."""
         if not words:
             return np.zeros(len(self), np.bool_)
-        numbers = self._words.find(self._secret.quick_hashes(Texts.of(list(words))))
+        entries = self._table.find(self._secret.quick_hashes(Texts.of(list(words))))
+        numbers = self._numbers[entries[entries >= 0]]
         return np.bincount(numbers[numbers >= 0], minlength=len(self)) > 0
 
     def number(self, words: Texts) -> np.ndarray:
         """Words that are new get the next numbers."""
-        known = len(self)
-        numbers, firsts = self._words.add(self._secret.quick_hashes(words))
-        new = words.take(firsts)
-        letters, used = new.joined(b""), int(self._bounds[known])
-        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
-        self._letters[used : used + len(letters)] = letters
-        self._bounds = grown(self._bounds, len(self) + 1)
-        self._bounds[known + 1 : len(self) + 1] = used + (new.ends - new.starts).cumsum()
+        known = len(self._table)
+        entries, firsts = self._table.add(self._secret.quick_hashes(words))
+        self._make_room(known)
+        numbers, new = _number_words(entries, self._numbers, len(self))
+        self._keep_spellings(words.take(new))
+        if len(firsts):  # typed as a token, a word may mean something else, as one that is rewritten does
+            self._learn(words.take(firsts), known)
         return numbers
 
     def read(self, tokens: Tokens) -> Words:
-        if len(self._tokens) > 3 * len(self) + SPARE_TOKENS:
+        if len(self._table) > 3 * len(self) + SPARE_TOKENS:
             self._forget_tokens()
-        known = len(self._tokens)
-        token_numbers, firsts = self._tokens.add(tokens.hashes)
+        known = len(self._table)
+        token_numbers, firsts = self._table.add(tokens.hashes)
         if len(firsts):
+            self._make_room(known)
             data, starts, ends = tokens.texts.take(firsts)
             self._learn(Texts(data, starts.astype(np.int64), ends.astype(np.int64)), known)
         room, found = -1, len(token_numbers) * 9 // 8  # some tokens are several words
@@ -117,17 +122,46 @@ class Lexicon:
         return Words(numbers, rows, tokens.cookies, dropped, tokens.weights, len(self))
 
     def _forget_tokens(self) -> None:
-        self._tokens, self._meanings = KeyIndex(), np.zeros(0, np.int32)
+        """Keep only the words' own spellings."""
+        words, self._table = self.spellings(np.arange(len(self))), KeyIndex()
+        self._table.add(self._secret.quick_hashes(words))
+        # For each entry of the table: the word that is spelled so, and what it means as a token.
+        self._numbers, self._meanings = np.arange(len(self), dtype=np.int32), np.full(len(self), _WHITE_SPACE, np.int32)
         self._runs, self._runs_size = np.zeros(1, np.int32), 1  # each run is its length, and then its words
+        if len(self):
+            self._learn(words, 0)
 
-    def _learn(self, tokens: Texts, first_number: int) -> None:
+    def _make_room(self, first_new: int) -> None:
+        size = len(self._table)
+        self._numbers, self._meanings = grown(self._numbers, size), grown(self._meanings, size)
+        self._numbers[first_new:size], self._meanings[first_new:size] = _NO_WORD, _WHITE_SPACE
+
+    def _learn(self, tokens: Texts, first_entry: int) -> None:
         words, owners = self._normalise(tokens)
         is_word, numbers = words.ends > words.starts, np.full(len(owners), _DROPPED, np.int32)
         numbers[is_word] = self.number(words.take(is_word))
-        self._meanings = grown(self._meanings, len(self._tokens))
-        self._meanings[first_number : len(self._tokens)] = _WHITE_SPACE
         self._runs = grown(self._runs, self._runs_size + 2 * len(numbers))
-        self._runs_size = _define(numbers, owners, self._meanings[first_number:], self._runs, self._runs_size)
+        self._runs_size = _define(numbers, owners, self._meanings[first_entry:], self._runs, self._runs_size)
+
+    def _keep_spellings(self, words: Texts) -> None:
+        known, letters, used = len(self), words.joined(b""), int(self._bounds[len(self)])
+        self._size += len(words.starts)
+        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
+        self._letters[used : used + len(letters)] = letters
+        self._bounds = grown(self._bounds, len(self) + 1)
+        self._bounds[known + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()
+
+
+@kernel
+def _number_words(entries: np.ndarray, table_numbers: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
+    """The word that each entry spells, and the places where new words first stand."""
+    numbers, firsts, new = np.empty(len(entries), np.int32), np.empty(len(entries), np.int32), 0
+    for i in range(len(entries)):
+        if table_numbers[entries[i]] == _NO_WORD:
+            table_numbers[entries[i]], firsts[new] = known + new, i
+            new += 1
+        numbers[i] = table_numbers[entries[i]]
+    return numbers, firsts[:new]
 
 
 @kernel

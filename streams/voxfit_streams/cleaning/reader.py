@@ -17,6 +17,7 @@ from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.reader import LogReader
 from voxfit_streams.logs.sources import Logs
+from voxfit_streams.logs.zones import zone_named
 from voxfit_streams.parallel import ordered_map
 
 Prepared = TypeVar("Prepared")
@@ -28,7 +29,7 @@ class CleanReader(LogReader):
     def __init__(self, logs: Logs, options: LogOptions, cleaning: Cleaning) -> None:
         super().__init__(logs, options)
         self.cleaning, self.has_cookies = cleaning, not options.no_cookies
-        self._secret = Secret()
+        self.zone, self._secret = zone_named(options.timezone), Secret()
         self._cookie_days: CookieDays | None = None
         if options.no_cookies and (cleaning.as_you_type or cleaning.max_per_cookie):
             raise UsageError("--as-you-type and --max-per-cookie follow each cookie, so --no-cookies rules them out.")

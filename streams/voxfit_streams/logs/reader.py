@@ -49,11 +49,10 @@ class LogReader:
     def can_read_again(self) -> bool:
         return all(source.size is not None for source in self._sources)
 
-    def glimpse_days(self) -> set[int]:
-        """The days at the ends of the first and last logs: a cheap guess at the span of them all."""
+    def glimpse(self) -> list[Batch]:
+        """The two ends of the first and last logs, for a cheap guess at the span of them all."""
         ends = self._sources[:: max(1, len(self._sources) - 1)]
-        batches = (self._batch(work)[1] for work in self._works(ends, only_ends=True))
-        return {day for batch in batches for day in batch.events.per_day()}
+        return [self._batch(work)[1] for work in self._works(ends, only_ends=True)]
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         return self.read(lambda batch: batch, progress)

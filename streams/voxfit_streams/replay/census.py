@@ -1,7 +1,7 @@
 """Reading the logs into what every job starts from: the counts of training days, and the words of test days."""
 
 from collections.abc import Callable, Collection, Iterator, Set
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 
@@ -64,17 +64,20 @@ class Census:
         self.counts = {day: counts for day, counts in self.counts.items() if day_date(day) in days}
 
     def _guess(self, choose: TrialChooser) -> Trials:
-        """The trials for both cases: that the last day is whole, and that it is not."""
+        """Unless the log runs into its last day's last hour, the trials for that day being whole and for it not."""
         if not self.reader.can_read_again:
             raise UsageError("Standard input and pipes can be read only once, so they need --test; study needs files.")
-        if not (ends := sorted(map(day_date, self.reader.glimpse_days()))):
+        if not (ends := [batch for batch in self.reader.glimpse() if len(batch.events)]):
             return Trials(())
-        days = Window(max(ends[0], ends[-1] - MAX_DAYS * DAY), ends[-1]).days
+        last = day_date(max(batch.events.days.max() for batch in ends))
+        days = Window(max(day_date(min(batch.events.days.min() for batch in ends)), last - MAX_DAYS * DAY), last).days
+        last_second = int(max(batch.micros.max() for batch in ends)) // 10**6
+        is_whole = datetime.fromtimestamp(last_second, self.reader.zone).hour == 23 or len(days) == 1
         try:
-            guesses = [choose(LogDays(dict.fromkeys(days, 1), whole)) for whole in (days, days[:-1] or days)]
+            guesses = [choose(LogDays(dict.fromkeys(days, 1), whole)) for whole in [days, days[:-1]][: 2 - is_whole]]
         except VoxfitError:
             return Trials(())
-        return Trials(guesses[0].pairs + guesses[1].pairs)
+        return Trials(tuple(pair for guess in guesses for pair in guess.pairs))
 
     def _read(self, count: Set[date] | None, hold: Collection[date], listener: Listener | None) -> None:
         """Count these days, or all of them, and hold those."""

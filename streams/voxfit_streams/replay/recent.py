@@ -73,6 +73,8 @@ def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
     thresholds = [threshold for threshold in rules.thresholds if threshold >= rules.floor] or [rules.floor]
     vocabularies, first = Vocabularies(census, thresholds[-1]), trials.span.start
 
+    ends = Window(test_days[0] - _oldest_age(first, test_days) * DAY, census.days.last).days
+    vocabularies.history.prepare(day_number(first), [day_number(end) for end in ends])
     windows = windows_by_length(first, test_days)
     rows: dict[int, list[Result]] = {}
     with ThreadPoolExecutor(2) as pool:
@@ -114,7 +116,7 @@ def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
         recent=recent,
         rising=_rising(vocabularies, Window(first, recent.start - DAY), recent, rules.floor),
     )
-    _add_rows(findings, census, rows, [*distinct, chosen])
+    findings.results = _chosen_first(rows, chosen, distinct)
     return findings
 
 
@@ -144,26 +146,28 @@ def _distinct(rows: Sequence[Pooled], preferred: int) -> list[Pooled]:
     return list(by_size.values())
 
 
-def _add_rows(findings: Findings, census: Census, rows: dict[int, list[Result]], shown: Sequence[Pooled]) -> None:
-    """The chosen window leads, on the last test day. For that day, every threshold is searched for the goals."""
-    assert findings.recommendation
-    wanted, chosen = {(row.window_days, row.threshold) for row in shown}, findings.recommendation.chosen.window_days
-    for length in sorted(rows, key=lambda length: length != chosen):
-        newest_first = sorted(rows[length], key=lambda row: row.test_day, reverse=True)
-        findings.results += [row for row in newest_first if (length, row.threshold) in wanted]
-    leading, every_threshold = findings.results[0], Vocabularies(census, lowest=1)
-    assert leading.window
-    findings.exact = every_threshold.decisive_rows(
-        leading.window, every_threshold.strengths(leading.window), leading.test_day
-    )
+def _chosen_first(rows: dict[int, list[Result]], chosen: Pooled, others: Sequence[Pooled]) -> list[Result]:
+    """The rows behind the pooled ones. The chosen window leads, on the last test day."""
+    wanted = {(row.window_days, row.threshold) for row in (chosen, *others)}
+    return [
+        row
+        for length in sorted(rows, key=lambda length: length != chosen.window_days)
+        for row in sorted(rows[length], key=lambda row: row.test_day, reverse=True)
+        if (length, row.threshold) in wanted
+    ]
+
+
+def _oldest_age(first: date, test_days: Sequence[date]) -> int:
+    """Up to half of the history goes to age, and the rest to the window."""
+    return max(1, min((test_days[0] - first).days // 2, choice.REFRESH_INTERVALS[-1]))
 
 
 def _ageing(vocabularies: Vocabularies, first: date, test_days: Sequence[date], chosen: Pooled) -> Ageing:
-    """Up to half of the history goes to age, and the rest to the window, which keeps one length at every age."""
+    """The window keeps one length at every age, so that a stale list has no less history than a fresh one."""
     history, days_before = vocabularies.history, (test_days[0] - first).days
-    ages = max(1, min(days_before // 2, choice.REFRESH_INTERVALS[-1]))
+    ages = _oldest_age(first, test_days)
     length = min(chosen.window_days, days_before - ages + 1)
-    counts = {day: history.counts_on(day_number(day)) for day in test_days}
+    counts = {day: history.counts(*Window(day, day).numbers) for day in test_days}
     words = sum(int(some.sum()) for some in counts.values())
 
     sliding, hits, compared = SlidingWindow(history), np.zeros(ages, np.int64), []
@@ -182,9 +186,10 @@ def _ageing(vocabularies: Vocabularies, first: date, test_days: Sequence[date], 
 def _rising(vocabularies: Vocabularies, earlier: Window, recent: Window, floor: int) -> list[RisingWord]:
     """Those that gained the most first. A growth is given only where the earlier count passes the floor too."""
     history = vocabularies.history
-    before, now = (sum(history.counts_on(day_number(day)) for day in window.days) for window in (earlier, recent))
+    before, now = history.counts(*earlier.numbers), history.counts(*recent.numbers)
     expected = before * (np.sum(now) / max(np.sum(before), 1))
-    strengths, was_shown = vocabularies.strengths(recent), vocabularies.strengths(earlier) >= floor
+    strengths = vocabularies.strengths(recent)
+    was_shown = (before >= floor) & history.pass_the_cookie_rule(*earlier.numbers)
     slots = np.flatnonzero((strengths >= floor) & (now >= SMALLEST_GROWTH * expected))
     gains = strengths[slots] - (expected * was_shown)[slots]
     ranked = sorted(zip(-gains, vocabularies.spell(slots), slots, strict=True))[:RISING_WORDS]

@@ -28,6 +28,7 @@ def test_days_in_any_order_and_a_sliding_window_equal_the_oracle(log, min_cookie
     for event in log:
         counter.add(day_number(event[0]), lexicon.read(tokenise(Events.of([event]), SECRET)))
     history = History(counter.finish(), len(lexicon), min_cookies, lowest)
+    history.prepare(FIRST + 1, range(FIRST + 3, FIRST + 7))  # the other windows take a pass of their own
     sliding, words = SlidingWindow(history), lexicon.spellings(history.words).strings()
     for last in range(FIRST, FIRST + 9):
         strengths = sliding.strengths(last - length + 1, last).tolist()

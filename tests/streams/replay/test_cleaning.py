@@ -128,3 +128,10 @@ def test_a_blocked_word_is_nowhere_and_still_counts_as_missed(voxfit, file, tmp_
         written = outcome.out + "".join(path.read_text() for path in (tmp_path / "out").iterdir())
         assert "shoes" in written and "batman" not in written and "zebra" not in written
         assert outcome.json["results"][0]["oov_words"] > 200
+
+
+@pytest.mark.parametrize("queries", [["x1", "y2"], ["y2", "x1"]])
+def test_what_a_rewrite_gives_does_not_change_what_that_token_means(file, queries, monkeypatch):
+    monkeypatch.setattr(tables, "SECTION_ROWS", 1)
+    rows = [(second, "a", query) for second, query in enumerate(queries)]
+    assert counted(rows, rewrite=file("x1\ty2\n")) == {"y2": 1, "y": 1, "two": 1}
