@@ -1,3 +1,4 @@
+import html
 import re
 from pathlib import Path
 
@@ -13,10 +14,10 @@ GROUPS = {"gmm": ["train", "compare", "export"], "speech": ["align", "decode", "
 def test_the_vocabulary_guide_and_reference_run(run_examples):
     run_examples("vocabulary.md")
     quoted = re.search(r"```text\n(.*?)```", (ROOT / "docs/vocabulary.md").read_text("utf-8"), re.S)[1]
-    page = Path("study/report.html").read_text("utf-8")
+    page = html.unescape(Path("study/report.html").read_text("utf-8"))
     assert all(line in page for line in quoted.splitlines())
     names = run_examples("reference/vocabulary.md")
-    assert names["words"] and names["missing"] and names["answers"][0].reached
+    assert names["words"] and names["missing"] and names["advice"].oov_rate < 0.01
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from voxfit_models.vocabulary.scoring import Score
 
 WINDOW_ALLOWANCE, REFRESH_ALLOWANCE = 0.01, 0.025
 """By what share of itself the rate may rise, for the sake of a shorter window and of rarer refreshes."""
+HARDLY_LARGER = 1.25
 SHORTEST_WINDOW = 7
 """A shorter one would lack the words of some weekday."""
 REFRESH_INTERVALS = (1, 2, 3, 7, 14, 28, 56, 84)
@@ -106,9 +107,13 @@ class Recommendation:
 
 
 def choose_threshold(whole_log: Sequence[Pooled], target: float) -> int:
-    """The highest that meets the target with room for both allowances, or else the lowest."""
+    """The highest that meets the target with room for both allowances, or else the lowest. Rows come highest first.
+
+    A lower one is taken where its vocabulary is hardly larger, since its errors are fewer.
+    """
     room = (1 + WINDOW_ALLOWANCE) * (1 + REFRESH_ALLOWANCE)
-    return next((row for row in whole_log if row.rate * room <= target), whole_log[-1]).threshold
+    enough = next((row for row in whole_log if row.rate * room <= target), whole_log[-1])
+    return min(row.threshold for row in whole_log if row.vocabulary_size <= HARDLY_LARGER * enough.vocabulary_size)
 
 
 def choose_window(history: Sequence[Pooled]) -> Pooled:

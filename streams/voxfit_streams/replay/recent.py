@@ -29,7 +29,7 @@ from voxfit_streams.replay.vocabularies import Vocabularies
 RECENT_DAYS = 14
 """Words are rising if their share of these last days, or of the log's last third, is well above their earlier share."""
 SMALLEST_GROWTH = 2
-RISING_WORDS = 30
+RISING_WORDS = 20
 
 
 def take_recent_census(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from voxfit_models.vocabulary.lists import WordLists
 from voxfit_streams.words.rewrites import read_rewrites
-from voxfit_streams.words.word_lists import read_word_list
+from voxfit_streams.words.word_lists import read_every_word, read_word_list
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -16,5 +16,5 @@ def read_lists(
     def words(paths: Paths | None) -> frozenset[str]:
         return frozenset().union(*map(read_word_list, [paths] if isinstance(paths, str | Path) else paths or ()))
 
-    blocked = words(block)
+    blocked = frozenset(read_every_word(block) if block else ())
     return WordLists(words(base) - blocked, words(checked), blocked, read_rewrites(rewrite) if rewrite else {})

@@ -49,6 +49,13 @@ def read_word_list(path: str | Path) -> list[str]:
     return sorted(words)
 
 
+def read_every_word(path: str | Path) -> set[str]:
+    """For a list of words to block, where a word that is overlooked would be a leak. It may be empty."""
+    with explained(str(path)), xopen(path, "rb", threads=0) as file:
+        lines = _lines(file.read(MAX_BYTES + 1))
+    return {word for line in lines for word in " ".join(_phrase(_fields(line), 0)).replace("’", "'").split()}
+
+
 def word_list_file(path: str | Path) -> Path:
     """The file that a name, a bundle or a path stands for."""
     if str(path) == US_ENGLISH and not Path(path).is_file() and (package := importlib.util.find_spec("pocketsphinx")):

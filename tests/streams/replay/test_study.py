@@ -80,7 +80,9 @@ def test_every_figure_equals_the_oracles(log, base, tmp_path):
         assert row.items() >= oracle.score(on[when], when, set(base), 0.3).items()
 
     threshold, whole_log = advice["threshold"], document["history"][-1]["window_days"]
-    assert threshold == next(t for t in (60, 30, 15) if rate(whole_log, 1, t) * 1.01 * 1.025 <= 0.3)
+    sizes = {t: len(known(day(0), day(DAYS - 2), t)) for t in (60, 30, 15)}
+    enough = next(t for t in sizes if rate(whole_log, 1, t) * 1.01 * 1.025 <= 0.3)
+    assert threshold == min(t for t in sizes if sizes[t] <= 1.25 * sizes[enough])
     for point in document["history"]:
         assert point["oov_rate"] == pytest.approx(rate(point["window_days"], 1, threshold))
     for point in document["freshness"]:

@@ -4,7 +4,7 @@ import pytest
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.words.rewrites import read_rewrites
-from voxfit_streams.words.word_lists import read_word_list, word_list_file
+from voxfit_streams.words.word_lists import read_every_word, read_word_list, word_list_file
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,11 @@ def test_bad_rewrites(text, message, tmp_path):
     (tmp_path / "rewrites").write_text(text)
     with pytest.raises(VoxfitError, match=message):
         read_rewrites(tmp_path / "rewrites")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("", set()), ("Acme secret\n", {"acme", "secret"}), ("a@b.c,12\n4711\n", {"a@b.c", "4711"})]
+)
+def test_a_list_to_block_gives_every_word(text, words, tmp_path):
+    (tmp_path / "block").write_text(text)
+    assert read_every_word(tmp_path / "block") == words

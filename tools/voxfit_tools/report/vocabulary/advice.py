@@ -13,6 +13,8 @@ from voxfit_tools.pages.charts import Axis, Series, line_chart
 from voxfit_tools.pages.figures import counted, number, percent, short_percent
 from voxfit_tools.report.vocabulary.tables import Cells, dropped_share
 
+STEEP = 20
+"""Rates that differ by more than this factor get a logarithmic axis, or the low ones could not be told apart."""
 STILL_FALLING = 0.97
 """More history would help if the last step up in length took the rate below this share of itself."""
 
@@ -134,7 +136,9 @@ class Advice:
         if sum(len(line.x) for line in lines) < 2:
             return None
         rules = [(self._target, "target"), *([] if self.base_rate is None else [(self.base_rate, "base alone")])]
-        return line_chart(lines, x, Axis("OoV rate", percent=True, zero=True), rules)
+        rates = [*(rate for line in lines for rate in line.y), *(rate for rate, _ in rules)]
+        is_steep = 0 < STEEP * min(rates) < max(rates)
+        return line_chart(lines, x, Axis("OoV rate", log=is_steep, percent=True, zero=True), rules)
 
     def _of_length(self, days: int) -> list[Pooled]:
         return [row for row in self.found.pooled if row.window_days == days]
