@@ -34,6 +34,7 @@ SPACES = [" ", " ", "  ", "\u00a0", "\u3000", "\u2000", "\x1f", "\x85", "\t", "\
 queries = st.lists(
     st.tuples(st.sampled_from(HARD_TOKENS) | st.text(max_size=5), st.sampled_from(SPACES)).map("".join), max_size=6
 ).map("".join)
+queries = queries.filter(lambda query: query.strip() not in ("NULL", "\\N"))  # which the readers take as empty
 days = st.integers(0, 3).map(lambda offset: FIRST_DAY + timedelta(offset))
 events = st.lists(st.tuples(days, st.sampled_from([None, *"abcde", "a" * 40]), queries), max_size=40)
 
