@@ -23,8 +23,10 @@ _UNAMBIGUOUS_FUTURE = timedelta(days=366)
 
 def refuse_compact_dates(times: Texts) -> None:
     """2024031300 is 13 March 2024. As an epoch, it would be a day in 2034."""
-    lengths = times.ends - times.starts
-    rows = np.flatnonzero(np.isin(lengths, (10, 16, 19)) & (times.data[times.starts + 4] - np.uint8(ord("0")) < 10))
+    rows = np.flatnonzero(times.ends - times.starts >= 10)
+    rows = rows[times.data[times.starts[rows] + 4] - np.uint8(ord("0")) < 10]  # ISO 8601 has a dash there
+    if not len(rows):
+        return
     numbers = {text for text in times.take(rows[:: len(rows) // SAMPLE_TIMES + 1]).strings() if text.isdigit()}
     for time_format, pattern in _FORMATS.items():
         dates = [number for number in numbers if re.fullmatch(pattern, number, re.ASCII)]

@@ -20,5 +20,7 @@ def parse_counts(texts: Texts) -> np.ndarray:
     counts = written.cast(pl.Int64, strict=False)
     if counts.has_nulls():
         counts = written.str.extract(_WHOLE_NUMBER).str.replace_all(_GROUP_MARK, "").cast(pl.Int64, strict=False)
+        scientific = written.str.extract(r"^(.+[eE].+)$").cast(pl.Float64, strict=False)  # R writes 100000 as 1e+05
+        counts = counts.fill_null(scientific.set(scientific % 1 != 0, None).cast(pl.Int64, strict=False))
     values = counts.fill_null(-1).to_numpy()
     return np.where((values >= 0) & (values <= MAX_COUNT), values, -1)

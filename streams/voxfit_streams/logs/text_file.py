@@ -24,6 +24,8 @@ HEAD_BYTES = 4 << 20
 SAMPLE_LINES = 100
 SAMPLE_LINE_BYTES = 1 << 16
 
+_OBJECT_START = re.compile(r'\s*\{\s*["}]')
+
 
 class Scanner(Protocol):
     """Finds the wanted fields in blocks of one file."""
@@ -83,7 +85,7 @@ class TextFile:
             self._convert(partial(OneObjectALine, in_array=bool(start[1])))
             return JsonFields(choose_paths(self._head.split(b"\n"), chooser)) if self._head.strip() else None
         filled = [line for line in lines if line.strip()]
-        if 2 * sum(bool(re.match(r'\s*\{\s*["}]', line)) for line in filled) >= len(filled):
+        if 2 * sum(bool(_OBJECT_START.match(line)) for line in filled) >= len(filled):
             return JsonFields(choose_paths(self._head.split(b"\n"), chooser))
         scanner, self._skipped = delimited_scanner(lines, self._head, chooser)
         self._head = b"".join(self._head.split(b"\n", self._skipped)[self._skipped :])
@@ -93,5 +95,5 @@ class TextFile:
 def _requests(lines: list[str]) -> list[re.Match[str]]:
     """The starts of the lines, if most are those of an access log."""
     filled = [line for line in lines if line.strip()]
-    requests = [found for line in filled if (found := access_log.LINE_START.match(line[:1000]))]
+    requests = [found for line in filled if '] "' in line and (found := access_log.LINE_START.match(line[:1000]))]
     return requests if 2 * len(requests) > len(filled) else []

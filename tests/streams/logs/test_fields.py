@@ -52,6 +52,7 @@ def rows_of(**columns):
     [
         ({"session_id": "123456", "customer_id": "aaabbc"}, "customer_id"),
         ({"sid": "123456", "visit_id": "123456", "Device ID": "aaabb."}, "Device ID"),
+        ({"session_id": "123456", "hashed_email": "aaabbc"}, "hashed_email"),
         ({"cookie": "123456", "user_id": "aaabbc"}, "user_id"),
         ({"cookie": "112233", "user_id": "ababab"}, "user_id"),
         ({"cookie": "123456", "visitor_id": "aaabbc"}, "visitor_id"),
@@ -78,6 +79,12 @@ def test_the_identifier_that_lives_longest_is_the_cookie(read, columns, chosen):
 @pytest.mark.parametrize("user", [{"user": {"id": "a"}}, {"context": {"device": {"id": "a"}}}, {"p": {"userId": "a"}}])
 def test_an_inner_user_wins_over_an_outer_session(read, user):
     assert read([{"session_id": "1"} | user, {"session_id": "2"} | user]).cookies.strings() == ["a", "a"]
+
+
+@nested
+def test_an_inner_user_wins_over_an_outer_device_unless_it_is_somebody_else(read):
+    for outer, cookies in (("properties", ["a", "a"]), ("seller", ["1", "2"])):
+        assert read([{"cookie": each, outer: {"user_id": "a"}} for each in "12"]).cookies.strings() == cookies
 
 
 def test_the_logs_of_a_run_agree_on_the_cookie_and_it_is_announced_once(caplog, monkeypatch):
@@ -120,17 +127,25 @@ def test_a_count_is_never_taken_for_one(read, name):
 
 @everywhere
 def test_counts_as_reports_write_them(read):
-    rows = [{"searches": count} for count in ("1,200", "1\xa0200", "1200.0", "1200", "12,00")]
+    rows = [{"searches": count} for count in ("1,200", "1\xa0200", "1200.0", "1200", "1.2e+03", "12,00")]
     with pytest.raises(VoxfitError, match="--count-field"):
         read(rows, no_cookies=True)
-    assert read(rows, no_cookies=True, count_field="searches").weights.tolist() == [1200] * 4 + [12]
+    assert read(rows, no_cookies=True, count_field="searches").weights.tolist() == [1200] * 5 + [12]
 
 
-@pytest.mark.parametrize("count", ["1.200", "1.000", "-3", "2.5", "", "<10", "9" * 19])
+@pytest.mark.parametrize("count", ["1.200", "1.000", "-3", "2.5", "1e-1", "", "<10", "9" * 19])
 def test_one_unreadable_count_fails_the_run(count):
     table = pl.DataFrame({"ts": "2011-10-04", "q": "x", "n": ["1"] * 999 + [count]})
     with pytest.raises(VoxfitError, match="line 1000: 1 row is without a whole number"):
         list(LogReader(table, LogOptions(no_cookies=True, count_field="n")).batches())
+
+
+def test_a_report_with_a_title_and_a_total(tmp_path):
+    (tmp_path / "log").write_text(
+        '# ---\n# Report\n\nDate,Search term,Event count\n,,1300,Grand total\n2024-03-13,x,"1,300"\n'
+    )
+    [batch] = LogReader(tmp_path / "log", LogOptions(no_cookies=True, count_field="event count")).batches()
+    assert batch.events.weights.tolist() == [1300]
 
 
 @everywhere

@@ -6,6 +6,7 @@ import tracemalloc
 from datetime import UTC, date, datetime
 from uuid import UUID
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -32,6 +33,16 @@ for log in (sys.argv[1], frame, naive, zoned):
 def test_parquet_and_pandas_need_no_pyarrow(tmp_path):
     done = subprocess.run([sys.executable, "-c", WITHOUT_PYARROW, tmp_path / "log"], capture_output=True, text=True)
     assert done.stdout.splitlines() == ["2011-10-05 2 1"] * 4, done.stderr
+
+
+def test_python_objects_in_a_table_are_read_as_text():
+    columns = {"cookie": [UUID(int=1)] * 2, "date": ["2011-10-04"] * 2, "q": [360, "x"]}
+    for table in (pd.DataFrame(columns), pl.DataFrame(columns, dict.fromkeys(columns, pl.Object))):
+        [batch] = LogReader(table, LogOptions()).batches()
+        assert (batch.events.cookies.strings(), batch.events.queries.strings()) == (
+            [str(UUID(int=1))] * 2,
+            ["360", "x"],
+        )
 
 
 def events_of(table, path, write=None, **options):

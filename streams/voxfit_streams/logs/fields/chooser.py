@@ -77,7 +77,7 @@ class FieldChooser:
         beside_query = query[: query.rfind(".") + 1]
         has_cookies = not self.options.no_cookies
         for name in offer.names:
-            if name != query and name not in offer.of_text and is_count(name.removeprefix(beside_query), has_cookies):
+            if name != query and is_count(name.removeprefix(beside_query), has_cookies) and not offer.holds_text(name):
                 raise VoxfitError(
                     f"the field {offer.shown(name)!r} may say how many queries a row stands for. If so, name it with "
                     f"--count-field. If each row is one query, pass --count-field {NO_COUNT}."

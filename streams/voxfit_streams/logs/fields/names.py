@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 from voxfit_streams.header_line import plain_name
 from voxfit_streams.logs.options import LogOptions
 
 ROLES = ("cookie", "time", "query")
+NAMES_CACHED = 4096
+"""A folder of a thousand logs has the same few names in each."""
 
 
 class Lifetime(IntEnum):
@@ -19,13 +22,18 @@ class Lifetime(IntEnum):
 
 
 _PERSON = "user|customer|member|shopper|subscriber"
+_OTHER_PERSON = "person|profile|account|login|cust|buyer|loyalty|household|contact|player|student|employee|patient"
+_DEVICE = "cookie|client|device|visitor|browser|install|installation|machine|advertising"
+_WHOSE = "(hashed|app|web|ga|crm|external|internal|unique|global|full)?"
 _ID = "(id|uuid|guid|uid|key|hash|idhash|token)"
 _IDENTIFIERS = {
-    Lifetime.PERSON: rf"(hashed)?({_PERSON}|person|profile|account|login|cust)({_ID}|no|number)|username",
-    Lifetime.DEVICE: rf"(hashed)?(cookie|client|device|(full)?visitor|browser|install(ation)?){_ID}"
-    r"|cookie|anon(ymous)?(user)?id|userpseudoid|domainuserid|distinctid",
-    Lifetime.SESSION: rf"(user|ga|domain|search|j)?(session|visit){_ID}",
+    Lifetime.PERSON: rf"{_WHOSE}(({_PERSON}|{_OTHER_PERSON})({_ID}|no|number)"
+    rf"|({_PERSON})?email(hash|address)?|username)",
+    Lifetime.DEVICE: rf"{_WHOSE}({_DEVICE}){_ID}|cookie|anon(ymous)?(user)?id|userpseudoid|domainuserid|distinctid",
+    Lifetime.SESSION: rf"({_WHOSE}|user|domain|search|j)(session|visit){_ID}",
 }
+_ABOUT_THE_SEARCHER = f"{_PERSON}|{_DEVICE}|account|session|context|properties|traits|attributes|event|data|meta(data)?"
+"""An identifier in such an object is as good as one at the top. One in `seller` is not."""
 _USUAL = {
     "time": "timestamp|ts|datetime|querytime|eventtime|eventtimestamp|eventdate|searchtime|createdat",
     "query": "query|q|searchterms?|searchquery|userquery|querytext|searchtext",
@@ -40,12 +48,13 @@ _USUAL_AT_THE_TOP = {"time": "time|date|day", "query": "search|term|keyword"}
 
 _COUNTS = (
     r"count(star|all|1|of.+)?|cnt|freq(uency)?|occurrences?|searchvolume|searchfrequency|timessearched"
-    r"|(event|search|searches|query|queries|record|row)(count|cnt)"
-    r"|(total|sumof|count|n|nb|no|noof|num|numof|numberof)?(unique)?(searches|queries|events)"
+    r"|(event|search|searches|query|queries|record|row)(count|cnt|freq|frequency)"
+    r"|(total|sumof|count|n|nb|no|noof|num|numof|numberof)?(unique)?(searches|queries|events)|.*searches|anzahl"
 )
 # In a log of single searches these describe the results or the user. Only a report has them and no cookie.
 _COUNTS_OF_A_REPORT = (
-    r"n|num|total(count)?|times|weight|volume|hits|impressions|(total|active)?users|sessions|visits|(page)?views"
+    r"n|num|total(count)?|times|weight|volume|uses|popularity|impressions"
+    r"|(total|active|unique|nb|num)?(hits|users|sessions|visits|visitors|(page)?views)(count)?"
 )
 
 
@@ -56,7 +65,8 @@ def candidates(role: str, names: Sequence[str], options: LogOptions) -> list[str
     if role == "cookie":
         lifetimes = {name: found for name in names if (found := lifetime(name)) is not None}
         sessions = [name for name in lifetimes if lifetimes[name] == Lifetime.SESSION]
-        return _outermost([name for name in lifetimes if name not in sessions]) + _outermost(sessions)
+        lasting = [name for name in lifetimes if lifetimes[name] != Lifetime.SESSION]
+        return _outermost(lasting, _ABOUT_THE_SEARCHER) + _outermost(sessions, _ABOUT_THE_SEARCHER)
     return _outermost([name for name in names if _matches(name, _USUAL[role], _USUAL_AT_THE_TOP[role])])
 
 
@@ -66,17 +76,20 @@ def named(wanted: str, names: Sequence[str]) -> list[str]:
     return exact or [name for name in names if plain_name(name) == plain_name(wanted)]
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def lifetime(name: str) -> Lifetime | None:
     """None, unless the name is that of an identifier."""
     return next((kind for kind in Lifetime if _matches(name, _IDENTIFIERS[kind], _IDENTIFIERS_AT_THE_TOP[kind])), None)
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def is_count(name: str, has_cookies: bool) -> bool:
     """Whether the name suggests that a row stands for many queries. A count of results does not."""
     plain = plain_name(name)
     return bool(re.fullmatch(_COUNTS, plain) or (not has_cookies and re.fullmatch(_COUNTS_OF_A_REPORT, plain)))
 
 
+@lru_cache(maxsize=NAMES_CACHED)
 def _matches(name: str, anywhere: str, at_the_top: str) -> bool:
     """By the whole name, by its last part, or by its last two, as in context.device.id."""
     parts = [plain_name(part) for part in name.split(".")]
@@ -84,6 +97,12 @@ def _matches(name: str, anywhere: str, at_the_top: str) -> bool:
     return bool(re.fullmatch(at_the_top, endings[0])) or any(re.fullmatch(anywhere, ending) for ending in endings)
 
 
-def _outermost(names: list[str]) -> list[str]:
-    depths = {name: name.lower().removesuffix(".id").count(".") for name in names}  # user.id is as good as user_id
-    return [name for name in names if depths[name] == min(depths.values())]
+def _outermost(names: list[str], passed_over: str = "") -> list[str]:
+    """Objects whose names match `passed_over` add nothing to a field's depth."""
+    if len(names) < 2:
+        return names
+    depths = {
+        name: sum(not re.fullmatch(passed_over, plain_name(part)) for part in name.split(".")[:-1]) for name in names
+    }
+    least = min(depths.values())
+    return [name for name in names if depths[name] == least]

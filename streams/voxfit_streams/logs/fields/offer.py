@@ -5,13 +5,16 @@ key that is a query or a cookie. So a name is shown only where there is a reason
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from voxfit_streams.logs.records import Records
 
 MAX_NAMES_LISTED = 40
+MAX_NAME_CHARACTERS = 40
+SAMPLE_ROWS = 20
+"""Enough to tell a column of text from one of numbers."""
 HIDDEN = "*"
 
 _TIME_WORDS = frozenset(
@@ -201,8 +204,8 @@ class Offer:
     """The fields of one log, as its format found them."""
 
     names: Sequence[str]
-    of_text: Collection[str]
-    """The names under which the rows usually hold text or a time. Under a name that is data, they hold numbers."""
+    holds_text: Callable[[str], bool]
+    """Whether the rows usually hold text or a time under this name. Under a name that is data, they hold numbers."""
     sample: Callable[[list[str | None]], Records]
     """Reads these fields from the log's first rows."""
     is_complete: bool = True
@@ -211,9 +214,11 @@ class Offer:
     def shown(self, name: str) -> str:
         """The name, with a star for each part that could be data."""
         *outer, last = name.split(".")
-        trusted = self._has_real_names and name in self.of_text and len(last) <= 40 and _NAME_SHAPE.fullmatch(last)
         parts = [part if _is_made_of(part, _SCHEMA_WORDS) else HIDDEN for part in (*outer, last)]
-        return ".".join([*parts[:-1], last] if trusted else parts)
+        looks_like_a_name = len(last) <= MAX_NAME_CHARACTERS and _NAME_SHAPE.fullmatch(last)
+        if parts[-1] == HIDDEN and looks_like_a_name and self._has_real_names and self.holds_text(name):
+            parts[-1] = last
+        return ".".join(parts)
 
     def listing(self, names: Sequence[str] | None = None) -> str:
         """Of the given names, or of all."""

@@ -55,7 +55,7 @@ class AccessLog:
         self._has_site, self._encoding = has_site, encoding
         self._parameter = np.frombuffer(bytearray(f"{quote(parameter, safe='[]')}=".encode()), np.uint8)
         places = {None: _ALWAYS_ABSENT, f"?{parameter}": _QUERY, "query": _QUERY}
-        chosen = chooser.choose(Offer([*NAMES, "query"], NAMES, _never_sampled), query=f"?{parameter}")
+        chosen = chooser.choose(Offer([*NAMES, "query"], lambda name: True, _never_sampled), query=f"?{parameter}")
         self._wanted = [places[name] if name in places else NAMES.index(name) for name in chosen]
 
     def whole_rows(self, data: np.ndarray, size: int) -> int:

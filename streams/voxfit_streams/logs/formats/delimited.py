@@ -18,7 +18,19 @@ from voxfit_streams.logs.formats.quotes import (
     swallows_rows,
     unescape,
 )
-from voxfit_streams.logs.records import BLANK, FIRST_FILTERED, GOOD, MALFORMED, MAX_ROW_BYTES, OVERSIZED, TIME, Records
+from voxfit_streams.logs.records import (
+    BLANK,
+    COUNT,
+    EMPTY,
+    FIRST_FILTERED,
+    GOOD,
+    MALFORMED,
+    MAX_ROW_BYTES,
+    OVERSIZED,
+    QUERY,
+    TIME,
+    Records,
+)
 from voxfit_streams.logs.scanning import (
     BACKSLASH,
     NEWLINE,
@@ -52,9 +64,19 @@ class Delimited:
         all_utf8 = is_utf8(data, 0, size)
         records = self._scan(data, size, self.wanted, more_follows=False)[0]
         self._skip_repeated_headers(records)
+        self._empty_totals(records)
         if not all_utf8:
             reject_undecodable(records)
         return records
+
+    def _empty_totals(self, records: Records) -> None:
+        """Google Analytics adds a row with no date and no query, and the words Grand total after its last column."""
+        if self.wanted[COUNT : COUNT + 1] in ([], [None]):
+            return
+        time, query, count = (self.names.index(self.wanted[place] or "") for place in (TIME, QUERY, COUNT))
+        if count > max(time, query):  # so a row that has its count was read past the other two
+            has_time, has_query, has_count = (records.fields[place].ends > 0 for place in (TIME, QUERY, COUNT))
+            records.status[(records.status == MALFORMED) & has_count & ~has_time & ~has_query] = EMPTY
 
     def _skip_repeated_headers(self, records: Records) -> None:
         """Files that were joined with cat have them."""

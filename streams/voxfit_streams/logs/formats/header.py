@@ -12,12 +12,12 @@ from voxfit_models.vocabulary.events import padded
 from voxfit_streams.header_line import SEPARATORS, Header, cells_of, find_header, possible_headers
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.fields.names import ROLES, candidates
-from voxfit_streams.logs.fields.offer import Offer, is_number
+from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_number
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import Records
 
-SAMPLE_ROWS = 20
+_TIME = re.compile(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}")
 
 
 def delimited_scanner(lines: Sequence[str], head: bytes, chooser: FieldChooser) -> tuple[Delimited, int]:
@@ -30,14 +30,17 @@ def delimited_scanner(lines: Sequence[str], head: bytes, chooser: FieldChooser) 
         names, separator, skipped = header.names, header.separator, header.line + 1
     while not names[-1] and len(names) > 1:
         names.pop()
-    rows = [cells for line in lines[skipped : skipped + SAMPLE_ROWS] if any(cells := cells_of(line, separator))]
-    texts = Counter(name for row in rows for name, cell in zip(names, row, strict=False) if not is_number(cell))
+
+    def holds_text(name: str) -> bool:
+        rows = (cells_of(line, separator) for line in lines[skipped : skipped + SAMPLE_ROWS])
+        cells = [cell for row in rows if any(row) for cell in row[names.index(name) :][:1]]
+        return 2 * sum(map(is_number, cells)) < len(cells)
 
     def sample(wanted: list[str | None]) -> Records:
         body = b"".join(head.split(b"\n", skipped)[skipped:]) + b"\n"
         return Delimited(separator, names, wanted).scan(padded(body), len(body))
 
-    wanted = chooser.choose(Offer(names, {name for name in texts if 2 * texts[name] > len(rows)}, sample))
+    wanted = chooser.choose(Offer(names, holds_text, sample))
     return Delimited(separator, names, wanted), skipped
 
 
@@ -58,7 +61,7 @@ def _header(lines: Sequence[str], options: LogOptions) -> Header:
         return sum(bool(candidates(role, names, options)) for role in ROLES)
 
     # A line with a time is a row, whatever its query says.
-    timeless = ["" if re.search(r"\d{4}.\d\d.\d\d|\d:\d\d|\d{9}", line) else line for line in lines]
+    timeless = ["" if _TIME.search(line) else line for line in lines]
     if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
         return header
     likely = [

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
@@ -50,16 +51,25 @@ def as_lazy(table: Any) -> pl.LazyFrame:
         return table
     if not hasattr(table, "__arrow_c_stream__"):
         raise VoxfitError(f"A log is a path, or a Polars, pandas or Arrow table, and not {type(table).__name__}.")
-    if type(table).__module__.startswith("pandas") and not find_spec("pyarrow"):
-        return pl.LazyFrame([_from_pandas(str(name), column) for name, column in table.items()])
-    return pl.DataFrame(table).lazy()
+    if isinstance(table, pl.DataFrame):
+        objects = (column for column in table.iter_columns() if column.dtype == pl.Object)
+        return table.with_columns(_from_values(column.name, column.to_list()) for column in objects).lazy()
+    if not type(table).__module__.startswith("pandas"):
+        return pl.DataFrame(table).lazy()
+    if find_spec("pyarrow"):
+        with suppress(TypeError, ValueError):
+            return pl.DataFrame(table).lazy()
+    return pl.LazyFrame([_from_pandas(str(name), column) for name, column in table.items()])
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
-    """Polars and pandas both leave this conversion to pyarrow, which is too large to install for it."""
+    """Polars leaves this to pyarrow, which we do not install, and which refuses a column of both text and numbers."""
     if getattr(column.dtype, "tz", None):
         return pl.Series(name, column.dt.tz_convert(None).to_numpy("M8[us]")).dt.replace_time_zone("UTC")
     if column.dtype.kind == "M":
         return pl.Series(name, column.to_numpy("M8[us]"))
-    values = column.astype(object).where(column.notna(), None).tolist()
+    return _from_values(name, column.astype(object).where(column.notna(), None).tolist())
+
+
+def _from_values(name: str, values: list[Any]) -> pl.Series:
     return pl.Series(name, [str(value) if isinstance(value, UUID) else value for value in values], strict=False)

@@ -8,8 +8,7 @@ import polars as pl
 
 from voxfit_streams.logs.columns import texts_of
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.fields.names import is_count
-from voxfit_streams.logs.fields.offer import Offer
+from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_number
 from voxfit_streams.logs.fields.selectors import selecting_paths, selector_in
 from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, QUERY, TIME, Records, Section
 from voxfit_streams.logs.scanning import reject_undecodable
@@ -34,10 +33,7 @@ class TableLog:
         for path in selecting_paths(chooser.options, chooser.filtered):
             if column := _column_at(path, columns):
                 self._columns[path] = column
-        kinds = {name: kind for name, (_, kind) in self._columns.items()}
-        # A table that was made from CSV may hold its counts as text.
-        of_text = {name for name, kind in kinds.items() if not kind.is_numeric() and not is_count(name, False)}
-        self._wanted = self._select(chooser.choose(Offer(list(self._columns), of_text, self._sample)))
+        self._wanted = self._select(chooser.choose(Offer(list(self._columns), self._holds_text, self._sample)))
 
     def sections(self) -> Iterator[Section]:
         for start in range(0, self._rows, ROWS_READ_AT_ONCE):
@@ -48,6 +44,14 @@ class TableLog:
     def ends(self) -> Iterator[Section]:
         for rows in (self._wanted.head(END_ROWS), self._wanted.tail(END_ROWS)):
             yield from (Section(partial(_records, part), 0) for part in _parts(rows.collect()))
+
+    def _holds_text(self, name: str) -> bool:
+        """By the values, since a table that was made from CSV may keep its numbers as text."""
+        column, kind = self._columns[name]
+        if kind != pl.String:
+            return not kind.is_numeric()
+        values = self._table.select(column.fill_null("")).head(SAMPLE_ROWS).collect().to_series()
+        return 2 * sum(map(is_number, values)) < len(values)
 
     def _sample(self, names: list[str | None]) -> Records:
         rows = self._select(names).head(SECTION_ROWS).collect()

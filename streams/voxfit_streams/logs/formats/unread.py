@@ -30,9 +30,10 @@ _FORMATS = [
     (rb"\xff\x06\0\0sNaPpY|\x82SNAPPY", "compressed with Snappy", _UNPACK),
     (rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ", "compressed twice", "Unpack it once."),
 ]
+_PATTERNS = [(re.compile(pattern, re.DOTALL), what, advice) for pattern, what, advice in _FORMATS]
 
 
 def refuse_unread_format(start: bytes) -> None:
-    for pattern, what, advice in _FORMATS:
-        if re.match(pattern, start, re.DOTALL):
+    for pattern, what, advice in _PATTERNS:
+        if pattern.match(start):
             raise VoxfitError(f"this is {what}, which voxfit does not read. {advice}")
