@@ -5,29 +5,35 @@ numba's own cache watches a kernel's file alone, but a kernel also holds constan
 
 import hashlib
 import importlib.util
+import io
+import os
 import pickle
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import config, serialize
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 PACKAGES = ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools")
+_NO_FILE = (OSError, RuntimeError)
+"""numba raises the second where it finds no folder that it may write to."""
 
 
 def source_fingerprint() -> bytes:
     """A hash of all of voxfit's source, and of the compiler's version."""
     digest = hashlib.sha256(numba.__version__.encode())
     for spec in filter(None, map(importlib.util.find_spec, PACKAGES)):
-        for folder in spec.submodule_search_locations or ():
-            for file in sorted(Path(folder).rglob("*.py")):
-                with suppress(FileNotFoundError):  # an editor's lock, which is a link to nowhere
-                    digest.update(file.read_bytes())
+        for folder, _, names in sorted(os.walk(Path(spec.origin or "").parent)):
+            for name in sorted(names):
+                if name.endswith(".py") and not name.startswith("."):
+                    with io.FileIO(f"{folder}/{name}") as file:  # pathlib would double the time that this takes
+                        digest.update(file.readall())
     return digest.digest()
 
 
@@ -41,7 +47,7 @@ class _SealedFiles:
     """
 
     def __init__(self, stem: Path) -> None:
-        self._stem, self._fingerprint = stem, FINGERPRINT
+        self._stem = stem
 
     def load(self, key: Any) -> Any:
         stored = self._path(key).read_bytes()
@@ -61,7 +67,7 @@ class _SealedFiles:
             draft.unlink(missing_ok=True)
 
     def _seal(self, content: bytes) -> bytes:
-        return hashlib.sha256(self._fingerprint + content).digest()
+        return hashlib.sha256(FINGERPRINT + content).digest()
 
     def _path(self, key: Any) -> Path:
         signature, processor, *_ = key
@@ -69,19 +75,25 @@ class _SealedFiles:
         return Path(f"{self._stem}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
 
 
-class KernelCache(FunctionCache):
+class KernelCache(NullCache):
     """numba's cache over sealed files. A file that cannot be read or written costs time, and never stops a job."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file: Any = _SealedFiles(Path(self._cache_path) / self._impl.filename_base)
+        self._function = function
+
+    @cached_property
+    def _cache(self) -> Any:
+        """Made on first use, since a run calls few of the kernels that it imports."""
+        cache: Any = FunctionCache(self._function)
+        cache._cache_file = _SealedFiles(Path(cache.cache_path) / cache._impl.filename_base)
+        return cache
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it needs to compile, which is most of a short run.
         rtsys.initialize(target_context)
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
+        with suppress(*_NO_FILE):
+            return self._cache._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
+        with suppress(*_NO_FILE):
+            self._cache.save_overload(sig, data)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,8 +18,7 @@ CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written
-            dispatcher._cache = KernelCache(function)
+        dispatcher._cache = KernelCache(function)
         return cast(Function, dispatcher)
 
     return compile_on_first_call

@@ -34,11 +34,14 @@ class Curve:
         return int(self.thresholds[good.argmax()]) if good.any() else None
 
 
-def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
-    """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word."""
+def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules, slots: np.ndarray) -> Curve:
+    """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word.
+
+    Strengths are by slot, and `slots` gives each word's.
+    """
     cookie_words = np.zeros(len(day.cookies), np.int64)
     for _, owners, weights in day.parts:
-        np.add.at(cookie_words, owners, 1 if weights is None else weights)
+        _count_owners(owners, weights, cookie_words)
     members = np.flatnonzero(strengths > 0)
     negated, words_at = np.unique(-strengths[members], return_counts=True)
     # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
@@ -46,11 +49,18 @@ def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules) -> Curve:
     steps[members] = negated.searchsorted(-strengths[members])
     bounds = np.concatenate([[0], (rules.allowed_misses(cookie_words[1:]) + 1).cumsum()])
     heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(len(negated) + 1, np.int64)
+    steps = steps.take(slots)
     for part in day.parts:
         _keep_weakest(*part, steps, bounds, heaps, hits)
     within = np.bincount(heaps[bounds[:-1]], minlength=len(hits))
     words, cookies = int(cookie_words.sum()), len(cookie_words) - 1
     return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
+
+
+@kernel
+def _count_owners(owners: np.ndarray, weights: np.ndarray | None, counts: np.ndarray) -> None:
+    for i in range(len(owners)):
+        counts[np.uint32(owners[i])] += 1 if weights is None else weights[i]
 
 
 @inlined

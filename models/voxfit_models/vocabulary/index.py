@@ -8,7 +8,8 @@ from voxfit_models.native.instructions import prefetch
 
 LOOKAHEAD = 96
 """How many items ahead a loop asks for the memory that it will need."""
-MAX_KEYS = 1 << 30
+_FIRST_SLOTS, _LARGE = 1 << 12, 1 << 20
+MAX_KEYS = 3 << 29
 """The next size of table would have numbers past 32 bits."""
 
 
@@ -22,12 +23,12 @@ def grown(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 class KeyIndex:
-    """Open addressing, with room for twice the keys."""
+    """Open addressing. The table may be three quarters full, since fresh memory costs more than the probes do."""
 
     def __init__(self) -> None:
         self._size = 0
         self._keys = np.zeros(0, np.uint64)
-        self._make_room(0)
+        self._make_room(_FIRST_SLOTS)
 
     def __len__(self) -> int:
         return self._size
@@ -47,17 +48,16 @@ class KeyIndex:
                 return numbers, firsts[: self._size - before]
             if self._size >= MAX_KEYS:
                 raise VoxfitError(f"There are over {MAX_KEYS:,} distinct words, cookies or searches. Read fewer days.")
-            self._make_room(self._size * (4 if self._size < 1 << 20 else 2))
+            self._make_room(len(self._slots) // 2 * (4 if self._size < _LARGE else 2))
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's number, or -1."""
         return _find(self._slots, keys)
 
-    def _make_room(self, keys: int) -> None:
-        room = 1 << max(10, (keys - 1).bit_length())
+    def _make_room(self, slots: int) -> None:
         held, self._size = self.keys, 0
-        self._slots = np.zeros(4 * room, np.uint64)  # (key, number + 1) pairs, at most half of them in use
-        self._keys = np.empty(room, np.uint64)
+        self._slots = np.zeros(2 * slots, np.uint64)  # (key, number + 1) pairs
+        self._keys = np.empty(slots * 3 // 4, np.uint64)
         # In order of arrival, so that frequent keys, which come early, are found at the first probe.
         self.add(held)
 

@@ -25,8 +25,9 @@ _UNSPACED_BLOCKS = (
     "\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f\U0001aff0-\U0001b16f"  # kana
     "\u3005\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
 )
-_UNSPACED_LETTER = re.compile(rf"[{_UNSPACED_BLOCKS}](?<=[^\W\d])")
-_UNSPACED_TOKEN = re.compile(rf"(?<!\S)\S*?{_UNSPACED_LETTER.pattern}\S*")
+# Left for `re` to compile on first use, which takes as long as a small log does.
+_UNSPACED_LETTER = rf"[{_UNSPACED_BLOCKS}](?<=[^\W\d])"
+_UNSPACED_TOKEN = rf"(?<!\S)\S*?{_UNSPACED_LETTER}\S*"
 
 
 class Normaliser:
@@ -64,7 +65,7 @@ class Normaliser:
 
     def _with_word_breaks(self, text: str) -> str:
         """Put tabs between the words of scripts that are written without spaces."""
-        if text.isascii() or not _UNSPACED_LETTER.search(text):
+        if text.isascii() or not re.search(_UNSPACED_LETTER, text):
             return text
         from icu4py.breakers import WordBreaker
 
@@ -72,7 +73,7 @@ class Normaliser:
             token = found[0]
             return token if self._stays_whole(token) else "\t".join(WordBreaker(token, "en"))
 
-        return _UNSPACED_TOKEN.sub(broken, text)
+        return re.sub(_UNSPACED_TOKEN, broken, text)
 
     def _read(self, piece: str) -> Sequence[str]:
         """The words for a piece that is no plain word."""
@@ -89,7 +90,7 @@ class Normaliser:
     def _sort_rewrites(self) -> None:
         read = {typed: tuple(self.words_of(typed)) for typed in self._lists.rewrites}
         for typed, said in self._lists.rewrites.items():
-            if " " not in typed and not split(f"{typed} ").is_word.all() and not _UNSPACED_LETTER.search(typed):
+            if " " not in typed and not split(f"{typed} ").is_word.all() and not re.search(_UNSPACED_LETTER, typed):
                 self._token_rewrites[typed] = said
             elif all(read[typed]):
                 self.word_rewrites[read[typed]] = said

@@ -43,7 +43,7 @@ class Vocabularies:
     def decisive_rows(self, window: Window, strengths: np.ndarray, day: date) -> list[Result]:
         """Where each goal is first met; and at the privacy floor and 1, the best that can be shown and had."""
         only_base = max(int(strengths.max()) + 1, PRIVACY_FLOOR)
-        curve = trace(self._census.held[day], self._with_base(strengths, only_base)[self.history.slots], self._rules)
+        curve = trace(self._census.held[day], self._with_base(strengths, only_base), self._rules, self.history.slots)
         found = (
             curve.threshold_for_cookies(share) if share else curve.threshold_for_words(self._rules)
             for share in GOALS.values()

@@ -47,7 +47,7 @@ def test_a_weight_counts_as_that_many_rows(rows):
         counter.add(0, words)
         held.add(words)
         counts = counter.finish()[0].counts
-        curve = trace(held, counts, rules)
+        curve = trace(held, counts, rules, np.arange(len(counts)))
         figures.append([counts.tolist(), held.dropped_tokens, held.scores(counts, [9, 3], rules)])
         figures[-1] += [curve.oov_words.tolist(), curve.cookies_within_target.tolist()]
     assert figures[0] == figures[1]
