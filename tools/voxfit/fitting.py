@@ -95,10 +95,11 @@ class Fitting:
             from voxfit_tools.frames.inputs import read_mixtures
 
             return read_mixtures(Path(self.base))
+        from voxfit.speech_inputs import model_folder
         from voxfit_tools.recognition.backoff import backoff_gaussians
         from voxfit_tools.recognition.sphinx_model import read_model
 
-        return backoff_gaussians(read_model(self.base), frames)
+        return backoff_gaussians(read_model(model_folder(self.base)), frames)
 
 
 def paths_of(source: "Paths | FrameArchive | None") -> list[Path]:

@@ -108,6 +108,7 @@ def export(
     model: "str | Path | MixtureModel", *, format: Literal["sphinx", "kaldi"], base: str | Path, out: str | Path
 ) -> Figures:
     """Write a model for PocketSphinx or Kaldi, with the phones and transitions of the base."""
+    from voxfit.speech_inputs import model_folder
     from voxfit_tools.frames.kaldi import model as kaldi_model
     from voxfit_tools.frames.npz import load_model
     from voxfit_tools.recognition import sphinx_model
@@ -121,7 +122,7 @@ def export(
             kaldi_model.export_model(mixtures, kaldi, staging)
         senones = len(kaldi.mixtures.senones)
     elif format == "sphinx":
-        sphinx = sphinx_model.read_model(base)
+        sphinx = sphinx_model.read_model(model_folder(base))
         sphinx_model.export_model(mixtures, sphinx, Path(out))
         senones = sphinx.definition.senone_count
     else:

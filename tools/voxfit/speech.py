@@ -1,24 +1,21 @@
 """Align, decode, compare and refine acoustic models with PocketSphinx.
 
-`model` is a Sphinx model folder, by default PocketSphinx's US English. `dict` and `lm` are a pronouncing dictionary
-and a language model, by default the corpus's own, or else those of US English.
+`model` is a Sphinx model folder or a bundle, by default PocketSphinx's US English. `dict` and `lm` are a pronouncing
+dictionary and a language model or grammar, by default the bundle's, or else the corpus's own.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from voxfit.fitting import Criterion, names_of
 from voxfit.results import AlignedFrames, ComparedModels, Figures, ScoredWords, written_to
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.outputs import OutputFile
-
-if TYPE_CHECKING:
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.sphinx.model import SphinxModel
 
 __all__ = ["Recipe", "align", "decode", "experiment", "refine"]
 
@@ -38,13 +35,15 @@ def align(
     progress: Progress = silent,
 ) -> AlignedFrames:
     """Label each frame of the audio with its senone, for `gmm.train`."""
+    from voxfit.speech_inputs import SpeechInputs
     from voxfit_tools.frames.npz import save_archive
     from voxfit_tools.recognition.align import align
     from voxfit_tools.recognition.corpora.inspection import audio_warnings
 
-    source, base = _open(corpus, model, dict)
+    inputs = SpeechInputs.open(corpus, model, dict)
+    source, base = inputs.corpus, inputs.base
     utterances = source.utterances(part)
-    output = OutputFile(out, _inputs(source, base)) if out else None
+    output = OutputFile(out, inputs.files()) if out else None
     warnings = audio_warnings(utterances, base.sample_rate, base.highest_hz)
     alignment = align(utterances, base, source.dictionary(base), jobs=jobs, progress=progress)
     archive = alignment.archive()
@@ -72,27 +71,44 @@ def decode(
     part: Part = "test",
     dict: OptionalPath = None,
     lm: OptionalPath = None,
-    settings: Settings = "sphinxtrain",
+    settings: Settings | None = None,
+    streaming: bool = False,
     jobs: int = -1,
     progress: Progress = silent,
 ) -> ScoredWords:
     """Recognise a part of a corpus, and score the result against its transcripts."""
+    from voxfit.speech_inputs import SpeechInputs
+    from voxfit_tools.recognition.corpora.audio import seconds
     from voxfit_tools.recognition.decode import decode, input_warnings, references, unhearable_words
     from voxfit_tools.recognition.scoring.transcripts import write_transcripts
     from voxfit_tools.recognition.word_errors import word_errors
 
-    source, base = _open(corpus, model, dict, lm)
+    inputs = SpeechInputs.open(corpus, model, dict, lm)
+    source, base = inputs.corpus, inputs.base
     utterances, words = source.utterances(part), source.dictionary(base)
-    output = OutputFile(out, _inputs(source, base)) if out else None
+    output = OutputFile(out, inputs.files()) if out else None
     said = references(utterances, base)
-    missing = unhearable_words(said, words, source.language_model())
-    warnings = input_warnings(utterances, base, missing)
-    decoding = decode(utterances, base, words, source.language_model(), settings=settings, jobs=jobs, progress=progress)
+    # The stock model keeps its own language model, so that it is measured as it comes.
+    with inputs.with_language_model() if model else nullcontext(source) as source:
+        language_model = source.language_model()
+        missing = unhearable_words(said, words, language_model)
+        warnings = input_warnings(utterances, base, missing)
+        decoding = decode(
+            utterances,
+            base,
+            words,
+            language_model,
+            settings=settings or inputs.settings,
+            streaming=streaming,
+            jobs=jobs,
+            progress=progress,
+        )
     if output:
         with output.writing() as staging:
             write_transcripts(staging, decoding.hypotheses)
     errors = word_errors(said, decoding.hypotheses)
     work = {"utterances": len(utterances), "cpu_seconds": decoding.cpu_seconds}
+    work["real_time_factor"] = decoding.cpu_seconds / sum(map(seconds, utterances))
     caveats = {"missing_words": _commonest_first(missing), "warnings": warnings}
     return ScoredWords({"hypotheses": written_to(out), **work, **errors.summary(), **caveats}, errors)
 
@@ -109,18 +125,21 @@ def experiment(
     seed: int = 0,
     dict: OptionalPath = None,
     lm: OptionalPath = None,
-    settings: Settings = "sphinxtrain",
+    settings: Settings | None = None,
     jobs: int = -1,
     progress: Progress = silent,
 ) -> ComparedModels:
     """Make a model by every criterion, decode with each, and recommend one."""
+    from voxfit.speech_inputs import SpeechInputs
     from voxfit_models.mixture.path import FitOptions
     from voxfit_tools.recognition.experiment.run import run_experiment
     from voxfit_tools.recognition.experiment.trainer import Plan
 
     names = Plan.criteria if criteria is None else names_of(criteria)
-    plan = Plan(names, not no_refine, budget, FitOptions(max_components=max_components, seed=seed), settings)
-    found = run_experiment(*_open(corpus, model, dict, lm), Path(out), plan, jobs, progress)
+    inputs, fit = SpeechInputs.open(corpus, model, dict, lm), FitOptions(max_components=max_components, seed=seed)
+    plan = Plan(names, not no_refine, budget, fit, settings or inputs.settings)
+    with inputs.with_language_model() as source:
+        found = run_experiment(source, inputs.base, Path(out), plan, jobs, progress)
     return ComparedModels(found.summary(), found)
 
 
@@ -138,31 +157,24 @@ def refine(
     progress: Progress = silent,
 ) -> Figures:
     """Train a model that makes fewer word errors: a feature transform, new mixtures, then boosted MMI."""
+    from voxfit.speech_inputs import SpeechInputs
     from voxfit_tools.recognition.refine import refine
 
-    source, base = _open(corpus, model, dict, lm)
-    refined = refine(
-        source, base, Path(out), budget=budget, seed=seed, recipe=recipe or Recipe(), jobs=jobs, progress=progress
-    )
+    inputs = SpeechInputs.open(corpus, model, dict, lm)
+    with inputs.with_language_model() as source:
+        refined = refine(
+            source,
+            inputs.base,
+            Path(out),
+            budget=budget,
+            seed=seed,
+            recipe=recipe or Recipe(),
+            jobs=jobs,
+            progress=progress,
+        )
     figures = asdict(refined)
     return Figures({"model": str(figures.pop("folder")), **figures})
 
 
-def _inputs(corpus: "Corpus", model: "SphinxModel") -> list[Path]:
-    from voxfit_tools.recognition.sphinx_model import model_files
-
-    return [*corpus.text_files(), *model_files(model.folder)]
-
-
 def _commonest_first(words: Counter[str]) -> dict[str, int]:
     return dict(words.most_common())
-
-
-def _open(
-    corpus: str | Path, model: OptionalPath, dictionary: OptionalPath, language_model: OptionalPath = None
-) -> tuple["Corpus", "SphinxModel"]:
-    from voxfit_tools.recognition.corpus import Corpus
-    from voxfit_tools.recognition.sphinx_model import read_model
-
-    files = (Path(path) if path else None for path in (dictionary, language_model))
-    return Corpus(Path(corpus), *files), read_model(model)

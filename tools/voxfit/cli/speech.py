@@ -16,19 +16,21 @@ app = App(
 )
 
 CorpusFolder = Annotated[
-    Path, Parameter(help="A SphinxTrain folder (etc/, wav/), or one with the Kaldi data folders train/ and test/.")
+    Path, Parameter(help="Recordings with transcripts: a folder in any usual layout, or a list such as a manifest.")
 ]
-ModelOption = Annotated[Path | None, Parameter(help="A Sphinx model folder. Without it, PocketSphinx's en-us.")]
+ModelOption = Annotated[
+    Path | None, Parameter(help="A Sphinx model folder or a bundle. Without it, PocketSphinx's en-us.")
+]
 DictOption = Annotated[
     Path | None, Parameter(name="--dict", help="A pronouncing dictionary. Without it, the corpus's, or else en-us's.")
 ]
 LmOption = Annotated[
-    Path | None, Parameter(name="--lm", help="An ARPA or binary language model. Without it, the corpus's, or en-us's.")
+    Path | None, Parameter(name="--lm", help="A language model or JSGF grammar. Without it, the bundle's or corpus's.")
 ]
 JobsOption = Annotated[int, Parameter(help="How many cores to use; -1 is all of them.")]
 SettingsOption = Annotated[
-    speech.Settings,
-    Parameter(help="Whose beams and weights to decode with. PocketSphinx's are far faster on a large vocabulary."),
+    speech.Settings | None,
+    Parameter(help="Whose beams and weights to decode with. Default: PocketSphinx's for a bundle, else SphinxTrain's."),
 ]
 PartOption = Annotated[speech.Part, Parameter(help="Which part of the corpus.")]
 
@@ -71,7 +73,8 @@ def decode(
     part: PartOption = "test",
     dictionary: DictOption = None,
     language_model: LmOption = None,
-    settings: SettingsOption = "sphinxtrain",
+    settings: SettingsOption = None,
+    streaming: Annotated[bool, Parameter(help="Feed each utterance piece by piece, as a microphone does.")] = False,
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
@@ -88,6 +91,7 @@ def decode(
             dict=dictionary,
             lm=language_model,
             settings=settings,
+            streaming=streaming,
             jobs=jobs,
             progress=progress,
         )
@@ -114,7 +118,7 @@ def experiment(
     seed: Annotated[int, Parameter(help="Seeds the fits and the choice of held-out speakers.")] = 0,
     dictionary: DictOption = None,
     language_model: LmOption = None,
-    settings: SettingsOption = "sphinxtrain",
+    settings: SettingsOption = None,
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:

@@ -1,22 +1,19 @@
-"""Speech corpora, laid out for SphinxTrain or as Kaldi data folders."""
+"""A speech corpus, in any of its layouts: utterances, a dictionary and a language model."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.corpora.dictionary import Dictionary, read_dictionary
-from voxfit_tools.recognition.corpora.kaldi import read_kaldi
-from voxfit_tools.recognition.corpora.sphinxtrain import read_sphinxtrain
+from voxfit_tools.recognition.corpora.dictionary import Dictionary, read_dictionary, read_spellings
+from voxfit_tools.recognition.corpora.layouts import Part, is_recipe, only, read_parts, read_recipe_part
+from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
+from voxfit_tools.recognition.corpora.spelling import dictionary_words, is_plain
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import EN_US
-from voxfit_tools.recognition.text import some
-
-Part = Literal["train", "test"]
 
 LEXICONS = [f"{folder}{name}.txt" for name in ("lexicon", "lexiconp") for folder in ("", "dict/", "local/dict/")]
 DICTIONARIES = ("*.dic", "*.dict", *LEXICONS)
@@ -30,12 +27,12 @@ LISTS = (
     "*/utt2spk",
     "*/spk2utt",
 )
-LANGUAGE_MODELS = ("*.lm", "*.arpa", "*.lm.bin", "*.lm.DMP", "*.lm.gz", "*.arpa.gz")
+LANGUAGE_MODELS = ("*.lm", "*.arpa", "*.lm.bin", "*.lm.DMP", "*.lm.gz", "*.arpa.gz", "*.gram", "*.jsgf")
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """A corpus folder. Its files are read when they are asked for, so that a job needs only those it uses."""
+    """A corpus folder or list. Its files are read when they are asked for, so that a job needs only those it uses."""
 
     folder: Path
     dictionary_file: Path | None = None
@@ -43,29 +40,53 @@ class Corpus:
     language_model_file: Path | None = None
 
     def utterances(self, part: Part) -> list[Utterance]:
-        if (self.folder / part / "wav.scp").is_file():
-            utterances = read_kaldi(self.folder / part)
-        elif lists := sorted(self.folder.glob(f"etc/*{part}.fileids")):
-            utterances = read_sphinxtrain(self.folder, _only(lists, "Keep one of them."))
-        else:
+        """If the corpus is in one piece, the test part is some of its speakers, always the same."""
+        if not (utterances := self._written(part)):
+            problem = "has no {} part" if utterances is None else "lists no utterances in its {} part"
             raise VoxfitError(
-                f"{self.folder} has no {part} part: neither etc/NAME_{part}.fileids (SphinxTrain) "
-                f"nor {part}/wav.scp (Kaldi). Give the folder that holds etc/ and wav/, or train/ and test/."
+                f"{self.folder} {problem.format(part)}. Give a folder with etc/ and wav/ (SphinxTrain), train/ and "
+                "test/ (Kaldi), a metadata.csv, or audio with .txt files beside it."
             )
-        if not utterances:
-            raise VoxfitError(f"The {part} part of {self.folder} lists no utterances.")
-        return utterances
+        if all(is_plain(word) for utterance in utterances for word in utterance.words):
+            return utterances
+        known, prose = read_spellings(self.dictionary_path()), not is_recipe(self.folder)
+        return [replace(each, words=dictionary_words(each.words, known, prose)) for each in utterances]
+
+    def has(self, part: Part) -> bool:
+        return self._written(part) is not None
+
+    @property
+    def in_one_piece(self) -> bool:
+        """Whether the test part is voxfit's choice."""
+        return not is_recipe(self.folder) and list(self._parts) == ["train"]
+
+    def _written(self, part: Part) -> list[Utterance] | None:
+        if is_recipe(self.folder):
+            return read_recipe_part(self.folder, part)
+        if self.in_one_piece:
+            return hold_out_speakers(self._parts["train"])[part == "test"]
+        return self._parts.get(part)
+
+    @cached_property
+    def _parts(self) -> dict[Part, list[Utterance]]:
+        return read_parts(self.folder)
 
     def dictionary(self, model: SphinxModel) -> Dictionary:
-        """The words that `model` can say, less its fillers; from PocketSphinx's en-us if the corpus has none."""
-        path = self.dictionary_file or self._find(DICTIONARIES, "dict") or _en_us("cmudict-en-us.dict", "dictionary")
-        entries = read_dictionary(path, model.definition.phones)
+        """The words that `model` can say, less its fillers."""
+        entries = read_dictionary(self.dictionary_path(), model.definition.phones)
         return {word: sounds for word, sounds in entries.items() if word not in model.fillers}
 
+    def dictionary_path(self) -> Path:
+        """PocketSphinx's US English, if the corpus has none."""
+        return self.dictionary_file or self._find(DICTIONARIES, "dict") or _en_us("cmudict-en-us.dict", "dictionary")
+
+    def own_language_model(self) -> Path | None:
+        return self.language_model_file or self._find(LANGUAGE_MODELS, "lm")
+
     def language_model(self) -> Path:
-        path = self.language_model_file or self._find(LANGUAGE_MODELS, "lm") or _en_us("en-us.lm.bin", "language model")
+        path = self.own_language_model() or _en_us("en-us.lm.bin", "language model")
         if not path.is_file():
-            raise VoxfitError(f"{path} is not a file. Give `lm` an ARPA or binary Sphinx language model.")
+            raise VoxfitError(f"{path} is not a file. Give `lm` an ARPA or binary Sphinx language model, or a grammar.")
         return path.absolute()
 
     def text_files(self) -> list[Path]:
@@ -75,9 +96,10 @@ class Corpus:
         return found + [file for file in (self.dictionary_file, self.language_model_file) if file]
 
     def _find(self, patterns: Sequence[str], option: str) -> Path | None:
+        home = self.folder.parent if self.folder.is_file() else self.folder
         for pattern in patterns:
-            if found := sorted([*self.folder.glob(f"etc/{pattern}"), *self.folder.glob(pattern)]):
-                return _only(found, f"Choose one with `{option}`.")
+            if found := sorted([*home.glob(f"etc/{pattern}"), *home.glob(pattern)]):
+                return only(found, f"Choose one with `{option}`.")
         return None
 
 
@@ -86,9 +108,3 @@ def _en_us(name: str, what: str) -> Path:
     """Cached so that it is said once."""
     logging.getLogger(__name__).info(f"The corpus has no {what}, so PocketSphinx's {name} is used.")
     return EN_US.parent / name
-
-
-def _only(candidates: Sequence[Path], advice: str) -> Path:
-    if len(candidates) > 1:
-        raise VoxfitError(f"The corpus has several files for one purpose: {some(map(str, candidates))}. {advice}")
-    return candidates[0]

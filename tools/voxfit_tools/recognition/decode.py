@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.corpora.inspection import audio_warnings
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.transcripts import Transcripts
-from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
+from voxfit_tools.recognition.sphinx.language_model import sayable_words, search_settings
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS, Session
 from voxfit_tools.recognition.sphinx.workers import start_workers
@@ -65,16 +65,20 @@ def decode(
     language_model: Path,
     *,
     settings: Settings = "sphinxtrain",
+    streaming: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Decoding:
+    """Hear each utterance whole or, with `streaming`, piece by piece from a cold start."""
     sayable = sayable_words(language_model, dictionary)
     if settings == "sphinxtrain" and len(sayable) > MOST_WORDS_FOR_WIDE_BEAMS:
         _warn_of_wide_beams(len(sayable))
     with start_workers(utterances, jobs, f"the model {model.folder} and {language_model}") as workers:
         chosen = SETTINGS[settings] | workers.settings_for(model, sayable)
-        chosen["lm"] = str(plain_copy(language_model, workers.scratch))
-        results = list(workers.map(Session.decode, utterances, chosen, "Decoding", progress))
+        chosen |= search_settings(language_model, workers.scratch)
+        results = list(
+            workers.map(partial(Session.decode, streaming=streaming), utterances, chosen, "Decoding", progress)
+        )
     hypotheses = {utterance.id: words for utterance, (words, _) in zip(utterances, results, strict=True)}
     return Decoding(hypotheses, sum(spent for _, spent in results))
 

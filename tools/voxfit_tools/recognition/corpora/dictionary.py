@@ -54,6 +54,11 @@ def read_dictionary(path: Path, phones: Collection[str]) -> Dictionary:
     return dictionary
 
 
+def read_spellings(path: Path) -> set[str]:
+    """A dictionary's words, whatever their phones."""
+    return {canonical(VARIANT.sub("", line.split()[0])) for line in read_lines(path, errors="replace") if line}
+
+
 def write_dictionary(path: Path, dictionary: Mapping[str, Sequence[Sequence[str]]]) -> None:
     lines = (
         f"{word}{f'({variant})' if variant > 1 else ''} {' '.join(phones)}\n"

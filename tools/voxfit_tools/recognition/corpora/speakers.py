@@ -4,6 +4,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def check_speakers_known(utterances: Sequence[Utterance], corpus: Path) -> None:
     if any(utterance.speaker is None for utterance in utterances):
         raise VoxfitError(
             f"{corpus} does not say who speaks, so models cannot be compared on voices that they have not heard. "
-            "Add a file utt2spk, with an utterance's id and its speaker on each line, to train/ or etc/."
+            "Add a speaker column to its list, or a file utt2spk with an id and a speaker on each line."
         )
 
 
@@ -69,3 +70,16 @@ def check_apart(train: Sequence[Utterance], test: Sequence[Utterance]) -> None:
 def _shared_seconds(one: Utterance, other: Utterance) -> float:
     spans = [each.span or (0, -1) for each in (one, other)]
     return min(math.inf if end == -1 else end for _, end in spans) - max(start for start, _ in spans)
+
+
+def without_false_speakers(utterances: list[Utterance]) -> list[Utterance]:
+    """Folders and ids are no speakers if each is one utterance's own, or if each holds one sentence many times."""
+    sentences = {(utterance.speaker, utterance.words) for utterance in utterances}
+    speakers = {utterance.speaker for utterance in utterances}
+    named_after_id = all(utterance.speaker == utterance.id for utterance in utterances)
+    named_after_words = (
+        len(utterances) > len(sentences) == len(speakers) > 1 and len({words for _, words in sentences}) > 1
+    )
+    if named_after_id or named_after_words:
+        return [replace(utterance, speaker=None) for utterance in utterances]
+    return utterances

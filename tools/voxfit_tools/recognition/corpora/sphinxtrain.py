@@ -1,12 +1,12 @@
 """A SphinxTrain folder: lists in `etc/`, audio in `wav/`."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.spelling import canonical
 from voxfit_tools.recognition.corpora.kaldi import with_speakers
+from voxfit_tools.recognition.corpora.speakers import without_false_speakers
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.transcripts import read_transcripts
 from voxfit_tools.recognition.text import read_lines, some
@@ -36,17 +36,4 @@ def read_sphinxtrain(folder: Path, fileids: Path) -> list[Utterance]:
         utterances[name] = Utterance(name, speaker or re.split("[-_]", name)[0], audio.absolute(), words)
     if unlisted := [name for name in transcripts if name not in utterances]:
         raise VoxfitError(f"{transcription} has utterances that {fileids.name} does not list: {some(unlisted)}.")
-    return with_speakers(_without_false_speakers(list(utterances.values())), folder / "etc")
-
-
-def _without_false_speakers(utterances: list[Utterance]) -> list[Utterance]:
-    """Folders and ids are no speakers if each is one utterance's own, or if each holds one sentence many times."""
-    sentences = {(utterance.speaker, utterance.words) for utterance in utterances}
-    speakers = {utterance.speaker for utterance in utterances}
-    named_after_id = all(utterance.speaker == utterance.id for utterance in utterances)
-    named_after_words = (
-        len(utterances) > len(sentences) == len(speakers) > 1 and len({words for _, words in sentences}) > 1
-    )
-    if named_after_id or named_after_words:
-        return [replace(utterance, speaker=None) for utterance in utterances]
-    return utterances
+    return with_speakers(without_false_speakers(list(utterances.values())), folder / "etc")

@@ -14,6 +14,7 @@ from voxfit_models.mixture.margin.network import Language
 from voxfit_models.vocabulary.spelling import canonical
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx.definition import SILENCE
+from voxfit_tools.recognition.sphinx.grammar import is_grammar
 from voxfit_tools.recognition.sphinx.language_model import plain_copy, sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS
@@ -28,6 +29,8 @@ LOWEST_LOG_UNIGRAM = math.log(1e-9)
 def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, float]:
     """The probability of each word that the decoder can hear."""
     words = list(sayable_words(language_model, dictionary))
+    if is_grammar(language_model):
+        return dict.fromkeys(map(canonical, words), 1 / len(words))
     with start_workers([], 1, str(language_model)) as workers:
         logs = workers.pool.submit(log_unigrams, plain_copy(language_model, workers.scratch), words).result()
     if logs is None:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,11 +53,16 @@ class TableLayout:
     width: int = 2
 
 
+def column_names(cells: Iterable[str]) -> list[str]:
+    """In lower case, with spaces between their words."""
+    return [re.sub(r"[_ -]+", " ", cell.strip(' "').lower()) for cell in cells]
+
+
 def header_layout(lines: Sequence[str], text_names: Sequence[str]) -> TableLayout | None:
     """The layout that a header gives. Whatever stands above it is a title."""
     for place, line in enumerate(lines[:MOST_TITLE_LINES]):
         for separator in SEPARATORS:
-            names = [re.sub(r"[_ -]+", " ", cell.strip(' "').lower()) for cell in line.split(separator)]
+            names = column_names(line.split(separator))
             ids, texts = ([names.index(name) for name in known if name in names] for known in (ID_NAMES, text_names))
             could_be_speech = f"{separator} " in line and not set(names) <= {
                 *ID_NAMES,
@@ -81,7 +86,13 @@ def headless_layout(lines: Sequence[str]) -> TableLayout | None:
 
 def table_rows(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterator[tuple[int, str, str]]:
     """Each row's line number, id and text."""
-    rows = 0
+    for rows, (number, cells) in enumerate(table_cells(path, lines, layout), 1):
+        cells += [""] * layout.width
+        yield number, f"line {rows}" if layout.id_column is None else cells[layout.id_column], cells[layout.text_column]
+
+
+def table_cells(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row that holds anything."""
     for number, cells in _cells(path, lines, layout):
         if not any(map(str.isalnum, "".join(cells))):
             continue
@@ -92,9 +103,7 @@ def table_rows(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterato
                 f"{path}, line {number}: it has more than {layout.width} cells. Put quotes around a text that holds "
                 f"{layout.separator!r}, or add a header that names the columns id and text."
             )
-        rows += 1
-        cells += [""] * layout.width
-        yield number, f"line {rows}" if layout.id_column is None else cells[layout.id_column], cells[layout.text_column]
+        yield number, cells
 
 
 def _cells(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterator[tuple[int, list[str]]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.mixture.states.features import less_own_mean, with_differences
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 
 SUPPORTED = {
@@ -23,14 +24,5 @@ def check_features(model: SphinxModel) -> None:
 
 
 def scored_frames(cepstra: np.ndarray, subtract_mean: bool, transform: np.ndarray | None) -> np.ndarray:
-    """Cepstra with their first and second differences. The mean leaves out frames without energy."""
-    if subtract_mean:
-        voiced = cepstra[cepstra[:, 0] >= 0]
-        cepstra = cepstra - voiced.sum(axis=0) / np.float32(len(voiced))
-    padded = np.pad(cepstra, ((3, 3), (0, 0)), mode="edge")
-
-    def at(offset: int) -> np.ndarray:
-        return padded[3 + offset : 3 + offset + len(cepstra)]
-
-    frames = np.hstack([at(0), at(2) - at(-2), (at(3) - at(-1)) - (at(1) - at(-3))])
+    frames = with_differences(less_own_mean(cepstra) if subtract_mean else cepstra)
     return frames if transform is None else frames @ transform.T

@@ -1,4 +1,4 @@
-"""A language model, made ready for PocketSphinx."""
+"""A language model or a grammar, made ready for PocketSphinx."""
 
 import lzma
 import shutil
@@ -12,14 +12,39 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.spelling import canonical
 from voxfit_streams.words.language_models import read_words
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
+from voxfit_tools.recognition.sphinx.grammar import Grammar, is_grammar, parse_grammar, write_one_public_rule
+from voxfit_tools.recognition.sphinx.workers import start_workers
+from voxfit_tools.recognition.text import some
+
+
+def words_of(path: Path) -> list[str]:
+    """The words of a language model or a grammar, as it spells them."""
+    return read_grammar(path).words if is_grammar(path) else read_words(path)
+
+
+def read_grammar(path: Path) -> Grammar:
+    with start_workers([], 1, str(path)) as workers:
+        return workers.call(parse_grammar, write_one_public_rule(path, workers.scratch))
 
 
 def sayable_words(path: Path, dictionary: Dictionary) -> Dictionary:
     """The dictionary in the language model's spelling: the decoder skips a word whose letter case differs."""
-    sayable = {word: dictionary[canonical(word)] for word in read_words(path) if canonical(word) in dictionary}
+    words = words_of(path)
+    if is_grammar(path) and (missing := [word for word in words if canonical(word) not in dictionary]):
+        raise VoxfitError(
+            f"The dictionary lacks words of {path}: {some(missing)}. Add them; voxfit pronounce can help."
+        )
+    sayable = {word: dictionary[canonical(word)] for word in words if canonical(word) in dictionary}
     if not sayable:
         raise VoxfitError(f"{path} has no word of the dictionary. Give an `lm` and a `dict` that match.")
     return sayable
+
+
+def search_settings(path: Path, scratch: Path) -> dict[str, str | None]:
+    """What makes a decoder search this language model or grammar."""
+    if is_grammar(path):
+        return {"lm": None, "jsgf": str(write_one_public_rule(path, scratch))}
+    return {"lm": str(plain_copy(path, scratch))}
 
 
 def plain_copy(path: Path, scratch: Path) -> Path:

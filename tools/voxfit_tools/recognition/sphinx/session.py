@@ -15,6 +15,7 @@ from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.words import spoken
 from voxfit_tools.recognition.sphinx.features import scored_frames
 
+STREAMED_SECONDS = 0.1
 SPHINXTRAIN_SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("lw", "fwdflatlw", "bestpathlw"), 10.0),
     **dict.fromkeys(("beam", "pbeam", "lpbeam", "lponlybeam", "fwdflatbeam"), 1e-80),
@@ -46,10 +47,10 @@ class Session:
             self._config["cmn"] = "batch"
             self._decoder.reinit_feat()
 
-    def decode(self, utterance: Utterance) -> tuple[tuple[str, ...], float]:
+    def decode(self, utterance: Utterance, streaming: bool = False) -> tuple[tuple[str, ...], float]:
         """The words heard, and the CPU seconds that it took."""
         start = time.process_time()
-        heard = () if self._hear(utterance) is None else self._words()
+        heard = () if self._hear(utterance, streaming) is None else self._words()
         return heard, time.process_time() - start
 
     def align(self, utterance: Utterance, transform: np.ndarray | None) -> AlignedUtterance | str:
@@ -75,11 +76,19 @@ class Session:
         frames = scored_frames(cepstra, self._config["cmn"] != "none", transform)
         return AlignedUtterance(frames[: len(senones)], senones, tuple(word.name for word in found.words()))
 
+    def _stream(self, samples: np.ndarray) -> None:
+        """Feed the audio as a microphone would, to a decoder that has heard nothing yet."""
+        if self._config["cmn"] != "none":
+            self._decoder.set_cmn(self._config["cmninit"])
+        step = round(STREAMED_SECONDS * self._config["samprate"])
+        for start in range(0, len(samples), step):
+            self._decoder.process_raw(samples[start : start + step].tobytes())
+
     def _words(self) -> tuple[str, ...]:
         found = self._decoder.hyp()
         return tuple(spoken(found.hypstr).split()) if found else ()
 
-    def _hear(self, utterance: Utterance) -> np.ndarray | None:
+    def _hear(self, utterance: Utterance, streaming: bool = False) -> np.ndarray | None:
         """Search the utterance. Returns its cepstra, or None if it has no sound at all."""
         samples = read_samples(utterance, int(self._config["samprate"]))
         if not samples.any():
@@ -87,7 +96,10 @@ class Session:
         if self._config["remove_noise"]:
             self._decoder.start_stream()  # Forgets the noise of the last utterance.
         self._decoder.start_utt()
-        self._decoder.process_raw(samples.tobytes(), full_utt=True)
+        if streaming:
+            self._stream(samples)
+        else:
+            self._decoder.process_raw(samples.tobytes(), full_utt=True)
         self._decoder.end_utt()
         logs = sorted(self._cepstra_folder.iterdir())
         values = np.fromfile(logs[-1], ">f4")[1:].astype(np.float32)

@@ -47,6 +47,16 @@ class Workers:
         # SphinxTrain stores a square transform, of which only the first rows are used.
         return files | {"ldadim": 0 if model.transform is None else model.dimensions}
 
+    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """Run one function of PocketSphinx's. An error that it logs is a failure, even if it carries on."""
+        try:
+            result = self.pool.submit(function, *arguments).result()
+        except (ValueError, RuntimeError) as error:
+            raise _DecoderError from error
+        if b"ERROR" in (self.scratch / "log").read_bytes():
+            raise _DecoderError
+        return result
+
     def map(
         self,
         work: Callable[[Session, Utterance], Result],

@@ -1,0 +1,1 @@
+"""From sound to tied HMM states: cepstra, forced alignment and decision trees."""
