@@ -14,14 +14,16 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.fields.offer import Offer
 from voxfit_streams.logs.formats.urls import parameter_value, percent_decode
-from voxfit_streams.logs.records import GOOD, MALFORMED, Records
+from voxfit_streams.logs.records import GOOD, MALFORMED, QUERY, Records
 from voxfit_streams.logs.scanning import (
     BACKSLASH,
     QUOTE,
     SPACE,
     are_ascii,
+    are_utf8,
     find,
     in_utf8,
+    is_utf8,
     reject_undecodable,
     split_lines,
     trimmed,
@@ -62,6 +64,7 @@ class AccessLog:
         return size
 
     def scan(self, data: np.ndarray, size: int) -> Records:
+        lines_are_utf8 = self._encoding == "utf-8" and is_utf8(data, 0, size)
         starts, ends, status = split_lines(data, size)
         spans = np.zeros((_ALWAYS_ABSENT + 1, 2, len(starts)), np.int64)
         _scan(data, starts, ends, self._has_site, _FORWARDED in self._wanted, self._parameter, spans, status)
@@ -69,7 +72,8 @@ class AccessLog:
         records = Records.of_spans(data, fields, status, np.arange(len(ends)), len(ends))
         if self._encoding != "utf-8":
             records.fields = [_recoded(texts, self._encoding) for texts in records.fields]
-        reject_undecodable(records)
+        if not (lines_are_utf8 and are_utf8(*records.fields[QUERY]).all()):
+            reject_undecodable(records)
         return records
 
 

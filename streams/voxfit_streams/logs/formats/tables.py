@@ -14,10 +14,10 @@ from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, QUERY, T
 from voxfit_streams.logs.scanning import reject_undecodable
 from voxfit_streams.logs.time_formats import times_of
 
-SECTION_ROWS = 1 << 15
+SECTION_ROWS = 1 << 16
 SECTION_BYTES = 16 << 20
 """A table can store a long text once and use it in every row. A section holds a copy for each."""
-ROWS_READ_AT_ONCE = 1 << 19
+ROWS_READ_AT_ONCE = 1 << 20
 END_ROWS = 1000
 
 Column = tuple[pl.Expr, pl.DataType]

@@ -23,7 +23,7 @@ def percent_decode(data: np.ndarray, at: int, end: int) -> int:
     to = at
     while at < end:
         byte, width = _next_byte(data, at, end)
-        data[to] = byte
+        data[np.uint64(to)] = byte
         to, at = to + 1, at + width
     return to
 
@@ -39,6 +39,8 @@ def _starts_with(data: np.ndarray, start: int, end: int, prefix: np.ndarray) -> 
 @inlined
 def _next_byte(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     """The byte that is spelled at `at`, and the length of its spelling."""
+    if data[np.uint64(at)] > BACKSLASH:  # a lower-case letter, as most are
+        return data[np.uint64(at)], 1
     if data[at] == ord("+"):
         return SPACE, 1
     if data[at] == ord("%") and at + 3 <= end and _hex_pair(data, at + 1) >= 0:
