@@ -14,9 +14,11 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
+from urllib.request import ProxyHandler, build_opener
 
 import polars as pl
 from aiokafka import AIOKafkaProducer
+from kafka import KafkaAdminClient, TopicPartition
 
 from benchmarks.measure import VOXFIT, run
 from deploy.local_kafka import LocalKafka
@@ -49,10 +51,13 @@ class Rig:
         self.kafka, self.folder, self.options = kafka, folder, options
         self.app_id = f"study-{uuid.uuid4().hex[:8]}"
         self.topic, self.topics = f"queries-{self.app_id}", Topics(self.app_id)
-        self.connection = Connection(brokers=kafka.address)
         self.group = ["--brokers", kafka.address, "--app-id", self.app_id]
         self.workers: dict[str, subprocess.Popen] = {}
         self.partitions = 0
+
+    @property
+    def connection(self) -> Connection:
+        return Connection(brokers=self.kafka.address)
 
     def __enter__(self) -> Self:
         return self
@@ -82,6 +87,14 @@ class Rig:
     def close(self, day: date) -> None:
         close_day(day, self.connection, self.topic)
 
+    def set_quota(self, bytes_a_second: int | None) -> None:
+        """Limit what voxfit's clients may fetch, or lift the limit."""
+        change = ["--add-config", f"consumer_byte_rate={bytes_a_second}"]
+        client = ["--entity-type", "clients", "--entity-name", "voxfit"]
+        command = ["kafka.admin.ConfigCommand", "--bootstrap-server", self.kafka.address, "--alter", *client]
+        options = change if bytes_a_second else ["--delete-config", "consumer_byte_rate"]
+        subprocess.run([*self.kafka.java(), *command, *options], check=True, capture_output=True)
+
     def worker_arguments(self, name: str, *options: object) -> list[str]:
         files = ["--state", self.folder / name, "--secret-file", self.folder / "secret"]
         timing = ["--http", "127.0.0.1:0", "--session-timeout", SESSION_SECONDS]
@@ -105,7 +118,15 @@ class Rig:
         return (self.folder / f"{name}.log").read_text()
 
     def http_address(self, name: str) -> str:
-        return re.findall(r"http://\S+", self.log(name))[-1]
+        return re.findall(r"http://[\w.:]+", self.log(name))[-1]
+
+    def get(self, name: str, path: str) -> str:
+        return build_opener(ProxyHandler({})).open(self.http_address(name) + path).read().decode()
+
+    def remove_events(self, partition: int, before: int) -> None:
+        """As retention would."""
+        with KafkaAdminClient(bootstrap_servers=self.kafka.address) as admin:
+            admin.delete_records({TopicPartition(self.topic, partition): before})
 
     def wait(self, condition: Callable[[], object]) -> None:
         """Wait for something, during which no worker may exit."""
@@ -157,7 +178,9 @@ class Rig:
                 shutil.rmtree(self.folder / victim)
             self.start(victim)
 
-    def compare_with_replay(self, log: Path, first: date, last: date, window: int, *options: object) -> int:
+    def compare_with_replay(
+        self, log: Path, first: date, last: date, window: int, *options: object, ignoring: str = ""
+    ) -> int:
         """Assert that every row and every vocabulary is replay's, and return the number of rows."""
         self.wait_for_day(last)
         days = [first + timedelta(place) for place in range((last - first).days)]
@@ -167,7 +190,7 @@ class Rig:
         expected = {key: row for key, row in replayed.items() if key[1] == key[0] + timedelta(1)}
         streamed = _rows("results", *self.group, "--out", self.folder / "results")
         assert streamed.keys() == expected.keys()
-        assert not [key for key, row in streamed.items() if row != expected[key]]
+        assert not [key for key, row in streamed.items() if row | {ignoring: 0} != expected[key] | {ignoring: 0}]
         return len(expected)
 
 
@@ -176,6 +199,9 @@ def _rows(*arguments: object) -> dict[tuple[date, date, int], dict]:
     rows = {}
     for row in json.loads(run(*VOXFIT, *arguments, "--json").output)["results"]:
         row["vocabulary_file"] = row["vocabulary_file"] and Path(row["vocabulary_file"]).read_bytes()
+        # Replay is told each window, so only the workers know that a study's first ones are short.
+        assert all("short of days" in reason for reason in row.pop("reasons")), row
+        del row["complete"]
         if row["train_end"]:
             rows[date.fromisoformat(row["train_end"]), date.fromisoformat(row["test_day"]), row["threshold"]] = row
     return rows

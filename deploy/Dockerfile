@@ -9,13 +9,14 @@ RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --c
 
 FROM python:3.11-slim
 COPY --from=build /opt/voxfit /opt/voxfit
-RUN useradd --uid 10001 --no-create-home voxfit && install -d -o voxfit /var/lib/voxfit /var/lib/voxfit-secret
-# The secret file is named here, not held.
-# hadolint ignore=DL3064
+# The link makes /var/lib/voxfit-secret/secret the default secret. A variable would overrule secret-file in --config.
+RUN useradd --uid 10001 --no-create-home voxfit \
+    && install -d -o voxfit /var/lib/voxfit /var/lib/voxfit-secret \
+    && mkdir /opt/config && ln -s /var/lib/voxfit-secret /opt/config/voxfit
 ENV PATH=/opt/voxfit/bin:$PATH \
     NUMBA_CACHE_DIR=/var/lib/voxfit/compiled \
     VOXFIT_STATE=/var/lib/voxfit/state \
-    VOXFIT_SECRET_FILE=/var/lib/voxfit-secret/secret
+    XDG_CONFIG_HOME=/opt/config
 USER 10001
 ENTRYPOINT ["voxfit"]
 CMD ["worker"]

@@ -7,6 +7,7 @@ import argparse
 import base64
 import contextlib
 import hashlib
+import os
 import shutil
 import signal
 import socket
@@ -83,11 +84,16 @@ class LocalKafka:
             **(properties or {}),
         }
 
+    def java(self) -> list[str]:
+        """The command that runs a class of Kafka's, or a plugin's in `folder`."""
+        path = os.pathsep.join([str(jars() / "*"), str(self.folder)])
+        return ["java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", path]
+
     def start(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         config, log = self.folder / "server.properties", self.folder / "kafka.log"
         config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
-        java = ["java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", str(jars() / "*")]
+        java = self.java()
         with log.open("w") as output:
             if not (self.folder / "data" / "meta.properties").exists():
                 cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")

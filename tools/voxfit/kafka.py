@@ -1,5 +1,6 @@
 """The jobs that make vocabularies continuously on Apache Kafka."""
 
+import json
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -8,14 +9,17 @@ from typing import TYPE_CHECKING, Any, Required, TypedDict, Unpack
 
 from voxfit.keywords import JobSettings, LogKeywords
 from voxfit.vocabulary import VocabularyFormat
-from voxfit_models.errors import UsageError
+from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
+from voxfit_models.vocabulary.days import day_number
 from voxfit_models.vocabulary.rules import Normalizer
 from voxfit_streams.kafka.connection import Connection, SaslMechanism
 
 if TYPE_CHECKING:
     from voxfit.kafka_results import PublishResult, StatusResult
-    from voxfit.vocabulary_results import VocabularyResults, output_folder
+    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit_models.vocabulary.findings import Findings
+    from voxfit_streams.kafka.protocol.stored_lists import Content
     from voxfit_streams.logs.sources import Logs
 
 Duration = float | str
@@ -38,64 +42,68 @@ class ConnectionKeywords(TypedDict, total=False):
     sasl_password: str | None
 
 
-class WorkerKeywords(ConnectionKeywords, total=False):
-    """Also those vocabulary and log options that apply to a topic."""
+class PublishKeywords(ConnectionKeywords, LogKeywords, total=False):
+    """Also how to read the logs, and the cleaning that a worker cannot do."""
 
-    thresholds: Sequence[int]
-    min_cookies: int
-    target: float
-    normalizer: Normalizer
-    language: str
-    allow_rare_words: bool
+    max_per_cookie: int | None
+    as_you_type: bool
+
+
+class WorkerKeywords(ConnectionKeywords, total=False):
+    """Also the study's settings. One that is left out, or None, has its stored value or else its default."""
+
+    topic: str | None
+    window: int | None
+    order: int | None
+    start: date | str | None
+    shards: int | None
+    grace: Duration | None
+    idle: Duration | None
+    base: str | Path | Sequence[str | Path] | None
+    check: str | Path | None
+    rewrite: str | Path | None
+    block: str | Path | None
+    thresholds: Sequence[int] | None
+    min_cookies: int | None
+    target: float | None
+    normalizer: Normalizer | None
+    allow_rare_words: bool | None
+    language: str | None
     cookie_field: str | None
     time_field: str | None
     query_field: str | None
+    count_field: str | None
     time_format: str | None
-    timezone: str
-    encoding: str
+    timezone: str | None
+    encoding: str | None
     where: str | None
-    no_cookies: bool
-    max_rejected: float
-
-
-class PublishKeywords(ConnectionKeywords, LogKeywords, total=False):
-    """Also the log options."""
+    no_cookies: bool | None
+    max_rejected: float | None
 
 
 def worker(
     *,
-    topic: str,
     app_id: str,
     state: str | Path,
-    window: int = 7,
-    grace: Duration = "1h",
-    start: date | str | None = None,
-    check: str | Path | None = None,
     secret_file: str | Path | None = None,
     http: str = "127.0.0.1:6066",
-    idle: Duration = "1m",
-    shards: int = 8,
     replicas: int | None = None,
     session_timeout: Duration = "10s",
     **keywords: Unpack[WorkerKeywords],
 ) -> None:
     """Count a topic's queries and publish each day's results, until SIGTERM or Ctrl-C. Call it from the main thread."""
-
-    from voxfit_models.vocabulary.partials import Vocabulary
-    from voxfit_streams.kafka.protocol.clock import Clock
-    from voxfit_streams.kafka.protocol.study import LiveStudy, Settings
+    from voxfit_streams.kafka.protocol.settings import LISTS
+    from voxfit_streams.kafka.protocol.study import LiveStudy
     from voxfit_streams.kafka.protocol.topics import Topics
     from voxfit_streams.kafka.runtime.secret import load_secret
     from voxfit_streams.kafka.worker import Worker
-    from voxfit_streams.words.word_lists import read_word_list
 
     connection, others = _connection_and_others(keywords, WorkerKeywords)
-    rules, options, _ = JobSettings.of(others)
-    topics, settings = Topics(app_id), Settings(topic, rules, options, window, _day("start", start), shards)
-    clock = Clock(options.zone, _seconds("grace", grace), _seconds("idle", idle))
+    given = {name: value for name, value in others.items() if value is not None}
+    lists = {name: _read_list(name, given.pop(name)) for name in LISTS if name in given}
+    options = {name: _as_stored(name, value) for name, value in given.items()}
     secret = load_secret(Path(secret_file) if secret_file else None, Path(state))
-    check_list = Vocabulary.of_words(read_word_list(Path(check)), secret) if check else None
-    study = LiveStudy(topics, settings, secret, clock, check_list)
+    study = LiveStudy(Topics(app_id), options, secret, lists)
     Worker(connection, study, Path(state), http, replicas, _seconds("session_timeout", session_timeout)).run()
 
 
@@ -114,13 +122,13 @@ def publish(
     from voxfit_streams.kafka import publish as publishing
 
     connection, others = _connection_and_others(keywords, PublishKeywords)
-    options = JobSettings.of(others).options
+    _, options, cleaning = JobSettings.of(others)
     if (day := _day("close_day", close_day)) and logs is None:
         return PublishResult(**vars(publishing.close_day(day, connection, topic)))
     if day or logs is None:
         raise UsageError("Give either logs to publish, or `close_day`.")
     sent = publishing.publish_logs(
-        logs, connection, topic, options, partitions=partitions, close=close, progress=progress
+        logs, connection, topic, options, cleaning=cleaning, partitions=partitions, close=close, progress=progress
     )
     return PublishResult(**vars(sent))
 
@@ -133,11 +141,12 @@ def results(
     since: date | str | None = None,
     out: str | Path | None = None,
     vocabulary_format: VocabularyFormat = "words",
+    allow_incomplete: bool = False,
     words: bool = True,
     **connection: Unpack[ConnectionKeywords],
 ) -> "VocabularyResults":
     """Fetch each day's rates, newest first, and with `words` or `out` the vocabularies too."""
-    from voxfit.vocabulary_results import VocabularyResults
+    from voxfit.vocabulary_results import VocabularyResults, output_folder
     from voxfit_streams.kafka.results import fetch_findings
 
     output = output_folder(out)
@@ -149,6 +158,8 @@ def results(
         since=_day("since", since),
         words=words or bool(out),
     )
+    if out and not allow_incomplete:
+        _require_no_worse(Path(out), findings)
     return VocabularyResults.of(findings, output, vocabulary_format)
 
 
@@ -165,6 +176,40 @@ def _connection_and_others(keywords: Any, allowed: type) -> tuple[Connection, di
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     others = {name: value for name, value in keywords.items() if name not in ConnectionKeywords.__annotations__}
     return Connection(**{name: keywords[name] for name in keywords.keys() - others.keys()}), others
+
+
+def _read_list(keyword: str, paths: Any) -> "Content":
+    """An empty text in place of a file removes the stored list."""
+    from voxfit_streams.words.options import read_lists
+
+    if keyword == "rewrite":
+        return read_lists(rewrite=paths and Path(paths)).rewrites
+    return read_lists(base=[path for path in ([paths] if isinstance(paths, str | Path) else paths) if path]).base
+
+
+def _as_stored(keyword: str, value: Any) -> Any:
+    if keyword in ("grace", "idle"):
+        return _seconds(keyword, value)
+    if keyword == "start":
+        return (day := _day(keyword, value)) and day_number(day)
+    if keyword == "thresholds":
+        return [int(threshold) for threshold in value]
+    return None if value == "" and keyword in ("where", "time_format", "schema_registry") else value
+
+
+def _require_no_worse(folder: Path, findings: "Findings") -> None:
+    """Refuse to replace a vocabulary that could be shipped by one that should not be, or by none."""
+    reasons = findings.upcoming_reasons if findings.upcoming in findings.vocabularies else ["There is none to fetch."]
+    try:
+        earlier = json.loads((folder / "results.json").read_bytes())
+        is_good = any(row["complete"] and row["vocabulary_file"] for row in earlier.get("upcoming", earlier["results"]))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return
+    if reasons and is_good:
+        raise VoxfitError(
+            f"The newest vocabulary is incomplete, so the complete one in {folder} stays. {' '.join(reasons)} "
+            "To replace it anyway, pass `allow_incomplete`."
+        )
 
 
 def _seconds(keyword: str, duration: Duration) -> float:

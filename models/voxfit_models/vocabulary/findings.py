@@ -28,13 +28,15 @@ class Result:
     vocabulary_size: int
     score: Score
     complete: bool = True
-    """False if Kafka's retention had removed events that it needed."""
+    """False if there are `reasons`."""
     new_words: int | None = None
     """Those of the vocabulary that the base lacks."""
     dropped_tokens: int | None = None
     """The test day's tokens that gave no word."""
     missing_days: tuple[date, ...] = ()
     """The window's days on which the log has no query."""
+    reasons: tuple[str, ...] = ()
+    """Why the workers do not trust this result."""
 
     def meets(self, goal: str, rules: Rules) -> bool:
         score, percent = self.score, GOALS[goal]
@@ -107,7 +109,12 @@ class Findings:
     notes: Sequence[str] = ()
     upcoming: Window | None = None
     """The workers' newest window, whose vocabularies no day has been scored against yet."""
-    upcoming_complete: bool = True
+    upcoming_reasons: tuple[str, ...] = ()
+    """Why those vocabularies should not be shipped."""
+
+    @property
+    def upcoming_complete(self) -> bool:
+        return not self.upcoming_reasons
 
     @property
     def leading(self) -> list[Result]:

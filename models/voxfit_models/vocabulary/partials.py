@@ -4,7 +4,7 @@ Each is a set of rows in key order, so equal contents give equal bytes, however 
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -75,9 +75,9 @@ class Vocabulary(_Rows):
     strengths: np.ndarray
 
     @classmethod
-    def of_words(cls, words: Sequence[str], secret: Secret) -> Self:
+    def of_words(cls, words: Collection[str], secret: Secret) -> Self:
         """A fixed list of normalised words, to be scored at threshold 1."""
-        keys = np.unique(secret.word_keys(Texts.of(words)))
+        keys = np.unique(secret.word_keys(Texts.of(list(words))))
         return cls(keys, np.ones(len(keys), np.int64))
 
     @classmethod
@@ -89,6 +89,16 @@ class Vocabulary(_Rows):
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.keys[rows], self.strengths[rows])
+
+    def at(self, threshold: int) -> Self:
+        return self.take(np.flatnonzero(self.strengths >= threshold))
+
+    def without(self, keys: np.ndarray) -> Self:
+        return self.take(np.flatnonzero(~np.isin(self.keys, keys)))
+
+    def with_base(self, base: Self) -> Self:
+        """The base's words pass every threshold."""
+        return self.merge([self.without(base.keys), type(self)(base.keys, np.full(len(base), np.iinfo(np.int64).max))])
 
     def size(self, threshold: int) -> int:
         return int((self.strengths >= threshold).sum())

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import dataclass, replace
 from datetime import date
 
 from voxfit_models.errors import VoxfitError
@@ -10,8 +11,17 @@ from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.kafka.protocol.formats import decode
-from voxfit_streams.kafka.protocol.outputs import DayResult, Manifest, Scored, checksum, from_text
+from voxfit_streams.kafka.protocol.completeness import LOST
+from voxfit_streams.kafka.protocol.outputs import (
+    DayResult,
+    Manifest,
+    Scored,
+    Text,
+    checksum,
+    from_text,
+    piece_keys,
+    read_result,
+)
 from voxfit_streams.kafka.protocol.topics import Topics
 from voxfit_streams.kafka.runtime.admin import Admin, Unreachable, administer
 
@@ -31,20 +41,59 @@ def fetch_findings(
     days = fetch_results(connection, app_id, wait_for, timeout)
     if not days:
         return Findings(Rules(), [], notes=["No day has closed yet."])
-    rows = [
-        Result(_window(row), day.day, row.threshold, row.vocabulary_size, row.score, row.complete)
-        for day in reversed(days)
-        if day.day >= (since or date.min)
-        for row in day.scores
-    ]
+    rows = [_row(day, row) for day in reversed(days) if day.day >= (since or date.min) for row in day.scores]
     newest = days[-1]
     findings = Findings(newest.rules, rows, has_cookies=newest.has_cookies, sources=[Topics(app_id).results])
-    findings.upcoming, findings.upcoming_complete = _window(newest.vocabulary), newest.vocabulary.complete
+    findings.upcoming, findings.upcoming_reasons = _window(newest.vocabulary), _reasons(newest.vocabulary)
     if words:
-        windows = {findings.upcoming, *(row.window for row in rows)}
-        wanted = [day.vocabulary for day in days if _window(day.vocabulary) in windows]
-        findings.vocabularies = fetch_vocabularies(connection, app_id, wanted)
+        lowest = {findings.upcoming: newest.rules.lowest_shown}
+        for row in rows:
+            if row.threshold and row.threshold >= newest.rules.floor:
+                lowest[row.window] = min(lowest.get(row.window, row.threshold), row.threshold)
+        with administer(connection) as admin:
+            texts = _Texts(admin, Topics(app_id).vocabularies)
+            for manifest in (day.vocabulary for day in days):
+                window = Window(manifest.train_start, manifest.train_end)
+                if window in lowest and (found := texts.vocabulary(manifest, lowest[window])):
+                    findings.vocabularies[window] = found
     return findings
+
+
+@dataclass(frozen=True, repr=False)
+class PublishedPhrases:
+    """The words and phrases of the newest window that pass the privacy floor."""
+
+    window: Window
+    counts: dict[tuple[str, ...], int]
+    """With <s> and </s>. Each of those two alone has the number of queries."""
+    tokens: int
+    """The occurrences of all the window's words, published or not."""
+    order: int
+    reasons: tuple[str, ...]
+    """Why they are incomplete."""
+    result: DayResult
+    """Of the window's last day, with the study's rules and that day's rates."""
+
+
+def fetch_phrases(
+    connection: Connection, app_id: str, *, wait_for: date | None = None, timeout: float = 600
+) -> PublishedPhrases:
+    if not (days := fetch_results(connection, app_id, wait_for, timeout)):
+        raise VoxfitError(f"No day of --app-id {app_id} has closed yet. `voxfit status` shows which are open.")
+    manifest = days[-1].vocabulary
+    if not (phrases := manifest.phrases):
+        raise VoxfitError(f"The workers published no phrases for {manifest.train_end}. Start them with --order 3.")
+    with administer(connection) as admin:
+        texts = _Texts(admin, Topics(app_id).vocabularies)
+        parts = [texts.read(manifest, "", manifest.text), texts.read(manifest, "phrases", phrases.text)]
+    counts: dict[tuple[str, ...], int] = {}
+    for part in parts:
+        if part is None:
+            raise VoxfitError(f"Topic {texts.topic} no longer holds the phrases of {manifest.train_end}.")
+        counts |= zip((tuple(phrase.split(" ")) for phrase in part.words), part.counts.tolist(), strict=True)
+    reasons = tuple(dict.fromkeys([*_reasons(manifest), *phrases.reasons]))
+    window = Window(manifest.train_start, manifest.train_end)
+    return PublishedPhrases(window, counts, phrases.tokens, phrases.order, reasons, days[-1])
 
 
 def fetch_results(
@@ -60,7 +109,7 @@ def fetch_results(
                 while True:
                     exists = admin.partitions(topic)
                     for offset, _, value in admin.read(topic, position) if exists else ():
-                        result = decode(value, DayResult, topic)
+                        result = read_result(value, topic)
                         results[result.day], position = result, offset + 1
                     if not wait_for and not exists:
                         raise VoxfitError(f"No worker has run with --app-id {app_id} on this cluster.")
@@ -80,28 +129,55 @@ def fetch_results(
             time.sleep(SECONDS_BETWEEN_LOOKS)
 
 
-def fetch_vocabularies(connection: Connection, app_id: str, manifests: list[Manifest]) -> dict[Window, RankedWords]:
-    """Those that retention has removed are left out."""
-    topic = Topics(app_id).vocabularies
-    with administer(connection) as admin:
-        oldest = admin.starts(topic).get(0, 0)
-        kept = [manifest for manifest in manifests if manifest.offset >= oldest]
-        return {Window(one.train_start, one.train_end): _read(admin, topic, one) for one in kept}
+def _row(day: DayResult, row: Scored) -> Result:
+    window = _window(row)
+    new_words = row.vocabulary_size if window and row.new_words is None else row.new_words  # 0.1.0 had no base
+    extras = (row.complete, new_words, row.dropped_tokens, tuple(row.missing_days), _reasons(row))
+    return Result(window, day.day, row.threshold, row.vocabulary_size, row.score, *extras)
+
+
+def _reasons(part: Scored | Manifest) -> tuple[str, ...]:
+    """0.1.0 stored none, and knew only one."""
+    return () if part.complete else tuple(part.reasons or [LOST])
 
 
 def _window(trained: Scored | Manifest) -> Window | None:
     return Window(trained.train_start, trained.train_end) if trained.train_start and trained.train_end else None
 
 
-def _read(admin: Admin, topic: str, manifest: Manifest) -> RankedWords:
-    keys = manifest.piece_keys()
-    found: dict[bytes, bytes] = {}
-    for _, key, value in admin.read(topic, manifest.offset):
-        if key is not None and key in keys:
-            found[key] = value or b""
-        if len(found) == len(keys):
-            break
-    text = b"".join(found.get(key, b"") for key in keys)
-    if checksum(text) != manifest.sha256:
-        raise VoxfitError(f"The vocabulary of {manifest.train_end} in topic {topic} does not match its checksum.")
-    return from_text(text)
+class _Texts:
+    """Reads the vocabularies topic. What retention or a deletion has removed is None."""
+
+    def __init__(self, admin: Admin, topic: str) -> None:
+        self._admin, self.topic = admin, topic
+        self._oldest = admin.starts(topic).get(0)
+        self._bases: dict[str, RankedWords | None] = {}
+
+    def vocabulary(self, manifest: Manifest, lowest: int) -> RankedWords | None:
+        """Down to the count `lowest`."""
+        if lowest < (manifest.lowest or min(manifest.thresholds, default=0)):
+            return None
+        words = self.read(manifest, "", manifest.text)
+        if not words or not manifest.base:
+            return words and words.at(lowest)
+        base = self._bases.get(manifest.base.sha256) or self.read(manifest, "base", manifest.base)
+        self._bases[manifest.base.sha256] = base
+        return base and replace(words.at(lowest), base=base.words)
+
+    def read(self, manifest: Manifest, kind: str, text: Text) -> RankedWords | None:
+        if self._oldest is None or text.offset < self._oldest:
+            return None
+        keys, found = piece_keys(manifest.train_end, kind, text.pieces), dict[bytes | None, bytes]()
+        for _, key, value in self._admin.read(self.topic, text.offset):
+            if key in keys:
+                found[key] = value or b""
+            if len(found) in (0, len(keys)):
+                break
+        if len(found) < len(keys):
+            return None
+        joined = b"".join(found[key] for key in keys)
+        if checksum(joined) != text.sha256:
+            raise VoxfitError(
+                f"The vocabulary of {manifest.train_end} in topic {self.topic} does not match its checksum."
+            )
+        return from_text(joined)

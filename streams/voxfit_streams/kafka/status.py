@@ -23,4 +23,4 @@ def fetch_status(connection: Connection, app_id: str) -> Status:
     with administer(connection) as admin:
         if not (ledger := read_ledger(admin, topics)):
             raise VoxfitError(f"No worker has run with --app-id {app_id} on this cluster.")
-        return Status.of(ledger, admin.ends(ledger.settings["topic"]), admin.members(app_id))
+        return Status.of(ledger, admin.ends(ledger.revisions.latest.topic), admin.members(app_id))

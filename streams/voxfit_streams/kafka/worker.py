@@ -7,27 +7,27 @@ import signal
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.kafka.connection import Connection
+from voxfit_streams.kafka.protocol.entries import Begin, new_token
 from voxfit_streams.kafka.protocol.journal import Journal
-from voxfit_streams.kafka.protocol.ledger import Begin, new_token
 from voxfit_streams.kafka.protocol.member import Member
+from voxfit_streams.kafka.protocol.settings import Settings
 from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
 from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.runtime.agents import application
-from voxfit_streams.kafka.runtime.broker import Broker, connect
+from voxfit_streams.kafka.runtime.broker import connect
+from voxfit_streams.kafka.runtime.joining import Joining
 from voxfit_streams.kafka.runtime.monitor import DEFAULT_ADDRESS, Monitor, serve
+from voxfit_streams.kafka.runtime.running import Running
 from voxfit_streams.kafka.runtime.tables import WindowedTables
-from voxfit_streams.kafka.runtime.transport import ChunkApp
-from voxfit_streams.kafka.status import Status, read_ledger
+from voxfit_streams.kafka.runtime.upkeep import Upkeep
+from voxfit_streams.kafka.status import read_ledger
 
 logger = logging.getLogger(__name__)
-
-SECONDS_BETWEEN_ROUNDS = 0.1
-SECONDS_TO_LEAVE = 5
-REJECTED_BEFORE_A_LOOK = 100
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Worker:
         """Work until SIGTERM or Ctrl-C. Call it from the main thread."""
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with contextlib.suppress(KeyboardInterrupt), serve(self.http) as monitor:
+            with contextlib.suppress(KeyboardInterrupt), serve(self.http, self._folder) as monitor:
                 self._folder.mkdir(parents=True, exist_ok=True)
                 asyncio.run(self._run(self._prepare(), monitor))
             logger.info("Stopped.")
@@ -70,69 +70,38 @@ class Worker:
     def _folder(self) -> Path:
         return self.state / self.study.topics.app_id
 
-    def _prepare(self) -> Begin:
-        """Check and create the topics, and say how a new study would begin, but for its settings."""
-        settings = self.study.settings
+    def _prepare(self) -> "Prepared":
+        """Check and create the topics."""
         with administer(self.connection) as admin:
             if ledger := read_ledger(admin, self.study.topics):
-                self.study.joining(ledger.settings)
+                settings = Settings.of(ledger.revisions.latest.stored() | self.study.changes(ledger))
+            else:
+                settings = self.study.first_settings()
             preflight.wait_for_source(admin, settings.topic)
-            source_id = admin.identity(settings.topic)
-            if ledger and ledger.source_id not in (None, source_id):
-                raise VoxfitError(f"Topic {settings.topic} was created anew since the study began. Use a new --app-id.")
-            preflight.check_retention(admin, self.study)
-            preflight.create_topics(admin, self.study, self.replicas)
-            return Begin(new_token(), {}, {} if settings.start else admin.starts(settings.topic), source_id)
+            preflight.check_retention(admin, settings)
+            source_id = ledger.source_id if ledger else admin.identity(settings.topic)
+            upkeep = Upkeep(self.study.topics, settings.shards, self.replicas, settings.topic, source_id)
+            upkeep.look(admin, has_begun=bool(ledger))
+            positions = admin.starts(settings.topic) if settings.start is None else {}
+            return Prepared(Begin(new_token(), {}, positions, source_id), upkeep, upkeep.max_value_bytes(admin))
 
-    async def _run(self, begin: Begin, monitor: Monitor) -> None:
-        async with connect(self.connection) as broker:
+    async def _run(self, prepared: "Prepared", monitor: Monitor) -> None:
+        async with connect(self.connection, prepared.max_value_bytes) as broker:
             study, journal = self.study, Journal(broker, self.study.topics.ledger)
-            if await journal.is_empty():
-                messages = await preflight.sample(broker, study.settings.topic)
-                first = preflight.with_field_names(study, messages)
-                preflight.require_events(first, messages)
-                begin.settings = first.stored_settings()
-                await journal.append(begin)
-            await journal.sync()
-            study = study.joining(journal.ledger.settings)
+            joining = Joining(study, broker, journal)
+            await joining.begin_if_first(prepared.begin)
             tables = WindowedTables(broker, study.topics.changelog, self._folder, journal.ledger.study_id, study.secret)
-            with contextlib.closing(tables):
+            with contextlib.closing(tables), prepared.upkeep.in_background(self.connection):
                 member = Member(study, broker, journal, tables)
+                await joining.apply_options(member.lists)
                 app = application(member, tables, self.connection, self._folder, self.session_timeout)
-                await self._take_part(app, broker, member, monitor)
+                await Running(app, broker, member, joining, prepared.upkeep, monitor).until_stopped()
 
-    async def _take_part(self, app: ChunkApp, broker: Broker, member: Member, monitor: Monitor) -> None:
-        stopping = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        tasks = [asyncio.create_task(app.start()), asyncio.create_task(self._work(app, broker, member))]
-        try:
-            while not stopping.is_set():
-                await asyncio.sleep(0.25)
-                app.check()
-                for task in filter(asyncio.Task.done, tasks):
-                    task.result()
-                ready = broker.reachable and app.assigned(self.study.settings.topic) is not None
-                monitor.report(Status.of(member.journal.ledger, member.ends), ready)
-        finally:
-            monitor.ready = False
-            for task in tasks:
-                task.cancel()
-            # Nothing needs saving. Leaving the group only spares the others the wait for a timeout.
-            await asyncio.wait([asyncio.create_task(app.stop())], timeout=SECONDS_TO_LEAVE)
 
-    async def _work(self, app: ChunkApp, broker: Broker, member: Member) -> None:
-        share, judged = None, 0
-        while True:
-            partitions, shards = app.assigned(self.study.settings.topic), app.assigned(self.study.topics.changelog)
-            if partitions is None or shards is None or not await member.work(partitions, shards):
-                await asyncio.sleep(SECONDS_BETWEEN_ROUNDS)
-            if partitions is not None and partitions != share:
-                share = partitions
-                logger.info("Reading %d partitions of topic %s.", len(share), self.study.settings.topic)
-            ledger = member.journal.ledger
-            unused = ledger.empty + sum(ledger.rejected.values())
-            if not ledger.events and unused >= judged + REJECTED_BEFORE_A_LOOK:
-                judged = unused
-                messages = await preflight.sample(broker, self.study.settings.topic)
-                preflight.require_events(member.study, messages, REJECTED_BEFORE_A_LOOK)
+class Prepared(NamedTuple):
+    """What a worker learns from the cluster before it starts."""
+
+    begin: Begin
+    """How a new study would begin, but for its settings."""
+    upkeep: Upkeep
+    max_value_bytes: int

@@ -12,8 +12,20 @@ from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.formats.json_fields import JsonFields
 from voxfit_streams.logs.formats.json_sample import choose_paths
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.records import EMPTY, GOOD, MALFORMED, MAX_ROW_BYTES, OVERSIZED, TIME, UNDECODABLE, Records
+from voxfit_streams.logs.records import (
+    EMPTY,
+    GOOD,
+    MALFORMED,
+    MAX_ROW_BYTES,
+    OVERSIZED,
+    TIME,
+    UNDECODABLE,
+    Records,
+    Times,
+)
 from voxfit_streams.logs.scanning import are_utf8, in_utf8, reject_undecodable
+
+_MAX_MILLIS = 2**63 // 1000
 
 
 def with_fields_of(sample: Sequence[bytes | None], options: LogOptions) -> LogOptions:
@@ -38,12 +50,15 @@ class MessageParser:
         paths = [cookie, options.time_field or "timestamp", options.query_field or "query", count]
         self._scanner = JsonFields([*paths, *self._interpreter.filtered_fields])
 
-    def parse(self, values: Sequence[bytes | None]) -> Batch:
-        return self.parse_spans(Texts.of_bytes(_in_utf8(values, self._options.encoding)))
+    def parse(self, values: Sequence[bytes | None], millis: np.ndarray | None = None) -> Batch:
+        return self.parse_spans(Texts.of_bytes(_in_utf8(values, self._options.encoding)), millis)
 
-    def parse_spans(self, messages: Texts) -> Batch:
-        """For UTF-8 messages that already lie in one buffer, which it overwrites."""
-        return self._interpreter.batch(_scan(self._scanner, messages), self._options.time_format)
+    def parse_spans(self, messages: Texts, millis: np.ndarray | None = None) -> Batch:
+        """For UTF-8 messages that already lie in one buffer, which it overwrites. `millis` replace their times."""
+        records = _scan(self._scanner, messages)
+        if millis is not None:
+            records.times = Times(millis * 1000, np.ones(len(millis), bool), (millis >= 0) & (millis < _MAX_MILLIS))
+        return self._interpreter.batch(records, self._options.time_format)
 
 
 def _scan(scanner: JsonFields, messages: Texts) -> Records:

@@ -25,8 +25,8 @@ FIRST = day_number(oracle.FIRST_DAY)
 SAMPLES = Path(__file__).parent / "samples"
 
 
-def block_of(log, rules):
-    return Block(rules, SECRET).add(Events.of(log))
+def block_of(log, rules, day=FIRST):
+    return Block(Events.of([event for event in log if event[0] == day_date(day)]), rules, SECRET)
 
 
 def merged_in_any_order(parts, merge, random):
@@ -48,18 +48,17 @@ def merged_in_any_order(parts, merge, random):
 def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies, target, normalizer, random):
     rules = Rules((3, 2, 1), min_cookies, target, normalizer, allow_rare_words=True)
     words = oracle.words if normalizer == "strict" else oracle.engine_words
-    blocks = [block_of(log[start : start + size], rules) for start in range(0, len(log) + 1, size)]
-    whole, days = block_of(log, rules), []
+    batches, days = [log[start : start + size] for start in range(0, len(log) + 1, size)], []
     for day in range(FIRST, FIRST + 3):
-        parts = [shard for block in blocks for shard in block.count(day).split(2)]
+        parts = [shard for batch in batches for shard in block_of(batch, rules, day).count().split(2)]
         days.append(merged_in_any_order(parts, lambda some: WordCounts.merge(some, min_cookies), random))
-        assert days[-1].to_bytes() == whole.count(day).to_bytes()
+        assert days[-1].to_bytes() == block_of(log, rules, day).count().to_bytes()
 
     by_shard = (WordCounts.vocabulary(some, min_cookies, 1) for some in zip(*(d.split(3) for d in days), strict=True))
     vocabulary = Vocabulary.from_bytes(Vocabulary.merge(by_shard).to_bytes())
-    tallies = [block.score(FIRST + 3, vocabulary, rules.thresholds) for block in blocks]
+    tallies = [block_of(batch, rules, FIRST + 3).score(FIRST + 3, vocabulary, rules.thresholds)[0] for batch in batches]
     shards = merged_in_any_order(tallies, lambda some: CookieTallies.merge(some, 3), random).split(2)
-    spelled = whole.spell(vocabulary)
+    spelled = Block(Events.of(log), rules, SECRET).spell(vocabulary)
     ranked = RankedWords.of([spelled[key] for key in vocabulary.keys.tolist()], vocabulary.strengths)
     for place, threshold in enumerate(rules.thresholds):
         known = oracle.vocabulary(log, day_date(FIRST), day_date(FIRST + 2), threshold, min_cookies, words)
@@ -94,7 +93,7 @@ def test_tokens_that_never_repeat_are_forgotten_and_words_are_not(monkeypatch):
 
 
 def test_stored_counts_hold_no_text_and_link_no_two_words():
-    counts = block_of([(oracle.FIRST_DAY, "plantedcookie", "plantedword otherword")], Rules()).count(FIRST)
+    counts = block_of([(oracle.FIRST_DAY, "plantedcookie", "plantedword otherword")], Rules()).count()
     assert b"planted" not in counts.to_bytes()
     assert len(set(counts.counter.marks[:, 0].tolist())) == 2
 
@@ -102,14 +101,14 @@ def test_stored_counts_hold_no_text_and_link_no_two_words():
 def test_spelling_stops_at_the_privacy_floor():
     log = [(oracle.FIRST_DAY, f"c{i}", "common" + " rare" * (i > 0)) for i in range(15)]
     block = block_of(log, Rules(thresholds=(1,)))
-    assert list(block.spell(WordCounts.vocabulary([block.count(FIRST)], 5, 1)).values()) == ["common"]
+    assert list(block.spell(WordCounts.vocabulary([block.count()], 5, 1)).values()) == ["common"]
 
 
 def stored_partials():
-    block = block_of(oracle.small_log(), Rules(normalizer="strict"))
-    counts = block.count(FIRST)
+    block, tomorrow = (block_of(oracle.small_log(), Rules(normalizer="strict"), day) for day in (FIRST, FIRST + 1))
+    counts = block.count()
     vocabulary = WordCounts.vocabulary([counts], 5, 2)
-    return [counts, vocabulary, block.score(FIRST + 1, vocabulary, (10, 2))]
+    return [counts, vocabulary, tomorrow.score(FIRST + 1, vocabulary, (10, 2))[0]]
 
 
 def test_format_1_opens_and_its_keys_still_mean_the_same():

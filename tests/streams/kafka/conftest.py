@@ -57,3 +57,8 @@ def kafka(request, tmp_path_factory):
 def rig(kafka, tmp_path):
     with Rig(kafka, tmp_path) as rig:
         yield rig
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("voxfit_streams.kafka.protocol.messages.BLOCK_MESSAGES", 120)

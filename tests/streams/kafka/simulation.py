@@ -12,20 +12,27 @@ import numpy as np
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_streams.kafka.protocol.clock import Clock
-from voxfit_streams.kafka.protocol.formats import decode
+from voxfit_streams.kafka.protocol.entries import Begin, new_token
 from voxfit_streams.kafka.protocol.journal import Journal, LedgerReader
-from voxfit_streams.kafka.protocol.ledger import Begin, new_token
 from voxfit_streams.kafka.protocol.log import Chunk
 from voxfit_streams.kafka.protocol.member import Member
-from voxfit_streams.kafka.protocol.outputs import DayResult, from_text
-from voxfit_streams.kafka.protocol.study import LiveStudy, Settings
+from voxfit_streams.kafka.protocol.outputs import from_text, piece_keys, read_result
+from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.runtime.joining import Joining
 from voxfit_streams.kafka.runtime.tables import WindowedTables
 
 FIRST_DAY = date(2011, 10, 4)
 RULES = Rules(thresholds=(40, 15, 3), min_cookies=3, target=0.2)
 SHARDS = 2
+OPTIONS = {
+    "topic": "queries",
+    "window": 3,
+    "shards": SHARDS,
+    "thresholds": [40, 15, 3],
+    "min_cookies": 3,
+    "target": 0.2,
+}
 
 
 def event(day, hour=12.0, query="word", cookie="c"):
@@ -55,20 +62,24 @@ class MemoryLog:
         self.rng, self.partitions = rng, partitions
         self.records = defaultdict(list)
         self.starts = defaultdict(int)
+        self.max_value_bytes = rng.choice([300, 900_000])
 
     async def pause(self):
         for _ in range(self.rng.choice([1] * 50 + [3, 10, 300])):
             await asyncio.sleep(0)
 
-    async def fetch(self, topic, partition, offset, until=None):
+    async def fetch(self, topic, places):
         await self.pause()
+        chunks = [self._chunk(topic, *place[:3]) for place in places]
+        await self.pause()
+        return chunks
+
+    def _chunk(self, topic, partition, offset, until):
         records, start = self.records[topic, partition], max(offset, self.starts[topic, partition])
-        end = max(start, min(len(records), start + self.rng.randint(1, 150), until or len(records)))
-        offsets = [place for place in range(start, end) if records[place]]
+        end = max(start, min(len(records), start + self.rng.randint(0, 150), until or len(records)))
+        offsets = np.array([place for place in range(start, end) if records[place]], int)
         keys, values = (Texts.of_bytes([records[place][part] or b"" for place in offsets]) for part in (0, 1))
-        chunk = Chunk(partition, offset, start, end, end >= len(records), np.array(offsets, int), keys, values)
-        await self.pause()
-        return chunk
+        return Chunk(partition, offset, start, end, end >= len(records), offsets, keys, values, 0 * offsets)
 
     async def append(self, topic, records):
         offsets = []
@@ -99,11 +110,16 @@ class MemoryLog:
 
 
 class Simulation:
-    def __init__(self, folder, seed=0, partitions=2, zone=UTC, check_list=None, **settings):
+    def __init__(self, folder, seed=0, partitions=2, **options):
         self.folder, self.rng, self.time = folder, random.Random(seed), 1.8e9
         self.log = MemoryLog(self.rng, partitions)
-        settings = Settings("queries", **{"rules": RULES, "window": 3, "shards": SHARDS, **settings})
-        self.study = LiveStudy(Topics("app"), settings, Secret(b"test"), Clock(zone, 3600, 60), check_list)
+        self.use(**OPTIONS | options)
+
+    def use(self, **options):
+        """What the workers are given when they next start."""
+        lists = {name: options.pop(name) for name in ("base", "block", "check", "rewrite") if name in options}
+        self.study = LiveStudy(Topics("app"), options, Secret(b"test"), lists)
+        return self
 
     def send(self, events, partition=None):
         """Deal messages out, leaving gaps in the offsets as transactions do."""
@@ -112,12 +128,12 @@ class Simulation:
             records += [None] * (self.rng.random() < 0.05)
             records.append((None, json.dumps(message).encode() if isinstance(message, dict) else message))
 
-    def run(self, seconds=None, workers=1, faults=0):
+    def run(self, seconds=None, workers=1, faults=0, meanwhile=None):
         """Run for this long, or until everything has been counted and every day that can close has its result."""
-        asyncio.run(self._run(seconds, workers, faults))
+        asyncio.run(self._run(seconds, workers, faults, meanwhile))
         return self
 
-    async def _run(self, seconds, workers, faults):
+    async def _run(self, seconds, workers, faults, meanwhile):
         tasks = [asyncio.create_task(self._worker(name, workers > 1)) for name in range(workers)]
         stop, reader = self.time + (seconds or 120), LedgerReader("app-ledger")
         for _ in range(100_000):
@@ -136,6 +152,8 @@ class Simulation:
             for offset, (_, value) in list(enumerate(self.log.records["app-ledger", 0]))[reader.position :]:
                 reader.read(offset, value)
             self.ledger = reader.ledger
+            if meanwhile:
+                meanwhile()
             if seconds is None and await self._is_busy():
                 stop = self.time + 120
             if self.time > stop:
@@ -154,38 +172,39 @@ class Simulation:
     async def _worker(self, name, shares):
         """With company, a worker claims partitions at random, so that they overlap as after a freeze."""
         journal = Journal(self.log, "app-ledger")
-        if await journal.is_empty():
-            await journal.append(Begin(new_token(), self.study.stored_settings()))
-        await journal.sync()
+        joining = Joining(self.study, self.log, journal)
+        await joining.begin_if_first(Begin(new_token(), {}))
         (self.folder / str(name)).mkdir(exist_ok=True)
         tables = WindowedTables(
             self.log, "app-changelog", self.folder / str(name), journal.ledger.study_id, self.study.secret
         )
         member = Member(self.study, self.log, journal, tables, lambda: self.time)
         try:
+            await joining.apply_options(member.lists)
             while True:
                 partitions, shards = (
                     {part for part in range(count) if not shares or self.rng.random() < 0.7}
-                    for count in (self.log.partitions, SHARDS + 1)
+                    for count in (self.log.partitions, journal.ledger.shards + 1)
                 )
                 for _ in range(self.rng.randint(1, 60)):
-                    for partition in partitions:
-                        chunk = await member.counting.fetch(partition)
-                        if chunk.end > chunk.requested:
-                            await member.counting.take(chunk)
+                    await member.counting.take(await member.counting.fetch(partitions))
                     await member.work(partitions, shards)
+                    await joining.watch_first_messages(member.ends)
         finally:
             tables.close()
 
     def results(self):
-        """By the day's number from `FIRST_DAY`. A result that was written twice must be the same both times."""
+        """By the day's number from `FIRST_DAY`. A result that was written twice must have the same figures."""
         results = {}
         for _, value in self.log.records["app-results", 0]:
-            result = decode(value, DayResult, "app-results")
-            earlier = results.setdefault((result.day - FIRST_DAY).days, result)
-            assert (earlier.scores, earlier.vocabulary.sha256) == (result.scores, result.vocabulary.sha256)
+            result = read_result(value, "app-results")
+            earlier = results.get(day := (result.day - FIRST_DAY).days, result)
+            assert [row.score for row in earlier.scores] == [row.score for row in result.scores]
+            assert earlier.vocabulary.sha256 == result.vocabulary.sha256
+            results[day] = result
         return results
 
-    def words(self, result):
-        pieces = self.log.live("app-vocabularies")
-        return from_text(b"".join(pieces[0, key] for key in result.vocabulary.piece_keys())).words
+    def text(self, result, kind=""):
+        manifest, pieces = result.vocabulary, self.log.live("app-vocabularies")
+        text = {"": manifest, "base": manifest.base, "phrases": manifest.phrases and manifest.phrases.text}[kind]
+        return from_text(b"".join(pieces[0, key] for key in piece_keys(result.day, kind, text.pieces)))

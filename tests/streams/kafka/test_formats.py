@@ -12,10 +12,9 @@ from hypothesis import strategies as st
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_streams.kafka.protocol.formats import decode
 from voxfit_streams.kafka.protocol.journal import LedgerReader
 from voxfit_streams.kafka.protocol.log import Chunk
-from voxfit_streams.kafka.protocol.outputs import DayResult, checksum, from_text
+from voxfit_streams.kafka.protocol.outputs import checksum, from_text, read_result
 from voxfit_streams.kafka.protocol.rows import Table
 from voxfit_streams.kafka.protocol.spellings import Spellings
 from voxfit_streams.kafka.runtime.tables import WindowedTables
@@ -41,7 +40,7 @@ def test_the_ledger_is_the_same_from_its_first_entry_and_from_a_snapshot():
 
 
 def test_a_result_and_its_vocabulary():
-    result = decode((SAMPLES / "result-1.json").read_bytes(), DayResult, "results")
+    result = read_result((SAMPLES / "result-1.json").read_bytes(), "results")
     text = (SAMPLES / "vocabulary-1.tsv").read_bytes()
     assert (result.day, result.events, result.vocabulary.sha256) == (date(2011, 10, 5), 40, checksum(text))
     assert len(from_text(text).words) == result.vocabulary.words > 0
@@ -51,7 +50,11 @@ def test_a_changelog_row_opens_with_its_secret_and_no_other(tmp_path):
     def spellings(secret):
         key, value = (SAMPLES / "changelog-1.bin").read_bytes().split(b"\n", 1)
         with contextlib.closing(WindowedTables(None, "changelog", tmp_path, "study", Secret(secret))) as tables:
-            tables.store(Chunk(0, 0, 0, 1, True, np.zeros(1, np.int64), Texts.of_bytes([key]), Texts.of_bytes([value])))
+            tables.store(
+                Chunk(
+                    0, 0, 0, 1, True, np.zeros(1, np.int64), Texts.of_bytes([key]), Texts.of_bytes([value]), np.zeros(1)
+                )
+            )
             return Spellings.from_rows(tables.read(0, Table.SPELLINGS, 0, "token"))
 
     assert (spellings(b"right").keys.tolist(), spellings(b"right").text) == ([7, 9], "pizza café ")
@@ -61,7 +64,7 @@ def test_a_changelog_row_opens_with_its_secret_and_no_other(tmp_path):
 
 def test_a_newer_format_is_refused():
     with pytest.raises(VoxfitError, match=r"has format 2.*Upgrade"):
-        decode(b'{"format": 2, "day": []}', DayResult, "results")
+        read_result(b'{"format": 2, "day": []}', "results")
 
 
 @given(st.sampled_from(ENTRIES), st.integers(0, 999), st.binary(max_size=4))

@@ -112,8 +112,8 @@ def test_fields_are_recognised_and_conflicts_with_stored_state_are_refused(rig, 
     rig.start("worker")
     rig.wait_for_status(lambda status: status.events == 20)
     assert "needs its own --state" in refusal(voxfit(*rig.worker_arguments("worker")))
-    conflict = refusal(voxfit(*rig.worker_arguments("other", "--window", 3, "--thresholds", "20,15")))
-    assert "--window was 7, not 3; --thresholds was 960,480,240,120,60,30,15, not 20,15" in conflict
+    conflict = refusal(voxfit(*rig.worker_arguments("other", "--shards", 3, "--normalizer", "strict")))
+    assert "--normalizer was spoken, not strict; --shards was 8, not 3" in conflict
     assert rig.end("worker") == 0
     with KafkaAdminClient(bootstrap_servers=rig.kafka.address) as admin:
         admin.delete_topics([rig.topic])
@@ -161,7 +161,7 @@ def test_publish_sorts_a_real_log_and_says_how_to_close_it(rig, voxfit, shared_d
         times = [json.loads(value)["timestamp"] for _, _, value in admin.read(rig.topic)]
     assert (len(times), times) == (4501 - 533, sorted(times))
     assert voxfit(*outcome.err.partition("now: voxfit ")[2].split()).status == 0
-    rig.start("worker", "--thresholds", 15)
+    rig.start("worker", "--thresholds", 15, "--normalizer", "strict")
     [row] = voxfit("results", *rig.group, "--wait-for", "1997-09-17", "--json").json["results"]
     assert (row["vocabulary_size"], row["words"], row["oov_words"], row["cookies"]) == (20, 38, 38, 4)
 

@@ -1,72 +1,20 @@
-from collections import Counter, defaultdict
-from dataclasses import astuple
-from datetime import UTC, datetime, timedelta
+"""Counting and closing days, without a broker."""
+
+from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.streams.kafka.simulation import FIRST_DAY, RULES, Simulation, event, traffic
+from tests.streams.kafka.oracle import assert_exact, closing, seconds
+from tests.streams.kafka.simulation import FIRST_DAY, OPTIONS, Simulation, event, traffic
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.hashing import Secret
-from voxfit_models.vocabulary.partials import Vocabulary
-from voxfit_streams.kafka.protocol import log, messages
-from voxfit_streams.kafka.protocol.clock import Clock, Closer
-from voxfit_streams.kafka.protocol.ledger import NEVER, Counted, Ledger, Span
-from voxfit_streams.kafka.protocol.marker import marker
-from voxfit_streams.logs.options import LogOptions
+from voxfit_models.vocabulary.days import day_number
+from voxfit_streams.kafka.protocol import journal
+from voxfit_streams.kafka.protocol.clock import Closer
+from voxfit_streams.kafka.protocol.entries import NEVER, Advance, Begin, Counted, Span
+from voxfit_streams.kafka.protocol.ledger import Ledger
 
-
-@pytest.fixture(autouse=True)
-def small_blocks_and_records(monkeypatch):
-    monkeypatch.setattr(messages, "BLOCK_MESSAGES", 120)
-    monkeypatch.setattr(log, "MAX_VALUE_BYTES", 300)
-
-
-def seconds(message):
-    return datetime.fromisoformat(message["timestamp"]).timestamp()
-
-
-def closing(events, zone=UTC):
-    """The events, and a marker for each of two partitions."""
-    return events + [marker(datetime.fromtimestamp(seconds(events[-1]), zone).date())] * 2
-
-
-def expected(events, day, window=3, zone=UTC):
-    """A plain count: the day's rows of scores, and the words of the window that ends on it."""
-
-    def on(days):
-        wanted = {FIRST_DAY + timedelta(number) for number in days}
-        return [e for e in events if datetime.fromtimestamp(seconds(e), zone).date() in wanted]
-
-    def vocabulary(last, threshold):
-        counts, cookies, on_one_day = Counter(), defaultdict(set), defaultdict(set)
-        for e in on(range(last - window + 1, last + 1)):
-            for word in e["query"].split():
-                counts[word] += 1
-                cookies[word].add(e["cookie"])
-                on_one_day[word, datetime.fromtimestamp(seconds(e), zone).date()].add(e["cookie"])
-        paired = {word for (word, _), some in on_one_day.items() if len(some) > 1}
-        passed = [word for word in paired if counts[word] >= threshold and len(cookies[word]) >= RULES.min_cookies]
-        return sorted(passed, key=lambda word: (-counts[word], word))
-
-    rows = []
-    for threshold in RULES.thresholds if on([day]) and on(range(day - window, day)) else ():
-        known, misses = vocabulary(day - 1, threshold), defaultdict(list)
-        for e in on([day]):
-            misses[e["cookie"]] += [word not in known for word in e["query"].split()]
-        within = sum(5 * sum(missed) <= len(missed) for missed in misses.values())
-        words, oov = sum(map(len, misses.values())), sum(map(sum, misses.values()))
-        rows.append((threshold, len(known), words, oov, len(misses), within))
-    return rows, vocabulary(day, 15)
-
-
-def assert_exact(simulation, events, days, **options):
-    results = simulation.results()
-    assert sorted(results) == list(days)
-    for day, result in results.items():
-        rows = [(row.threshold, row.vocabulary_size, *astuple(row.score)[:4]) for row in result.scores]
-        assert (rows, simulation.words(result)) == expected(events, day, **options)
-        assert result.complete and result.vocabulary.complete and all(row.complete for row in result.scores)
+pytestmark = pytest.mark.usefixtures("small_blocks")
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -75,7 +23,11 @@ def test_exact_while_workers_die_lose_their_disks_and_overlap(tmp_path, seed):
     simulation.send(closing(events))
     simulation.run(workers=3, faults=15)
     assert_exact(simulation, events, range(6))
-    assert (simulation.ledger.events, simulation.ledger.late, simulation.ledger.rejected) == (1200, 0, {})
+    assert (simulation.ledger.traffic.events, simulation.ledger.traffic.late, simulation.ledger.traffic.rejected) == (
+        1200,
+        0,
+        {},
+    )
 
 
 def test_days_without_events(tmp_path):
@@ -86,7 +38,7 @@ def test_days_without_events(tmp_path):
 
 def test_a_window_of_one_day_in_another_time_zone(tmp_path):
     zone, events = ZoneInfo("Asia/Kolkata"), traffic(range(3), 200)
-    simulation = Simulation(tmp_path, zone=zone, window=1, log=LogOptions(timezone=zone.key))
+    simulation = Simulation(tmp_path, window=1, timezone=zone.key)
     simulation.send(closing(events, zone))
     assert_exact(simulation.run(), events, range(4), window=1, zone=zone)
 
@@ -116,7 +68,7 @@ def test_late_events_are_counted_and_change_nothing(tmp_path):
     simulation.run().send([event(0), event(1)] * 20)
     simulation.send(closing(events[250:]))
     assert_exact(simulation.run(), events, range(4))
-    assert simulation.ledger.late == 40
+    assert simulation.ledger.traffic.late == 40
 
 
 @pytest.mark.parametrize("place", [0, 50, 150])
@@ -129,7 +81,7 @@ def test_garbage_and_wild_times_are_counted_and_close_no_day(tmp_path, place, da
     simulation.send(closing(events[150:]))
     assert_exact(simulation.run(), events, range(2))
     rejected = {"wild_time": 3, "undecodable": 1, "malformed": 1, "oversized": 1, "bad_time": 1}
-    assert (simulation.ledger.rejected, simulation.ledger.empty) == (rejected, 1)
+    assert (simulation.ledger.traffic.rejected, simulation.ledger.traffic.empty) == (rejected, 1)
 
 
 def test_a_live_day_is_not_closed_by_a_device_whose_clock_is_ahead(tmp_path):
@@ -141,45 +93,11 @@ def test_a_live_day_is_not_closed_by_a_device_whose_clock_is_ahead(tmp_path):
 
 
 def test_start_skips_earlier_days(tmp_path):
-    events, simulation = traffic(range(4), 100), Simulation(tmp_path, start=FIRST_DAY + timedelta(2))
+    events, simulation = traffic(range(4), 100), Simulation(tmp_path, start=day_number(FIRST_DAY) + 2)
     simulation.send(closing(events))
     assert_exact(simulation.run(), events[200:], [2, 3])
     assert simulation.results()[3].scores[0].train_start == FIRST_DAY + timedelta(2)
-    assert (simulation.ledger.before_start, simulation.ledger.late) == (200, 0)
-
-
-def incomplete(simulation):
-    results = simulation.results().items()
-    return [day for day, result in results if not all(row.complete for row in result.scores)]
-
-
-def test_events_removed_before_they_were_counted_spoil_every_window_that_holds_their_day(tmp_path):
-    events, simulation = traffic(range(7), 100), Simulation(tmp_path, partitions=1)
-    simulation.send(events[:140])
-    simulation.run().send(events[140:160])
-    simulation.log.starts["queries", 0] = len(simulation.log.records["queries", 0])
-    simulation.run().send(closing(events[160:]))
-    assert incomplete(simulation.run()) == [1, 2, 3, 4]
-
-
-def test_events_removed_before_they_were_read_again_spoil_their_own_day(tmp_path):
-    events, simulation = traffic(range(4), 100), Simulation(tmp_path, partitions=1)
-    simulation.send(events[:150])
-    simulation.run().log.starts["queries", 0] = 130
-    simulation.send(closing(events[150:]))
-    assert incomplete(simulation.run()) == [1]
-
-
-def test_a_word_list_is_checked_every_day(tmp_path):
-    events = traffic(range(2), 100)
-    simulation = Simulation(tmp_path, check_list=Vocabulary.of_words(["wb", "wc", "unused"], Secret(b"test")))
-    simulation.send(closing(events))
-    for day, result in simulation.run().results().items():
-        words = [word for e in events[100 * day :][:100] for word in e["query"].split()]
-        row = result.scores[-1]
-        assert (row.threshold, row.vocabulary_size, row.score.words) == (None, 3, len(words))
-        assert row.score.oov_words == sum(word not in ("wb", "wc") for word in words)
-    assert day == 1
+    assert (simulation.ledger.traffic.before_start, simulation.ledger.traffic.late) == (200, 0)
 
 
 def test_a_changelog_that_has_lost_rows_stops_the_worker(tmp_path):
@@ -194,9 +112,64 @@ def test_a_changelog_that_has_lost_rows_stops_the_worker(tmp_path):
 
 
 def test_a_silent_topic_that_wakes_waits_for_all_its_partitions():
-    ledger, closer = Ledger("study", {"start": None}), Closer(Clock(UTC, grace=0, idle=60))
+    ledger, closer = Ledger.of(Begin("study", OPTIONS | {"start": None, "grace": 0})), Closer()
     for now in range(100):
         closer.closable(ledger, {0: 0, 1: 0}, now)
-    ledger.apply(Counted(0, 0, 1, "token", 100, {3: Span("token", 0, 1, 1)}, recent=[3.5 * 86_400]))
+    ledger.apply(Counted("token", (0, 1), 100, [Advance(0, 0, 1, spans={3: Span(0, 1, 1)}, recent=[3.5 * 86_400])]))
     closable = {now: closer.closable(ledger, {0: 1, 1: 0}, now) for now in range(100, 161)}
     assert (closable[159], closable[160]) == (NEVER, 2)
+
+
+def test_a_partition_that_is_busy_with_page_views_holds_nothing_open(tmp_path):
+    events, simulation = traffic(range(3), 200), Simulation(tmp_path)
+    simulation.send(events, partition=0)
+    simulation.run(seconds=120, meanwhile=lambda: simulation.send([event(2, query=None)] * 3, partition=1))
+    assert_exact(simulation, events, range(2))
+
+
+def test_searches_far_behind_page_views_are_waited_for(tmp_path):
+    events, simulation = traffic(range(3), 200), Simulation(tmp_path, idle=1)
+    simulation.send(events[::2], partition=0)
+    simulation.send([event(0, query=None)] * 20_000 + events[1::2], partition=1)
+    assert_exact(simulation.run(), events, range(2))
+
+
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_quiet_live_traffic_after_old_history_is_believed(tmp_path, one_by_one):
+    simulation, live = Simulation(tmp_path), traffic([124], 20)
+    simulation.time = seconds(event(124, hour=23.5))
+    simulation.send(traffic([0], 200))
+    for message in live:
+        if one_by_one:
+            simulation.run(seconds=10)
+        simulation.send([message])
+    assert (simulation.run().ledger.traffic.rejected, simulation.ledger.traffic.events) == ({}, 220)
+
+
+def test_a_long_gap_in_the_past_is_believed_across_blocks(tmp_path):
+    simulation, later = Simulation(tmp_path, partitions=1), traffic([300], 400)
+    simulation.send(traffic([0], 200))
+    for start in range(0, 400, 50):
+        simulation.run(seconds=20).send(later[start : start + 50])
+    assert simulation.run().ledger.traffic.rejected == {"wild_time": 150}
+
+
+def test_a_ledger_larger_than_a_record_is_trimmed_within_a_day_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "BYTES_BETWEEN_SNAPSHOTS", 1000)
+    events, simulation = traffic(range(3), 400), Simulation(tmp_path, shards=20)
+    simulation.log.max_value_bytes = 300
+    simulation.send(events[:390])
+    first = simulation.run().log.starts["app-ledger", 0]
+    simulation.send(closing(events[390:]))
+    assert_exact(simulation.run(), events, range(3))
+    kept = simulation.log.records["app-ledger", 0][simulation.log.starts["app-ledger", 0] :]
+    assert first > 0
+    assert len(kept) > 3 and all(b"SnapshotPiece" in value for _, value in kept)
+
+
+def test_small_blocks_cost_the_same_overhead_whatever_the_layout(tmp_path):
+    simulation, events = Simulation(tmp_path, partitions=40, shards=20), iter(traffic([0], 700))
+    simulation.log.max_value_bytes = 900_000
+    simulation.run(seconds=600, meanwhile=lambda: simulation.send([next(events)], simulation.rng.randrange(40)))
+    assert simulation.ledger.traffic.events > 550
+    assert len(simulation.log.live("app-changelog")) < 3 * 700

@@ -7,18 +7,16 @@ from collections import Counter
 from datetime import date, timedelta
 from itertools import product
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 import rocksdict
 from aiokafka import AIOKafkaProducer
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
-from kafka import KafkaAdminClient, TopicPartition
 
 from benchmarks.kafka_rig import FAULTS, day_of, write_log
 from benchmarks.kafka_soak import soak
 from tests.streams.kafka.simulation import FIRST_DAY, event
-from voxfit_streams.kafka.protocol.log import as_bytes
+from voxfit_streams.kafka.protocol.log import Place, as_bytes, read
 from voxfit_streams.kafka.results import fetch_findings
 from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.runtime.broker import connect
@@ -33,30 +31,19 @@ def encoded(*arguments, **options):
     return json.dumps(event(*arguments, **options)).encode()
 
 
-def get(rig, path):
-    return build_opener(ProxyHandler({})).open(rig.http_address("worker") + path).read().decode()
-
-
-def remove_events(rig, partition, before):
-    with KafkaAdminClient(bootstrap_servers=rig.kafka.address) as admin:
-        admin.delete_records({TopicPartition(rig.topic, partition): before})
-
-
 def records_of(rig, topic):
     """Every (partition, key, value) that the broker has, decompressed."""
 
-    async def read():
+    async def read_all():
         records = []
         async with connect(rig.connection) as broker:
-            for partition, end in (await broker.ends(topic)).items():
-                position = 0
-                while position < end:
-                    chunk = await broker.fetch(topic, partition, position)
+            for partition in await broker.ends(topic):
+                async for chunk in read(broker, topic, Place(partition, 0)):
                     pairs = zip(as_bytes(chunk.keys), as_bytes(chunk.values), strict=True)
-                    records, position = records + [(partition, *pair) for pair in pairs], chunk.end
+                    records += [(partition, *pair) for pair in pairs]
         return records
 
-    return asyncio.run(read())
+    return asyncio.run(read_all())
 
 
 def stored_rows(rig):
@@ -75,7 +62,7 @@ def test_results_equal_replay_however_the_events_were_produced(rig):
     parts = iter([messages[start : start + 1500] for start in range(0, 12_000, 1500)])
     rig.create_topic(3)
     rig.send(ghosts, partition=0)
-    remove_events(rig, 0, before=len(ghosts))
+    rig.remove_events(0, before=len(ghosts))
     rig.partitions = 2  # the third stays idle
     for codec in ("gzip", "snappy", "lz4", "zstd"):
         rig.send(next(parts), compression_type=codec)
@@ -134,10 +121,10 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     assert all(0 < row["oov_rate"] < 1 for row in streamed)
     assert streamed[::-1] == checked["results"]
 
-    rig.wait(lambda: "voxfit_late_events_total 5" in get(rig, "/metrics"))
-    replies = [get(rig, path) for path in ("/metrics", "/healthz", "/readyz")]
+    rig.wait(lambda: "voxfit_late_events_total 5" in rig.get("worker", "/metrics"))
+    replies = [rig.get("worker", path) for path in ("/metrics", "/healthz", "/readyz")]
     with pytest.raises(HTTPError, match="404"):
-        get(rig, "/table/")
+        rig.get("worker", "/table/")
     assert rig.end("worker") == 0
     assert "ChunkApp" not in rig.log("worker"), "Faust's own log lines must stay off"
     assert "Rejected in partition 0" in rig.log("worker")
@@ -165,7 +152,7 @@ def test_results_say_when_retention_has_removed_their_events(rig, voxfit):
     assert "keeps events for 1 hours" in rig.log("worker")
     rig.end("worker", signal.SIGINT)
     rig.send(messages[700:])
-    remove_events(rig, 0, before=800)
+    rig.remove_events(0, before=800)
     rig.close(day(4))
     rig.start("worker", "--window", 1)
     rows = voxfit("results", *rig.group, "--wait-for", day(4), "--json").json["results"]
@@ -174,7 +161,7 @@ def test_results_say_when_retention_has_removed_their_events(rig, voxfit):
 
 
 def test_a_vocabulary_larger_than_one_record(rig):
-    words = ["".join(letters) * 3 for letters in product("aéж語bcdefghijklmnop", repeat=4)]
+    words = ["".join(letters) * 3 for letters in product("aéж한bcdefghijklmnop", repeat=4)]
     rig.create_topic(1)
     rig.send([encoded(0, query=" ".join(words[start::100])) for start in range(100)])
     rig.close(day(0))

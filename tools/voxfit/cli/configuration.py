@@ -14,6 +14,9 @@ ConfigFile = Annotated[
     Parameter(help="A TOML file of options. The command line, and then VOXFIT_* variables, take precedence over it."),
 ]
 
+REPEATED = ("base",)
+"""Options whose values are given one by one, and not with commas between."""
+
 _commands: list[App] = []
 
 
@@ -43,8 +46,11 @@ def _read(path: Path) -> dict[str, Any]:
         options = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{path} is not TOML in UTF-8: {error}") from None
-    return {name.lower().replace("_", "-"): _as_typed(value) for name, value in options.items()}
+    named = {name.lower().replace("_", "-"): value for name, value in options.items()}
+    return {name: _as_typed(name, value) for name, value in named.items()}
 
 
-def _as_typed(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+def _as_typed(name: str, value: object) -> str | list[str]:
+    if not isinstance(value, list):
+        return str(value)
+    return list(map(str, value)) if name in REPEATED else ",".join(map(str, value))

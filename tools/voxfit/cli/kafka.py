@@ -1,7 +1,6 @@
 """worker, publish, results and status."""
 
 import logging
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,19 +10,18 @@ from cyclopts import Parameter
 import voxfit
 from voxfit.cli.configuration import ConfigFile, configurable
 from voxfit.cli.findings import show
+from voxfit.cli.kafka_study import STORED, StudyGroup
 from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
-    DEFAULT_RULES,
     LogGroup,
     LogPaths,
     OutFolder,
-    RuleGroup,
     VocabularyFormat,
     keywords,
 )
+from voxfit.cli.service_log import service_log
 from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
 from voxfit_streams.kafka.connection import Connection
-from voxfit_streams.logs.options import LogOptions
 
 logger = logging.getLogger(__name__)
 
@@ -32,79 +30,37 @@ Topic = Annotated[str, Parameter(help="The topic of query events.")]
 AppId = Annotated[str, Parameter(help="The study's name: its consumer group, and the start of its topics' names.")]
 
 
-@dataclass(frozen=True, kw_only=True)
-class MessageOptions:
-    """The log options that apply to a topic's messages."""
-
-    cookie_field: str | None = None
-    """The field that identifies a user or session, as a dotted path."""
-    time_field: str | None = None
-    """The field with the event's time."""
-    query_field: str | None = None
-    """The field with the query."""
-    time_format: str | None = None
-    """A strptime format, for times that are neither ISO 8601 nor an epoch."""
-    timezone: str = LogOptions.timezone
-    """The zone whose calendar days count, and that of times without an offset."""
-    encoding: str = LogOptions.encoding
-    """The messages' text encoding, such as cp1252."""
-    where: str | None = None
-    """Keep only the messages for which this SQL condition holds."""
-    no_cookies: bool = False
-    """The messages have no cookies: drop the cookie rule and the per-cookie figures."""
-    max_rejected: float = LogOptions.max_rejected
-    """The share of rejected messages above which the worker warns."""
-
-
-MessageGroup = Annotated[MessageOptions, Parameter(name="*", group="Message options")]
-DEFAULT_MESSAGE_OPTIONS = MessageOptions()
-
-
 @configurable
 def worker(
     *,
-    topic: Topic,
     app_id: AppId,
     state: Annotated[Path, Parameter(help="This worker's folder for RocksDB. Kafka can restore all of it.")],
-    window: Annotated[int, Parameter(help="Days of training before each test day.")] = 7,
-    grace: Annotated[str, Parameter(help="How long past its end a day still takes events, in event time.")] = "1h",
-    start: Annotated[date | None, Parameter(help="The first day to count. Default: the topic's earliest.")] = None,
-    check: Annotated[Path | None, Parameter(help="A word list, lexicon or ARPA model to score every day too.")] = None,
     secret_file: Annotated[
         Path | None, Parameter(help="The key of all stored hashes, the same for every worker. Made on first use.")
     ] = None,
     http: Annotated[str, Parameter(help="Where to serve /metrics, /healthz and /readyz.")] = "127.0.0.1:6066",
-    idle: Annotated[str, Parameter(help="A partition that is silent this long holds no day open.")] = "1m",
-    shards: Annotated[int, Parameter(help="Parts into which the tables are split among workers.")] = 8,
     replicas: Annotated[int | None, Parameter(help="Copies of the study's topics. Default: up to 3.")] = None,
     session_timeout: Annotated[str, Parameter(help="After this silence, others take a worker's share.")] = "10s",
     log_level: Annotated[Literal["debug", "info", "warning"], Parameter(help="How much to log.")] = "info",
+    log_format: Annotated[Literal["text", "json"], Parameter(help="Lines of text, or a JSON object a line.")] = "text",
     config: ConfigFile = None,
     connection: KafkaGroup,
-    rules: RuleGroup = DEFAULT_RULES,
-    options: MessageGroup = DEFAULT_MESSAGE_OPTIONS,
+    study: StudyGroup = STORED,
 ) -> None:
     """Count a topic's queries, and publish each day's vocabularies and OoV rates. More workers share the work.
 
     Example: voxfit worker --brokers localhost:9092 --topic queries --app-id voxfit --state state
     """
-    logging.getLogger("voxfit_streams").setLevel(log_level.upper())
-    voxfit.kafka.worker(
-        topic=topic,
-        app_id=app_id,
-        state=state,
-        window=window,
-        grace=grace,
-        start=start,
-        check=check,
-        secret_file=secret_file,
-        http=http,
-        idle=idle,
-        shards=shards,
-        replicas=replicas,
-        session_timeout=session_timeout,
-        **keywords(connection, rules, options),
-    )
+    with service_log(log_level, log_format):
+        voxfit.kafka.worker(
+            app_id=app_id,
+            state=state,
+            secret_file=secret_file,
+            http=http,
+            replicas=replicas,
+            session_timeout=session_timeout,
+            **keywords(connection, study),
+        )
 
 
 @configurable
@@ -116,6 +72,10 @@ def publish(
     close: Annotated[bool, Parameter(help="Tell the workers that the log's last day is over.")] = False,
     close_day: Annotated[date | None, Parameter(help="In place of a log: tell them that this day is over.")] = None,
     partitions: Annotated[int, Parameter(help="Partitions of the topic, if it must be created.")] = 4,
+    max_per_cookie: Annotated[int | None, Parameter(help="Leave out a cookie's day if it has more queries.")] = None,
+    as_you_type: Annotated[
+        bool, Parameter(help="The log has a row for each keystroke: send finished queries.")
+    ] = False,
     as_json: JsonFlag = False,
     config: ConfigFile = None,
     connection: KafkaGroup,
@@ -132,6 +92,8 @@ def publish(
             close=close,
             close_day=close_day,
             partitions=partitions,
+            max_per_cookie=max_per_cookie,
+            as_you_type=as_you_type,
             progress=progress,
             **keywords(connection, options),
         )
@@ -156,6 +118,9 @@ def results(
     since: Annotated[date | None, Parameter(help="Leave out test days before this one.")] = None,
     out: OutFolder = None,
     vocabulary_format: VocabularyFormat = "words",
+    allow_incomplete: Annotated[
+        bool, Parameter(help="Replace a complete vocabulary in --out by one that is not.")
+    ] = False,
     as_json: JsonFlag = False,
     config: ConfigFile = None,
     connection: KafkaGroup,
@@ -171,13 +136,15 @@ def results(
         since=since,
         out=out,
         vocabulary_format=vocabulary_format,
+        allow_incomplete=allow_incomplete,
         words=False,
         **keywords(connection),
     )
     show(findings, out, as_json)
     if (newest := findings.upcoming) and newest in findings.vocabularies:
-        doubt = "" if findings.upcoming_complete else " They are incomplete: retention had removed events."
-        logger.info("The newest vocabularies are trained on %s, in %s.%s", newest, out, doubt)
+        logger.info("The newest vocabularies are trained on %s, in %s.", newest, out)
+    if findings.upcoming_reasons:
+        logger.warning("The newest vocabularies are incomplete. %s", " ".join(findings.upcoming_reasons))
 
 
 @configurable
@@ -198,6 +165,7 @@ def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = Non
         "Open days": _days(found.open_days),
         "Closing days": _days(found.closing_days),
         "Last result": found.last_result or "none",
+        "Complete": " ".join(["no.", *found.reasons]) if found.reasons else "yes" if found.last_result else "-",
         "Events": f"{found.events:,}",
         "Empty": f"{found.empty:,}",
         "Late": f"{found.late:,}",

@@ -4,14 +4,13 @@ import gc
 import importlib.metadata
 import logging
 import os
-import re
 import sys
 import threading
 from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from voxfit.cli.terminal import StandardErrorLog
+from voxfit.cli.terminal import StandardErrorLog, with_flags
 from voxfit_models.errors import UsageError, VoxfitError
 
 INTERRUPTED = 130
@@ -58,7 +57,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         build_app(arguments)(arguments)
     except VoxfitError as error:
-        print(f"voxfit: {_with_flags(str(error))}", file=sys.stderr)
+        print(f"voxfit: {with_flags(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
@@ -68,11 +67,6 @@ def main(arguments: Sequence[str]) -> int:
         print("voxfit: out of memory. Give it less input or a larger machine.", file=sys.stderr)
         return 1
     return 0
-
-
-def _with_flags(message: str) -> str:
-    """`min_cookies` becomes --min-cookies."""
-    return re.sub(r"`([a-z]+(?:_[a-z]+)*)`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
 
 
 def run() -> int:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -28,6 +29,11 @@ class StandardErrorLog(logging.Handler):
         if line != self.previous:  # a thousand files can have one flaw
             print(line, file=sys.stderr)
         self.previous = line
+
+
+def with_flags(message: str) -> str:
+    """`min_cookies` becomes --min-cookies."""
+    return re.sub(r"`([a-z]+(?:_[a-z]+)*)`", lambda keyword: "--" + keyword[1].replace("_", "-"), message)
 
 
 def print_json(result: Mapping[str, object]) -> None:

@@ -1,9 +1,10 @@
 """What the workers do and how they agree. It knows Kafka only as a `log.Log`, so tests drive it without a broker.
 
-ledger, journal    what the workers have agreed on, and how they learn it
-wild_times         which timestamps to believe
-clock              when a day may close
-counting           blocks of source messages to rows of counts
-daily              the four steps from a closed day to its result
-member             one worker's share of all this
+entries, ledger, journal   what the workers have agreed on, and how they learn it
+settings, revisions        the options, and how they change from day to day
+wild_times, clock          which timestamps to believe, and when a day may close
+counting, block_counts     blocks of source messages to rows of counts
+closed_day, daily          the four steps from a closed day to its result
+traffic, completeness      what became of the messages, and whether a result can be trusted
+member                     one worker's share of all this
 """

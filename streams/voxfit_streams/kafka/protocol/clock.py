@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
 
 import numpy as np
 
-from voxfit_models.vocabulary.days import day_number
-from voxfit_streams.kafka.protocol.ledger import NEVER, RECENT_TIMES, Ledger, Partition
+from voxfit_streams.kafka.protocol.entries import NEVER
+from voxfit_streams.kafka.protocol.ledger import RECENT_TIMES, Ledger, Partition
 
 SECONDS_A_DAY = 86_400
 CLOCK_EVENTS = 101
@@ -15,32 +14,16 @@ CLOCK_EVENTS = 101
 SHORTEST_OUTAGE_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class Clock:
-    """Where days end, and how many seconds to wait for late events and for silent partitions."""
-
-    zone: tzinfo
-    grace: float
-    idle: float
-
-    def day(self, seconds: float) -> int:
-        return day_number(datetime.fromtimestamp(seconds, self.zone).date())
-
-    def last_closed(self, seconds: float) -> int:
-        """The last day whose end lies at least the grace period before this time."""
-        return self.day(seconds - self.grace) - 1
-
-
-def recent_times(times: np.ndarray, ledger: Ledger, now: float) -> list[float]:
-    """Sample a block's last events for its partition's event time.
+def recent_times(micros: np.ndarray, ledger: Ledger, now: float) -> list[float]:
+    """Sample a partition's last events for its event time, in seconds.
 
     A time in the future counts as now, so devices whose clocks run ahead never close a day early.
     """
-    tail = times[-CLOCK_EVENTS:]
-    sample = tail[np.linspace(0, len(tail) - 1, min(len(tail), RECENT_TIMES)).astype(int)]
-    if not _whole_stream_is_in_the_future(sample, ledger, now):
+    tail = micros[-CLOCK_EVENTS:]
+    sample = tail[np.linspace(0, len(tail) - 1, min(len(tail), RECENT_TIMES)).astype(int)] // 1000 / 1000
+    if (sample > now).any() and not _whole_stream_is_in_the_future(sample, ledger, now):
         sample = np.minimum(sample, now)
-    return sample.astype(float).tolist()
+    return sample.tolist()
 
 
 def _whole_stream_is_in_the_future(sample: np.ndarray, ledger: Ledger, now: float) -> bool:
@@ -51,44 +34,69 @@ def _whole_stream_is_in_the_future(sample: np.ndarray, ledger: Ledger, now: floa
     return max(clocks, default=now) > now + SECONDS_A_DAY
 
 
-class Closer:
-    """Decides through which day the study may close: the last one that every partition has passed or is idle in."""
+@dataclass(frozen=True)
+class Proposal:
+    """Days that may close if the silent partitions turn out to hold no event before these offsets."""
 
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._events: dict[int, int] = {}
+    through: int
+    ends: dict[int, int]
+
+
+class Closer:
+    """Decides through which day the study may close: the last one that every partition has passed or is silent in."""
+
+    def __init__(self) -> None:
+        self._heard: dict[int, tuple[int, int]] = {}
         self._silent_since: dict[int, float] = {}
         self._looked_at = 0.0
-        self._all_were_idle = False
+        self._all_were_silent = False
+        self._proposal = Proposal(NEVER, {})
 
     def closable(self, ledger: Ledger, ends: dict[int, int], now: float) -> int:
-        """`ends` are the source's end offsets, fetched just now."""
+        """`ends` are the source's end offsets, fetched just now.
+
+        A partition that is busy with other messages is never read to its end. So a day is first proposed, and closes
+        once the silent partitions are read as far as they reached at that moment.
+        """
+        self._clock = ledger.revisions.latest.clock
         partitions = {number: ledger.partition(number) for number in ends}
-        self._note_new_events(partitions, now)
-        active = [part for number, part in partitions.items() if not self._is_idle(number, part, ends[number], now)]
-        has_woken = bool(active) and self._all_were_idle
+        self._note_new_events(partitions, ledger.revisions.number, now)
+        silent = self._silent_partitions(now)
+        if self._proposal.through <= ledger.closed or not silent >= self._proposal.ends.keys():
+            through = self._last_day_passed_but_for(silent, partitions, now)
+            self._proposal = Proposal(through, {number: ends[number] for number in silent})
+        is_read = all(partitions[number].position >= end for number, end in self._proposal.ends.items())
+        passed_by_all = min(map(self._last_day_passed, partitions.values()))
+        through = max(passed_by_all, self._proposal.through if is_read else NEVER)
+        if is_read:
+            self._proposal = Proposal(NEVER, {})
+        return through
+
+    def _note_new_events(self, partitions: dict[int, Partition], revision: int, now: float) -> None:
+        """New settings may find events where the old ones found none, so they end a silence too."""
+        for number, partition in partitions.items():
+            if self._heard.get(number) != (partition.events, revision):
+                self._heard[number], self._silent_since[number] = (partition.events, revision), now
+
+    def _silent_partitions(self, now: float) -> set[int]:
+        """Those without a new event for the idle time."""
+        silent = {number for number, since in self._silent_since.items() if now - since >= self._clock.idle}
+        has_woken = self._all_were_silent and len(silent) < len(self._silent_since)
         if has_woken or self._was_not_watching(now):
             # Producers need time to reach every partition, so each gets its whole idle time anew.
-            self._silent_since = dict.fromkeys(partitions, now)
-            active = list(partitions.values())
-        self._looked_at, self._all_were_idle = now, not active
-        if active:
-            return min(map(self._last_day_passed, active))
-        passed = map(self._last_day_passed, partitions.values())
-        return max(self._last_day_passed_in_silence(partitions.values(), now), *passed)
-
-    def _note_new_events(self, partitions: dict[int, Partition], now: float) -> None:
-        for number, partition in partitions.items():
-            if self._events.get(number) != partition.events:
-                self._events[number], self._silent_since[number] = partition.events, now
-
-    def _is_idle(self, number: int, partition: Partition, end: int, now: float) -> bool:
-        """Read to its end, and without a new event for the idle time."""
-        return partition.position >= end and now - self._silent_since[number] >= self._clock.idle
+            self._silent_since, silent = dict.fromkeys(self._silent_since, now), set()
+        self._looked_at, self._all_were_silent = now, len(silent) == len(self._silent_since)
+        return silent
 
     def _was_not_watching(self, now: float) -> bool:
         """After an outage of Kafka or of this worker, silence proves nothing."""
         return now - self._looked_at > max(self._clock.idle / 2, SHORTEST_OUTAGE_SECONDS)
+
+    def _last_day_passed_but_for(self, silent: set[int], partitions: dict[int, Partition], now: float) -> int:
+        if active := [partition for number, partition in partitions.items() if number not in silent]:
+            return min(map(self._last_day_passed, active))
+        passed = map(self._last_day_passed, partitions.values())
+        return max(self._last_day_passed_in_silence(partitions.values(), now), *passed)
 
     def _last_day_passed(self, partition: Partition) -> int:
         """By its event time, or by a marker."""

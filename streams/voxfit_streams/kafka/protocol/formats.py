@@ -6,21 +6,24 @@ import msgspec
 
 from voxfit_models.errors import VoxfitError
 
-FORMAT = 1
+LEDGER_FORMAT = 2
+RESULT_FORMAT = 1
 
 
-class Versioned(msgspec.Struct, kw_only=True):
-    """A record that says which format it has."""
-
-    format: int = FORMAT
+class _Versioned(msgspec.Struct):
+    format: int = 1
 
 
-def decode(value: bytes | None, kind: Any, topic: str) -> Any:
-    """Read a record of one of our topics as `kind`, a `Versioned` type or a union of them."""
+def decode(value: bytes | None, kinds: dict[int, Any], topic: str) -> Any:
+    """Read a record of one of our topics as the type that `kinds` gives for its format."""
     try:
-        version = msgspec.json.decode(value or b"", type=Versioned).format
-        if version > FORMAT:
-            raise VoxfitError(f"Topic {topic} has format {version}; this voxfit reads up to {FORMAT}. Upgrade voxfit.")
-        return msgspec.json.decode(value or b"", type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        raise VoxfitError(f"Topic {topic} holds a record that voxfit did not write. Use another --app-id.") from None
+        version, newest = msgspec.json.decode(value or b"", type=_Versioned).format, max(kinds)
+        if version > newest:
+            raise VoxfitError(f"Topic {topic} has format {version}; this voxfit reads up to {newest}. Upgrade voxfit.")
+        return msgspec.json.decode(value or b"", type=kinds[version])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError):
+        raise foreign_record(topic) from None
+
+
+def foreign_record(topic: str) -> VoxfitError:
+    return VoxfitError(f"Topic {topic} holds a record that voxfit did not write. Use another --app-id.")

@@ -1,13 +1,20 @@
 """Reading and writing the ledger's topic."""
 
 import asyncio
+import zlib
+from collections import defaultdict
 
 import msgspec
 
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.protocol.formats import decode
-from voxfit_streams.kafka.protocol.ledger import Begin, Entry, Ledger, Snapshot
-from voxfit_streams.kafka.protocol.log import MAX_VALUE_BYTES, Log, Record, as_bytes
+from voxfit_streams.kafka.protocol import format_1
+from voxfit_streams.kafka.protocol.entries import NO_EPOCH, Begin, Entry, SnapshotPiece, new_token
+from voxfit_streams.kafka.protocol.formats import LEDGER_FORMAT, decode, foreign_record
+from voxfit_streams.kafka.protocol.ledger import Ledger
+from voxfit_streams.kafka.protocol.log import Log, Place, Record, as_bytes, pieces
+
+BYTES_BETWEEN_SNAPSHOTS = 2 << 20
+"""About all that `status` and a starting worker must read."""
 
 
 class LedgerReader:
@@ -17,30 +24,60 @@ class LedgerReader:
         self.topic = topic
         self.position = 0
         self.ledger: Ledger | None = None
-        self._before_snapshot: dict[int, Entry] = {}
+        self.bytes_since_snapshot = 0
+        self._before_snapshot: dict[int, Entry | Ledger] = {}
+        self._pieces: dict[str, dict[int, bytes]] = defaultdict(dict)
 
     def read(self, offset: int, value: bytes | None) -> None:
-        entry = decode(value, Entry, self.topic)
+        entry = self._decode(value)
         if offset != self.position:
             self.ledger, self._before_snapshot = None, {}
         self.position = offset + 1
+        self.bytes_since_snapshot += len(value or b"")
+        if isinstance(entry, SnapshotPiece):
+            self.bytes_since_snapshot = 0
         if offset == 0 and isinstance(entry, Begin):
-            self.ledger = Ledger(entry.study_id, entry.settings, entry.source_id)
+            self.ledger = Ledger.of(entry)
         if self.ledger:
-            self.ledger.apply(entry)
+            _apply(self.ledger, entry)
             return
         self._before_snapshot[offset] = entry
-        if isinstance(entry, Snapshot) and entry.ledger.offset in self._before_snapshot:
-            self.ledger = entry.ledger
-            for later in range(entry.ledger.offset, self.position):
-                self.ledger.apply(self._before_snapshot[later])
-            self._before_snapshot = {}
+        snapshot = self._joined(entry) if isinstance(entry, SnapshotPiece) else entry
+        if isinstance(snapshot, Ledger) and snapshot.offset in self._before_snapshot:
+            for later in range(snapshot.offset, self.position):
+                _apply(snapshot, self._before_snapshot[later])
+            self.ledger, self._before_snapshot = snapshot, {}
+            self._pieces.clear()
 
     def result(self) -> Ledger:
         """The ledger, after the topic has been read to its end."""
         if self.ledger is None:
             raise VoxfitError(f"Topic {self.topic} has lost records that the study needs. Use a new --app-id.")
         return self.ledger
+
+    def _decode(self, value: bytes | None) -> Entry | Ledger:
+        entry = decode(value, {1: format_1.Stored, LEDGER_FORMAT: Entry}, self.topic)
+        try:
+            return format_1.upgraded(entry) if isinstance(entry, dict) else entry
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise foreign_record(self.topic) from None
+
+    def _joined(self, piece: SnapshotPiece) -> Ledger | None:
+        found = self._pieces[piece.token]
+        found[piece.place] = piece.data
+        if len(found) < piece.pieces:
+            return None
+        try:
+            return msgspec.json.decode(zlib.decompress(b"".join(found[place] for place in sorted(found))), type=Ledger)
+        except (zlib.error, msgspec.DecodeError):
+            raise foreign_record(self.topic) from None
+
+
+def _apply(ledger: Ledger, entry: Entry | Ledger) -> None:
+    if isinstance(entry, Ledger):
+        ledger.offset += 1  # a snapshot changes nothing
+    else:
+        ledger.apply(entry)
 
 
 class Journal:
@@ -51,18 +88,27 @@ class Journal:
     def __init__(self, log: Log, topic: str) -> None:
         self._log = log
         self._reader = LedgerReader(topic)
+        self._epoch = NO_EPOCH
         self._reading = asyncio.Lock()
+
+    @property
+    def is_long(self) -> bool:
+        return self._reader.bytes_since_snapshot > BYTES_BETWEEN_SNAPSHOTS
 
     async def is_empty(self) -> bool:
         return not (await self._log.ends(self._reader.topic))[0]
 
     async def sync(self, past: int = 0) -> None:
         """Read to the topic's end, which must lie past the given offset."""
+        topic = self._reader.topic
         async with self._reading:
             while True:
-                chunk = await self._log.fetch(self._reader.topic, 0, self._reader.position)
+                [chunk] = await self._log.fetch(topic, [Place(0, self._reader.position, epoch=self._epoch)])
+                if chunk.truncated:
+                    raise VoxfitError(f"Kafka has lost the newest records of topic {topic}. Restart every worker.")
                 for offset, value in zip(chunk.offsets.tolist(), as_bytes(chunk.values), strict=True):
                     self._reader.read(offset, value)
+                self._epoch = chunk.epoch
                 if chunk.caught_up and chunk.end > past:
                     self.ledger = self._reader.result()
                     return
@@ -73,8 +119,9 @@ class Journal:
         await self.sync(past=await self._log.append(self._reader.topic, records) + len(records) - 1)
 
     async def shorten(self) -> None:
-        """Replace the entries so far by a snapshot, unless a long backfill makes that too large for now."""
-        offset, snapshot = self.ledger.offset, msgspec.json.encode(Snapshot(self.ledger))
-        if len(snapshot) <= MAX_VALUE_BYTES:
-            await self._log.append(self._reader.topic, [Record(0, None, snapshot)])
-            await self._log.trim(self._reader.topic, offset)
+        """Replace the entries so far by a snapshot."""
+        offset, token = self.ledger.offset, new_token()
+        # JSON holds bytes as Base64, which makes them a third longer.
+        parts = pieces(zlib.compress(msgspec.json.encode(self.ledger), 1), self._log.max_value_bytes * 2 // 3)
+        await self.append(*(SnapshotPiece(token, offset, place, len(parts), data) for place, data in enumerate(parts)))
+        await self._log.trim(self._reader.topic, offset)

@@ -2,164 +2,130 @@
 
 A worker first makes its rows durable, under a random token, and then appends an entry that names the token. The first
 entry for a piece of work wins, and only rows that a winning entry names are ever read. So a worker may die, repeat
-work or wake up after its partitions have moved, and each event still counts once. Days are numbered from 1970.
+work or wake up after its partitions have moved, and each event still counts once.
 """
 
 # msgspec copies an empty default for each instance.
-# ruff: noqa: RUF012
 
-import secrets
 from collections.abc import Sequence
-from enum import StrEnum
 from statistics import median_low
-from typing import Any
+from typing import Self
 
 from msgspec import Struct, field, structs
 
-from voxfit_models.vocabulary.scoring import Score
-from voxfit_streams.kafka.protocol.formats import Versioned
+from voxfit_streams.kafka.protocol.entries import (
+    FOREVER,
+    NEVER,
+    NO_EPOCH,
+    Advance,
+    Begin,
+    Change,
+    Close,
+    Counted,
+    Done,
+    Entry,
+    Span,
+    Step,
+)
+from voxfit_streams.kafka.protocol.revisions import Revisions
+from voxfit_streams.kafka.protocol.settings import READING
+from voxfit_streams.kafka.protocol.traffic import Traffic
 
 RECENT_TIMES = 15
 """A partition's event time is the median of this many, which a few wrong clocks cannot move."""
-NEVER = -(10**7)
-FOREVER = 10**7
-"""Day numbers before and after every real day."""
 MAX_OFFSETS_BRIDGED = 10_000
 """Spans this close are joined, which keeps the ledger small at the price of reading what lies between."""
-
-
-def new_token() -> str:
-    return secrets.token_hex(8)
-
-
-class Step(StrEnum):
-    """What happens to a closed day, in order. Each step has parts, which different workers may do."""
-
-    MERGE = "fold"  # as it is stored
-    REREAD = "reread"
-    TOTAL = "total"
-    PUBLISH = "publish"
-
-
-class Span(Struct, array_like=True):
-    """Offsets that hold a day's events, and how many blocks one token counted them in."""
-
-    token: str
-    start: int
-    end: int
-    events: int
-    blocks: int = 1
-
-
-class Begin(Versioned, tag=True):
-    """The first entry, which fixes the study's settings."""
-
-    study_id: str = field(name="study")
-    settings: dict[str, Any]
-    positions: dict[int, int] = {}
-    """Where reading starts. Anything that retention removes from there on is lost."""
-    source_id: str | None = None
-
-
-class Counted(Versioned, tag=True):
-    """A block of source offsets whose rows are durable."""
-
-    partition: int
-    start: int
-    end: int
-    token: str
-    at: float
-    spans: dict[int, Span] = {}
-    empty: int = 0
-    filtered: int = 0
-    rejected: dict[str, int] = {}
-    recent: list[float] = []
-    """A sample of the last events' times."""
-    finished: int = NEVER
-    """The day that a marker from `publish --close` ends."""
-    lost: tuple[int, int] | None = None
-    """The first and last day that may lack events which retention removed before they were counted."""
-
-
-class Close(Versioned, tag=True):
-    """Events for these days that are counted from here on are late."""
-
-    through: int
-
-
-class Done(Versioned, tag=True):
-    """A part of a closed day's step, whose rows are durable."""
-
-    day: int
-    step: Step
-    part: int
-    token: str
-    blocks: int = 0
-    checked: bool = False
-    """The merge of shard 0 has stored a word list to check."""
-    incomplete: bool = False
-    scores: list[Score] = []
-    """One for each threshold, then one for the checked word list if there is one."""
 
 
 class Partition(Struct):
     """How far a partition of the source is counted, and what time it is there."""
 
     position: int = 0
-    token: str = ""
+    epoch: int = NO_EPOCH
     events: int = 0
     recent: list[float] = []
     moved_at: float = 0
     finished: int = NEVER
     lost: tuple[int, int] | None = None
+    awaits_events: bool = False
 
     @property
     def clock(self) -> float:
         """Event time here. As a median, it ignores a few devices whose clocks are off."""
         return median_low(self.recent)
 
+    def move(self, advance: Advance, at: float) -> None:
+        self.position, self.epoch = advance.end, advance.epoch
+        self.finished = max(self.finished, advance.finished)
+        if advance.lost:
+            self.lost, self.awaits_events = advance.lost, advance.awaits_events
+        if advance.recent:
+            self.recent, self.moved_at = (self.recent + advance.recent)[-RECENT_TIMES:], at
+
+
+class Blocks(Struct, array_like=True):
+    """One token's winning blocks: `count` rows in each shard, numbered from `first` to before `stop`."""
+
+    first: int
+    stop: int
+    count: int = 0
+    revision: int = 0
+
 
 class Day(Struct):
-    """Where a day's events are, and which of its steps are done."""
+    """Where a day's events and their counts are, and which of its steps are done."""
 
-    events: int = 0
     spans: dict[int, list[Span]] = {}
+    blocks: dict[str, Blocks] = {}
     done: dict[Step, dict[int, Done]] = {}
     incomplete: bool = False
-    """Retention removed some of its events before they were counted."""
+    """Kafka removed some of its events before they were counted."""
 
 
 class Ledger(Struct):
     """The state that the entries so far add up to. Every worker arrives at the same one."""
 
-    study_id: str = field(name="study")
-    settings: dict[str, Any]
+    study_id: str
+    revisions: Revisions
     source_id: str | None = None
+    first_positions: dict[int, int] = {}
     offset: int = 0
     """Of the next entry."""
     partitions: dict[int, Partition] = {}
     days: dict[int, Day] = {}
+    traffic: Traffic = field(default_factory=Traffic)
     first_day: int = FOREVER
     closed: int = NEVER
     published: int = NEVER
-    events: int = 0
-    empty: int = 0
-    filtered: int = 0
-    late: int = 0
-    before_start: int = 0
-    rejected: dict[str, int] = {}
+    wild_run: tuple[int, int] | None = None
+    format: int = 1
+    """The newest that any entry has had."""
+
+    @classmethod
+    def of(cls, begin: Begin) -> Self:
+        ledger = cls(begin.study_id, Revisions(begin.settings), begin.source_id, begin.positions)
+        ledger._go_to_the_start()
+        return ledger
 
     @property
     def shards(self) -> int:
-        return self.settings["shards"]
+        return self.revisions.first["shards"]
 
     @property
     def start(self) -> int:
-        return NEVER if self.settings["start"] is None else self.settings["start"]
+        return NEVER if self.revisions.first["start"] is None else self.revisions.first["start"]
+
+    @property
+    def today(self) -> int:
+        """The open day that the stream has reached."""
+        clock = self.revisions.latest.clock
+        reached = [clock.day(partition.clock) for partition in self.partitions.values() if partition.recent]
+        return max([self.closed + 1, *reached])
 
     def window(self, last: int) -> range:
         """The days of the window that ends on `last`."""
-        return range(max(last - self.settings["window"] + 1, self.first_day), last + 1)
+        first = max(self.revisions.window_start(last), self.first_day)
+        return self.traffic.without_leading_strays(range(first, last + 1))
 
     def partition(self, number: int) -> Partition:
         return self.partitions.get(number) or Partition()
@@ -170,7 +136,7 @@ class Ledger(Struct):
     def current_day(self) -> int | None:
         """The closed day that is being worked on. A day without events gets a vocabulary while its window has any."""
         day = self.published + 1
-        if not any(self.days[earlier].events for earlier in self.window(day) if earlier in self.days):
+        if not any(map(self.traffic.events_on, self.window(day))):
             day = min((later for later in self.days if later > self.published), default=FOREVER)
         return day if day <= self.closed else None
 
@@ -185,78 +151,101 @@ class Ledger(Struct):
                     return number, step, remaining
         return None
 
-    def apply(self, entry: "Entry") -> None:
-        match entry:
-            case Begin() if self.offset == 0:
-                self.partitions = {number: Partition(offset) for number, offset in entry.positions.items()}
-            case Counted() if entry.start == self.partition(entry.partition).position:
-                self._move_partition(entry)
-                self._add_events(entry)
-            case Close() if entry.through > self.closed:
-                self._close(entry.through)
-            case Done() if self.awaits(entry.day, entry.step, entry.part):
-                self._finish(entry)
-        self.offset += 1
-
     def awaits(self, day: int, step: Step, part: int) -> bool:
         pending = self.pending()
         return pending is not None and pending[:2] == (day, step) and part in pending[2]
 
-    def _move_partition(self, block: Counted) -> None:
-        partition = self.partitions.setdefault(block.partition, Partition())
-        partition.position, partition.token = block.end, block.token
-        partition.finished = max(partition.finished, block.finished)
-        partition.lost = block.lost or partition.lost
-        if block.recent:
-            partition.recent = (partition.recent + block.recent)[-RECENT_TIMES:]
-            partition.moved_at = block.at
+    def apply(self, entry: Entry) -> None:
+        if entry.format > self.format:
+            self._upgrade(entry.format)
+        match entry:
+            case Change():
+                self._change(entry)
+            case Counted() if self._follows_on(entry):
+                self._count(entry)
+            case Close() if entry.through > self.closed and entry.revision == self.revisions.number:
+                self._close(entry.through)
+            case Done() if entry.format == self.format and self.awaits(entry.day, entry.step, entry.part):
+                self._finish(entry)
+        self.offset += 1
 
-    def _add_events(self, block: Counted) -> None:
-        self.empty += block.empty
-        self.filtered += block.filtered
-        for reason, count in block.rejected.items():
-            self.rejected[reason] = self.rejected.get(reason, 0) + count
-        for number, span in block.spans.items():
-            if number < self.start:
-                self.before_start += span.events
-            elif number <= self.closed:
-                self.late += span.events
-            else:
-                day = self.days.setdefault(number, Day())
-                _extend(day.spans.setdefault(block.partition, []), span)
-                day.events += span.events
-                self.partitions[block.partition].events += span.events
-                self.events += span.events
-                self.first_day = min(self.first_day, number)
+    def _change(self, change: Change) -> None:
+        """It holds from the next day on. A study that has found no event yet reads its topic anew."""
+        if self.traffic.events:
+            self.revisions.add(change.settings, self.closed + 1, self.today + 1)
+            return
+        self.revisions.add(change.settings, NEVER, NEVER)
+        if change.settings.keys() & READING:
+            self._go_to_the_start()
+
+    def _upgrade(self, to: int) -> None:
+        """A day's steps must all follow one format, so a day that older workers have half done starts again."""
+        self.format = to
+        if (number := self.current_day()) in self.days:
+            self.days[number].done = {}
+
+    def _go_to_the_start(self) -> None:
+        self.partitions = {number: Partition(offset) for number, offset in self.first_positions.items()}
+        self.traffic, self.closed, self.wild_run = Traffic(), NEVER, None
+
+    def _follows_on(self, block: Counted) -> bool:
+        in_place = all(advance.start == self.partition(advance.partition).position for advance in block.advances)
+        return in_place and block.revision == self.revisions.number
+
+    def _count(self, block: Counted) -> None:
+        for advance in block.advances:
+            self.partitions.setdefault(advance.partition, Partition()).move(advance, block.at)
+            for number, span in advance.spans.items():
+                self._add_span(advance.partition, number, span)
+        for number in filter(self.is_open, {number for advance in block.advances for number in advance.spans}):
+            blocks = self.days[number].blocks.setdefault(block.token, Blocks(*block.numbers, 0, block.revision))
+            blocks.stop, blocks.count = block.numbers[1], blocks.count + 1
+        self.traffic.add_unused(block)
+        self.wild_run = block.wild_run
+
+    def _add_span(self, partition: int, number: int, span: Span) -> None:
+        if number < self.start:
+            self.traffic.before_start += span.events
+        elif number <= self.closed:
+            # Events too old for any window may be today's with a wrong date, so they count against today.
+            in_a_window = self.published == NEVER or number >= self.window(self.published).start
+            self.traffic.add_late(number if in_a_window and number >= self.first_day else self.closed + 1, span.events)
+        else:
+            _extend(self.days.setdefault(number, Day()).spans.setdefault(partition, []), span)
+            self.traffic.add_events(number, span.events)
+            self.partitions[partition].events += span.events
+            self.first_day = min(self.first_day, number)
 
     def _close(self, through: int) -> None:
+        self._settle_expired_partitions()
         for first, last in (partition.lost for partition in self.partitions.values() if partition.lost):
             for number in range(max(first, self.closed + 1, self.first_day), min(last, through) + 1):
                 self.days.setdefault(number, Day()).incomplete = True
+        for number in sorted(number for number in self.traffic.days if self.closed < number <= through):
+            self.traffic.judge_share(number, self.revisions.on(number).log.where)
         self.closed = through
+
+    def _settle_expired_partitions(self) -> None:
+        """A partition that was already empty when the study began has lost no later day than the others have."""
+        known = [part.lost[1] for part in self.partitions.values() if part.lost and not part.awaits_events]
+        for partition in self.partitions.values():
+            if partition.awaits_events and not partition.events and self.start != NEVER:
+                partition.lost, partition.awaits_events = (NEVER, max(known, default=NEVER)), False
 
     def _finish(self, done: Done) -> None:
         day = self.days.setdefault(done.day, Day())
         day.done.setdefault(done.step, {})[done.part] = done
         if done.step is Step.PUBLISH:
             self.published = done.day
-            day.spans, day.done = {}, {step: day.done[step] for step in (Step.MERGE, Step.PUBLISH)}
+            day.spans, day.blocks, day.done = {}, {}, {step: day.done[step] for step in (Step.MERGE, Step.PUBLISH)}
             oldest = self.window(done.day).start
             self.days = {number: kept for number, kept in self.days.items() if number >= oldest}
-
-
-class Snapshot(Versioned, tag=True):
-    """Stands in for the entries before `ledger.offset`, which may then be deleted."""
-
-    ledger: Ledger
-
-
-Entry = Begin | Counted | Close | Done | Snapshot
+            self.traffic.forget_old_days(done.day)
 
 
 def _extend(spans: list[Span], span: Span) -> None:
-    if spans and spans[-1].token == span.token and span.start - spans[-1].end <= MAX_OFFSETS_BRIDGED:
-        last = spans[-1]
-        last.end, last.events, last.blocks = span.end, last.events + span.events, last.blocks + 1
+    if spans and spans[-1].revision == span.revision and 0 <= span.start - spans[-1].end <= MAX_OFFSETS_BRIDGED:
+        spans[-1].end = span.end
+        spans[-1].events += span.events
     else:
         spans.append(structs.replace(span))

@@ -1,15 +1,13 @@
 """All that the protocol needs from Kafka."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from voxfit_models.vocabulary.events import Texts
-
-MAX_VALUE_BYTES = 900_000
-"""Fits Kafka's default limit of 1 MiB a record, with room for a key and headers."""
+from voxfit_streams.kafka.protocol.entries import NO_EPOCH
 
 
 class Record(NamedTuple):
@@ -18,6 +16,17 @@ class Record(NamedTuple):
     partition: int
     key: bytes | None
     value: bytes | None
+
+
+class Place(NamedTuple):
+    """Where to read."""
+
+    partition: int
+    offset: int
+    until: int | None = None
+    """The first offset that is not wanted."""
+    epoch: int = NO_EPOCH
+    """The leader epoch that the record before `offset` had when it was read."""
 
 
 @dataclass(repr=False)
@@ -34,13 +43,29 @@ class Chunk:
     keys: Texts
     values: Texts
     """A null key or value is empty."""
+    millis: np.ndarray
+    """Each record's own timestamp, or a negative number."""
+    epoch: int = NO_EPOCH
+    """For the `Place` of the next fetch."""
+    truncated: bool = False
+    """Records before `requested` that were already read are gone. `start` may then lie before it."""
+
+    @property
+    def follows_gap(self) -> bool:
+        return self.truncated or self.start > self.requested
+
+    @property
+    def has_news(self) -> bool:
+        return self.truncated or self.end > self.requested
 
 
 class Log(Protocol):
     """A cluster's topics."""
 
-    async def fetch(self, topic: str, partition: int, offset: int, until: int | None = None) -> Chunk:
-        """Read some records from `offset` on, none of them at or past `until`, without waiting for new ones."""
+    max_value_bytes: int
+
+    async def fetch(self, topic: str, places: Sequence[Place]) -> list[Chunk]:
+        """A chunk for each place, without waiting for new records. Some may be empty although not caught up."""
 
     async def append(self, topic: str, records: Iterable[Record]) -> int:
         """Return the first record's offset once all are durable. Any of them may be written more than once."""
@@ -52,10 +77,21 @@ class Log(Protocol):
         """Delete the oldest records of a topic that has one partition."""
 
 
+async def read(log: Log, topic: str, place: Place) -> AsyncIterator[Chunk]:
+    """What is left of a partition's records from `place.offset` up to `place.until`, or to its end."""
+    while place.until is None or place.offset < place.until:
+        [chunk] = await log.fetch(topic, [place])
+        yield chunk
+        if chunk.caught_up:
+            return
+        place = place._replace(offset=chunk.end)
+
+
 def as_bytes(texts: Texts) -> list[bytes]:
-    return [texts.data[start:end].tobytes() for start, end in zip(texts.starts, texts.ends, strict=True)]
+    data = texts.data.data
+    return [bytes(data[start:end]) for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)]
 
 
-def pieces(data: bytes) -> list[bytes]:
+def pieces(data: bytes, size: int) -> list[bytes]:
     """Cut data into one or more record values."""
-    return [data[start : start + MAX_VALUE_BYTES] for start in range(0, len(data) or 1, MAX_VALUE_BYTES)]
+    return [data[start : start + size] for start in range(0, len(data) or 1, size)]

@@ -6,18 +6,21 @@ from collections.abc import Callable, Set
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
+from voxfit_streams.kafka.protocol.amendments import Amendments
 from voxfit_streams.kafka.protocol.clock import Closer
+from voxfit_streams.kafka.protocol.closed_day import ClosedDay, first_days_kept
 from voxfit_streams.kafka.protocol.counting import Counting
-from voxfit_streams.kafka.protocol.daily import ClosedDay, first_days_kept
+from voxfit_streams.kafka.protocol.daily import Steps
+from voxfit_streams.kafka.protocol.entries import NEVER, Close, Step
 from voxfit_streams.kafka.protocol.journal import Journal
-from voxfit_streams.kafka.protocol.ledger import NEVER, Close, Step
 from voxfit_streams.kafka.protocol.log import Log
 from voxfit_streams.kafka.protocol.rows import MissingRows, Tables
+from voxfit_streams.kafka.protocol.stored_lists import StoredLists
 from voxfit_streams.kafka.protocol.study import LiveStudy
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LEADERS_LOOKS, SECONDS_BETWEEN_OTHER_LOOKS = 0.5, 5
+SECONDS_BETWEEN_LEADERS_LOOKS, SECONDS_BETWEEN_OTHER_LOOKS = 1, 5
 """At the source's end offsets: the leader needs them to close days, the others only to report the lag."""
 SECONDS_BETWEEN_ENTRIES = 5
 """Parts that finish sooner share one trip to the ledger."""
@@ -32,13 +35,19 @@ class Member:
         self, study: LiveStudy, log: Log, journal: Journal, tables: Tables, now: Callable[[], float] = time.time
     ) -> None:
         self.journal, self.tables = journal, tables
-        self.counting = Counting(study, log, journal, tables, now)
+        self.lists = StoredLists(tables, journal.ledger.shards, study.secret)
+        self.counting = Counting(study, log, journal, tables, self.lists, now)
         self.ends: dict[int, int] = {}
         self.study, self._log, self._now = study, log, now
-        self._closer = Closer(study.clock)
+        self._closer = Closer()
+        self._amendments = Amendments(log, study.topics.results)
         self._looked_at = self._swept_at = 0.0
         self._swept: object = None
         self._misses = 0
+
+    @property
+    def topic(self) -> str:
+        return self.journal.ledger.revisions.latest.topic
 
     async def work(self, partitions: Set[int], shards: Set[int]) -> bool:
         """Do what is due for these source and changelog partitions, and say whether to come back at once.
@@ -50,19 +59,23 @@ class Member:
         await self.counting.flush_due(partitions)
         interval = SECONDS_BETWEEN_LEADERS_LOOKS if leads else SECONDS_BETWEEN_OTHER_LOOKS
         if self._now() - self._looked_at >= interval:
-            self._looked_at, self.ends = self._now(), await self._log.ends(self.study.settings.topic)
+            self._looked_at = self._now()
+            self.ends = await self._log.ends(self.topic)
             if leads:
-                await self._close_days()
+                await self._lead()
         mine = {Step.MERGE: shards, Step.REREAD: partitions, Step.TOTAL: shards, Step.PUBLISH: {0} if leads else set()}
         worked = await self._advance_day(mine)
         await self._sweep(shards)
         return worked
 
-    async def _close_days(self) -> None:
+    async def _lead(self) -> None:
         ledger = self.journal.ledger
         through = self._closer.closable(ledger, self.ends, self._now())
         if through > ledger.closed:
-            await self.journal.append(Close(through))
+            await self.journal.append(Close(through, ledger.revisions.number))
+        await self._amendments.publish_due(self.journal.ledger)
+        if self.journal.is_long:
+            await self.journal.shorten()
 
     async def _advance_day(self, mine: dict[Step, Set[int]]) -> bool:
         if not (pending := self.journal.ledger.pending()):
@@ -70,11 +83,12 @@ class Member:
         number, step, remaining = pending
         if not (parts := [part for part in remaining if part in mine[step]]):
             return False
-        day = ClosedDay(self.study, self._log, self.tables, self.journal.ledger, number)
+        steps = Steps(self.study, self._log, ClosedDay(self.journal.ledger, number, self.tables, self.lists))
+        await steps.catch_up(step, parts)
         started, finished = self._now(), []
         try:
             for part in parts:
-                finished.append(await day.do(step, part))
+                finished.append(await steps.do(step, part))
                 if part == parts[-1] or self._now() - started >= SECONDS_BETWEEN_ENTRIES:
                     await self.journal.append(*finished)
                     started, finished = self._now(), []
@@ -98,12 +112,11 @@ class Member:
         if situation == self._swept and self._now() - self._swept_at < SECONDS_BETWEEN_SWEEPS:
             return
         kept = first_days_kept(ledger) if ledger.published != NEVER else {}
-        for partition in range(ledger.shards + 1):
-            if partition in shards or partition == ledger.shards:
-                await self.tables.catch_up(partition)
-                await self.tables.delete_before(partition, kept)
-            else:
-                self.tables.forget(partition)
+        mine = {*shards, ledger.shards}
+        await self.tables.catch_up(mine)
+        await self.tables.delete_before(mine, kept)
+        for partition in set(range(ledger.shards)) - mine:
+            self.tables.forget(partition)
         if self.journal.ledger.current_day() is None:
             self.tables.reclaim()
         self._swept, self._swept_at = situation, self._now()

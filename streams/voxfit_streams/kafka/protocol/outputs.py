@@ -1,15 +1,19 @@
 """The records of the results and vocabularies topics."""
 
+# msgspec copies an empty default for each instance.
+
 import hashlib
 from datetime import date
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score
-from voxfit_streams.kafka.protocol.formats import Versioned
+from voxfit_streams.kafka.protocol.formats import RESULT_FORMAT, decode
+from voxfit_streams.kafka.protocol.log import Record
 
 
 class Scored(Struct):
@@ -21,6 +25,29 @@ class Scored(Struct):
     vocabulary_size: int
     score: Score
     complete: bool
+    reasons: list[str] = []
+    new_words: int | None = None
+    dropped_tokens: int | None = None
+    missing_days: list[date] = []
+
+
+class Text(Struct, frozen=True):
+    """Where a text is in the vocabularies topic."""
+
+    offset: int
+    pieces: int
+    sha256: str
+
+
+class Phrases(Struct):
+    """A window's phrases of up to `order` words."""
+
+    text: Text
+    order: int
+    tokens: int
+    """The occurrences of all the window's words, published or not."""
+    reasons: list[str]
+    """Why they are incomplete, beside the reasons of the vocabulary."""
 
 
 class Manifest(Struct):
@@ -29,18 +56,24 @@ class Manifest(Struct):
     train_start: date
     train_end: date
     thresholds: list[int]
-    """Those that pass the privacy floor. The words are those of the lowest."""
+    """Those that pass the privacy floor."""
     words: int
     offset: int
     pieces: int
     sha256: str
     complete: bool
+    reasons: list[str] = []
+    lowest: int | None = None
+    """The words go down to this count. Without it, they go down to the lowest threshold."""
+    base: Text | None = None
+    phrases: Phrases | None = None
 
-    def piece_keys(self) -> list[bytes]:
-        return [piece_key(self.train_end, place) for place in range(self.pieces)]
+    @property
+    def text(self) -> Text:
+        return Text(self.offset, self.pieces, self.sha256)
 
 
-class DayResult(Versioned):
+class DayResult(Struct):
     """A record of the results topic."""
 
     day: date
@@ -51,10 +84,22 @@ class DayResult(Versioned):
     scores: list[Scored]
     vocabulary: Manifest
     """Of the window that ends on this day: tomorrow's vocabulary."""
+    reasons: list[str] = []
+    format: int = RESULT_FORMAT
 
 
-def piece_key(train_end: date, place: int) -> bytes:
-    return f"{train_end}/{place + 1:05}".encode()
+def read_result(value: bytes | None, topic: str) -> DayResult:
+    return decode(value, {RESULT_FORMAT: DayResult}, topic)
+
+
+def result_record(result: DayResult) -> Record:
+    return Record(0, str(result.day).encode(), msgspec.json.encode(result))
+
+
+def piece_keys(train_end: date, kind: str, pieces: int) -> list[bytes]:
+    """`kind` is base or phrases, or empty for the words."""
+    folder = f"{train_end}/{kind}".rstrip("/")
+    return [f"{folder}/{place + 1:05}".encode() for place in range(pieces)]
 
 
 def checksum(text: bytes) -> str:
@@ -67,5 +112,5 @@ def as_text(ranked: RankedWords) -> bytes:
 
 
 def from_text(text: bytes) -> RankedWords:
-    cells = text.decode().split()
+    cells = text.decode().replace("\n", "\t").split("\t")[:-1]
     return RankedWords(cells[::2], np.array(cells[1::2], np.int64))

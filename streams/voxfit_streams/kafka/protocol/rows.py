@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from voxfit_models.vocabulary.days import day_date
 
@@ -12,13 +12,39 @@ class Table(StrEnum):
 
     BLOCK_COUNTS = "block-counts"
     DAY_COUNTS = "day-counts"
+    BLOCK_PHRASE_COUNTS = "block-phrase-counts"
+    DAY_PHRASE_COUNTS = "day-phrase-counts"
     TALLIES = "tallies"
     CHECK_TALLIES = "check-tallies"
     # These are in the shared partition, which every worker copies.
     VOCABULARY = "vocabulary"
-    CHECK_LIST = "check-list"
+    CHECK_LIST = "check-list"  # only format 1 wrote these
     NEW_SPELLINGS = "new-spellings"
     SPELLINGS = "spellings"
+    PHRASES = "phrases"
+    NEW_PHRASE_SPELLINGS = "new-phrase-spellings"
+    PHRASE_SPELLINGS = "phrase-spellings"
+    LISTS = "lists"
+
+
+class Units(NamedTuple):
+    """The tables that words go through, or those that phrases go through in the same way."""
+
+    block_counts: Table
+    day_counts: Table
+    passing: Table
+    new_spellings: Table
+    spellings: Table
+
+
+WORDS = Units(Table.BLOCK_COUNTS, Table.DAY_COUNTS, Table.VOCABULARY, Table.NEW_SPELLINGS, Table.SPELLINGS)
+PHRASES = Units(
+    Table.BLOCK_PHRASE_COUNTS,
+    Table.DAY_PHRASE_COUNTS,
+    Table.PHRASES,
+    Table.NEW_PHRASE_SPELLINGS,
+    Table.PHRASE_SPELLINGS,
+)
 
 
 class MissingRows(Exception):
@@ -35,7 +61,7 @@ class Tables(Protocol):
     async def write(self, rows: Iterable[tuple[int, str, bytes]]) -> None:
         """Make rows durable, each given by its partition, name and bytes."""
 
-    async def catch_up(self, partition: int) -> None:
+    async def catch_up(self, partitions: Iterable[int]) -> None:
         """Make every row that is durable by now readable."""
 
     def read(
@@ -43,7 +69,7 @@ class Tables(Protocol):
     ) -> Iterator[bytes]:
         """The rows with these numbers. There must be `expected` of them, or else all, or it raises `MissingRows`."""
 
-    async def delete_before(self, partition: int, first_kept: dict[Table, int]) -> None:
+    async def delete_before(self, partitions: Iterable[int], first_kept: dict[Table, int]) -> None:
         """Delete each table's days before the one given, for all workers."""
 
     def forget(self, partition: int) -> None:

@@ -12,7 +12,7 @@ from voxfit_models.vocabulary.partials import Vocabulary
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Spellings:
-    """Words by their keys."""
+    """Words by their keys. A phrase has tabs between its words."""
 
     keys: np.ndarray
     text: str
@@ -32,9 +32,9 @@ class Spellings:
         return msgspec.msgpack.encode((self.keys.tobytes(), self.text))
 
     def lacking(self, vocabulary: Vocabulary) -> Vocabulary:
-        return vocabulary.take(np.flatnonzero(~np.isin(vocabulary.keys, self.keys, assume_unique=True)))
+        return vocabulary.without(self.keys)
 
     def spell(self, vocabulary: Vocabulary) -> tuple[Vocabulary, list[str]]:
         """The part of a vocabulary that has spellings here, and those spellings."""
         _, rows, places = np.intersect1d(vocabulary.keys, self.keys, return_indices=True)
-        return vocabulary.take(rows), np.array(self.text.split(), object)[places].tolist()
+        return vocabulary.take(rows), np.array(self.text.split(" "), object)[places].tolist()

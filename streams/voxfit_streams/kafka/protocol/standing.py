@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from voxfit_models.vocabulary.days import day_date
-from voxfit_streams.kafka.protocol.ledger import NEVER, Ledger
+from voxfit_streams.kafka.protocol.completeness import reasons_against_vocabulary
+from voxfit_streams.kafka.protocol.entries import NEVER
+from voxfit_streams.kafka.protocol.ledger import Ledger
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Status:
     closing_days: list[date]
     """Closed, and waiting for their results."""
     last_result: date | None
+    reasons: list[str]
+    """Why the newest vocabulary is not complete."""
     events: int
     empty: int
     filtered: int
@@ -46,18 +50,19 @@ class Status:
             time = datetime.fromtimestamp(int(known.clock), UTC) if known.recent else None
             partitions.append(PartitionStatus(number, known.position, max(end - known.position, 0), time))
         return cls(
-            topic=ledger.settings["topic"],
+            topic=ledger.revisions.latest.topic,
             workers=workers,
             lag=sum(partition.lag for partition in partitions),
             open_days=[day_date(day) for day in sorted(ledger.days) if day > ledger.closed],
             closing_days=[day_date(day) for day in sorted(ledger.days) if ledger.published < day <= ledger.closed],
             last_result=None if ledger.published == NEVER else day_date(ledger.published),
-            events=ledger.events,
-            empty=ledger.empty,
-            filtered=ledger.filtered,
-            late=ledger.late,
-            before_start=ledger.before_start,
-            rejected=sum(ledger.rejected.values()),
-            rejected_by_reason=dict(ledger.rejected),
+            reasons=[] if ledger.published == NEVER else reasons_against_vocabulary(ledger),
+            events=ledger.traffic.events,
+            empty=ledger.traffic.empty,
+            filtered=ledger.traffic.filtered,
+            late=ledger.traffic.late,
+            before_start=ledger.traffic.before_start,
+            rejected=sum(ledger.traffic.rejected.values()),
+            rejected_by_reason=dict(ledger.traffic.rejected),
             partitions=partitions,
         )

@@ -41,13 +41,8 @@ class Topics:
         return f"{self.app_id}-results"
 
     def configs(self) -> dict[str, dict[str, object]]:
-        """Everything that matters is set, so that no default of the cluster can lose or hoard data."""
-        common = {
-            "compression.type": "producer",
-            "max.message.bytes": 1_048_588,
-            "retention.bytes": -1,
-            "unclean.leader.election.enable": "false",
-        }
+        """Everything that matters is asked for, so that no default of the cluster can lose or hoard data."""
+        common = {"retention.bytes": -1, "unclean.leader.election.enable": "false"}
         own: dict[str, dict[str, object]] = {
             self.ledger: {"cleanup.policy": "delete", "retention.ms": -1, "segment.ms": DAY_MS},
             self.changelog: {
@@ -62,6 +57,6 @@ class Topics:
                 "retention.ms": VOCABULARY_DAYS * DAY_MS,
                 "segment.ms": DAY_MS,
             },
-            self.results: {"cleanup.policy": "compact"},
+            self.results: {"cleanup.policy": "compact", "retention.ms": -1},
         }
         return {topic: {**common, **config} for topic, config in own.items()}

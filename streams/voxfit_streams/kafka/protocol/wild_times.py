@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_streams.kafka.protocol.clock import SECONDS_A_DAY
-from voxfit_streams.kafka.protocol.ledger import NEVER, RECENT_TIMES, Ledger
+from voxfit_streams.kafka.protocol.entries import NEVER
+from voxfit_streams.kafka.protocol.ledger import RECENT_TIMES, Ledger
 
 WILD_DAYS = 90
 """A gap of more days than this separates two periods."""
@@ -29,11 +30,15 @@ class Period:
     """The most events in a row that all lie in this period."""
 
 
-def believed_days(days: np.ndarray, ledger: Ledger, now: float) -> np.ndarray:
-    """The distinct days of a block's events, less the wild ones."""
+def believed_days(days: np.ndarray, last_days: np.ndarray, ledger: Ledger, now: float) -> np.ndarray:
+    """The distinct days of a block's events, less the wild ones. `last_days` are those on which its partitions end."""
+    if not len(days):
+        return days
     today, reached = int(now // SECONDS_A_DAY), _days_reached(ledger)
     # Events come nearly in order, so runs of one day are far fewer than events.
     run_days, run_lengths = _runs(days, np.ones(len(days), np.int64))
+    if ledger.wild_run and abs(ledger.wild_run[0] - run_days[0]) <= WILD_DAYS:
+        run_lengths[0] += ledger.wild_run[1]
     periods = _periods(run_days, run_lengths, reached)
     largest = max(periods, key=lambda period: period.events)
     believed = [
@@ -41,10 +46,24 @@ def believed_days(days: np.ndarray, ledger: Ledger, now: float) -> np.ndarray:
         for period in periods
         if _stream_is_there(period, reached)
         or _stream_has_moved_there(period, today)
+        or _stream_has_gone_live(period, last_days, today)
         or (period is largest and _young_stream_starts_there(period, ledger, today))
     ]
     kept = np.isin(run_days, np.concatenate([run_days[:0], *believed]))
     return _busiest_days(run_days[kept], run_lengths[kept])
+
+
+def wild_run(days: np.ndarray, is_believed: np.ndarray, ledger: Ledger) -> tuple[int, int] | None:
+    """The day and length of the run of wild events that a block ends in, which the next block may continue."""
+    if not len(days):
+        return ledger.wild_run
+    if is_believed[-1]:
+        return None
+    day, others = int(days[-1]), np.flatnonzero(is_believed | (np.abs(days - days[-1]) > WILD_DAYS))
+    if len(others):
+        return day, len(days) - int(others[-1]) - 1
+    earlier = ledger.wild_run[1] if ledger.wild_run and abs(ledger.wild_run[0] - day) <= WILD_DAYS else 0
+    return day, earlier + len(days)
 
 
 def _stream_is_there(period: Period, reached: list[int]) -> bool:
@@ -56,13 +75,19 @@ def _stream_has_moved_there(period: Period, today: int) -> bool:
     return period.longest_run >= CONVINCING_RUN and not _lies_in_the_future(period, today)
 
 
+def _stream_has_gone_live(period: Period, last_days: np.ndarray, today: int) -> bool:
+    """A partition that ends near the present is believed however quiet it is. A stray among older events is not."""
+    is_recent = (last_days >= today - WILD_DAYS) & (last_days <= today + 1)
+    return bool(np.isin(last_days[is_recent], period.days).any())
+
+
 def _young_stream_starts_there(period: Period, ledger: Ledger, today: int) -> bool:
-    """A study's first few events may themselves be wild, so the present or a greater number overrules them."""
-    if ledger.events >= RECENT_TIMES:
+    """A study's first few events may themselves be wild, so a greater number overrules them."""
+    if ledger.traffic.events >= RECENT_TIMES:
         return False
     if _lies_in_the_future(period, today) and period.events < RECENT_TIMES:
         return False
-    return period.events > ledger.events or today in period.days
+    return period.events > ledger.traffic.events
 
 
 def _lies_in_the_future(period: Period, today: int) -> bool:

@@ -1,9 +1,10 @@
 """What runs the protocol on a real cluster.
 
-agents             the Faust application and its two agents
-tables             the windowed tables: a changelog topic, and its copy in RocksDB
-transport          the Faust consumer that hands the agents whole chunks
-broker, wire       fetching, and decoding record batches into arrays
-admin, preflight   topics, and the checks before a worker joins its group
-monitor            metrics and probes
+agents                      the Faust application and its two agents
+tables                      the windowed tables: a changelog topic, and its copy in RocksDB
+transport                   the Faust consumer that hands the agents whole fetches
+broker, fetcher, cluster    the protocol's log, on aiokafka's connections
+wire                        record batches to arrays
+admin, upkeep, preflight    the study's topics, and the checks of the source topic
+joining, running, monitor   a worker's start, its main loop, and its metrics and probes
 """

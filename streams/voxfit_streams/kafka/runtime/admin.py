@@ -1,9 +1,10 @@
 """Topics, offsets and plain reads, through kafka-python."""
 
 import asyncio
+import logging
 import ssl
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition, errors
 from kafka.admin import ConfigResource, OffsetSpec
@@ -11,9 +12,12 @@ from kafka.admin import ConfigResource, OffsetSpec
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection, silence_libraries
 
+logger = logging.getLogger(__name__)
+
 CONNECT_MS = 10_000
 READ_MS = 30_000
 SAFE_REPLICAS = 3
+USUAL_MESSAGE_BYTES, MAX_VALUE_BYTES = 1_048_588, 900_000
 
 
 class Unreachable(VoxfitError):
@@ -44,21 +48,41 @@ class Admin:
         replicas = replicas or min(len(self._client.describe_cluster()["brokers"]), SAFE_REPLICAS)
         in_sync = 2 if replicas >= SAFE_REPLICAS else 1
         configs = {name: str(value) for name, value in {**config, "min.insync.replicas": in_sync}.items()}
-        options = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
+        layout = {"num_partitions": partitions, "replication_factor": replicas}
         try:
-            self._client.create_topics({topic: options}, wait_for_metadata=True)
+            if not self._accepts(topic, layout, configs):
+                refused = [name for name, value in configs.items() if not self._accepts(topic, layout, {name: value})]
+                configs = {name: value for name, value in configs.items() if name not in refused}
+                if configs:
+                    logger.warning("The cluster keeps its own %s for topic %s.", ", ".join(refused), topic)
+            self._client.create_topics({topic: {**layout, "configs": configs}}, wait_for_metadata=True)
         except errors.TopicAlreadyExistsError:
             self._client.wait_for_topics([topic])
             return False
         return True
 
-    def config(self, topic: str) -> dict[str, str]:
-        """Empty if we may not read it."""
+    def config(self, topic: str, only_its_own: bool = False) -> dict[str, str]:
+        """Empty if we may not read it. A managed cluster may leave some settings out."""
         try:
             described = self._client.describe_configs([ConfigResource("TOPIC", topic)], config_filter="all")
         except errors.TopicAuthorizationFailedError:
             return {}
-        return {name: entry["value"] for name, entry in described.get("topic", {}).get(topic, {}).items()}
+        return {
+            name: entry["value"]
+            for name, entry in described.get("topic", {}).get(topic, {}).items()
+            if entry["value"] is not None and (not only_its_own or entry["config_source"] == "DYNAMIC_TOPIC_CONFIG")
+        }
+
+    def try_to_set(self, topic: str, config: Mapping[str, object]) -> None:
+        """Whether the cluster allowed it shows in the topic's config."""
+        for name, value in config.items():
+            with suppress(errors.BrokerResponseError):
+                resource = ConfigResource("TOPIC", topic, {name: str(value)})
+                self._client.alter_configs([resource], raise_on_unknown=False)
+
+    def max_value_bytes(self, topic: str) -> int:
+        """What fits one record, with room for a key and headers."""
+        return min(int(self.config(topic).get("max.message.bytes", USUAL_MESSAGE_BYTES)) * 7 // 8, MAX_VALUE_BYTES)
 
     def starts(self, topic: str) -> dict[int, int]:
         return self._offsets(topic, OffsetSpec.EARLIEST)
@@ -81,7 +105,7 @@ class Admin:
         end, partition = self.ends(topic)[0], TopicPartition(topic, 0)
         if max(offset, self.starts(topic)[0]) >= end:
             return
-        options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": READ_MS, "fetch_max_wait_ms": 10}
+        options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": READ_MS, "allow_auto_create_topics": False}
         with closing(KafkaConsumer(**self._connection.client_options(), **options)) as consumer:
             consumer.assign([partition])
             consumer.seek(partition, offset)
@@ -90,6 +114,14 @@ class Admin:
                 if record.offset + 1 >= end:
                     return
         raise errors.KafkaTimeoutError
+
+    def _accepts(self, topic: str, layout: dict[str, int], configs: dict[str, str]) -> bool:
+        """Managed clusters refuse settings that they do not let their users choose."""
+        try:
+            self._client.create_topics({topic: {**layout, "configs": configs}}, validate_only=True)
+        except (errors.InvalidConfigurationError, errors.PolicyViolationError, errors.InvalidRequestError):
+            return False
+        return True
 
     def _offsets(self, topic: str, which: OffsetSpec) -> dict[int, int]:
         wanted = {TopicPartition(topic, partition): which for partition in range(self.partitions(topic))}

@@ -22,21 +22,22 @@ def application(
 ) -> ChunkApp:
     study, counting = member.study, member.counting
     app = ChunkApp(study.topics.app_id, connection, folder, session_timeout)
-    queries = app.chunks_of(study.settings.topic, Feed(counting.fetch, counting.position))
+    queries = app.chunks_of(member.topic, Feed(counting.fetch, counting.position))
     changelog = app.chunks_of(study.topics.changelog, Feed(tables.fetch, tables.position))
 
     @app.agent(queries)
     async def count_queries(deliveries: faust.StreamT[Delivery]) -> None:
         """Count query events into rows of the changelog."""
         async for delivery in deliveries:
-            with app.handling(delivery) as chunk:
-                await counting.take(chunk)
+            with app.handling(delivery) as chunks:
+                await counting.take(chunks)
 
     @app.agent(changelog)
     async def copy_changelog(deliveries: faust.StreamT[Delivery]) -> None:
         """Keep RocksDB up to date with this worker's shards, whichever worker wrote their rows."""
         async for delivery in deliveries:
-            with app.handling(delivery) as chunk:
-                tables.store(chunk)
+            with app.handling(delivery) as chunks:
+                for chunk in chunks:
+                    tables.store(chunk)
 
     return app

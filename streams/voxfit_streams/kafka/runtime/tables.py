@@ -9,6 +9,7 @@ AES-SIV needs no nonce, so a row that is written twice is the same bytes.
 
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,11 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_streams.kafka.protocol.formats import FORMAT
-from voxfit_streams.kafka.protocol.log import Chunk, Log, Record, as_bytes, pieces
+from voxfit_streams.kafka.protocol.log import Chunk, Log, Place, Record, as_bytes, pieces
 from voxfit_streams.kafka.protocol.rows import MissingRows, Table, row_name
 
+LAYOUT = 1
+"""Of the RocksDB copy. One of another layout is deleted, and read again from the changelog."""
 WRITE_BUFFER_BYTES = 32 << 20
 
 
@@ -31,19 +33,16 @@ class WindowedTables:
     """The protocol's `Tables`. The agent that copies the changelog calls `fetch` and `store`."""
 
     def __init__(self, log: Log, topic: str, folder: Path, study_id: str, secret: Secret) -> None:
-        self._log, self._topic, self._cipher = log, topic, AESSIV(secret.storage_key)
-        path = folder / f"tables-{FORMAT}-{study_id}"
+        self._log, self._topic, self._folder, self._cipher = log, topic, folder, AESSIV(secret.storage_key)
+        path = folder / f"tables-{LAYOUT}-{study_id}"
         options = rocksdict.Options(raw_mode=True)
         options.set_write_buffer_size(WRITE_BUFFER_BYTES)
         options.set_compression_type(rocksdict.DBCompressionType.none())
         options.set_keep_log_file_num(1)
         options.set_max_log_file_size(1 << 18)
         options.set_max_manifest_file_size(1 << 18)
-        try:
+        with self._explained():
             self._db: Any = rocksdict.Rdict(str(path), options)
-        except Exception as error:
-            advice = "Each worker needs its own --state." if "lock" in str(error) else "It is safe to delete."
-            raise VoxfitError(f"Cannot open the state in {folder}: {error}. {advice}") from error
         self._holds_deleted = True
         self._unlogged = rocksdict.WriteOptions()
         self._unlogged.disable_wal = True  # type: ignore[method-assign,assignment]
@@ -51,13 +50,16 @@ class WindowedTables:
             shutil.rmtree(outdated)
 
     def close(self) -> None:
-        self._db.close()
+        with self._explained():
+            self._db.close()
 
     def position(self, partition: int) -> int:
         return int(self._db.get(_key(partition, "")) or 0)
 
     def store(self, chunk: Chunk) -> None:
-        if chunk.requested != self.position(chunk.partition) or chunk.end == chunk.requested:
+        if chunk.truncated:
+            raise VoxfitError(f"Kafka has lost the newest records of topic {self._topic}. Use a new --app-id.")
+        if not chunk.has_news or chunk.requested != self.position(chunk.partition):
             return
         batch, prefix = rocksdict.WriteBatch(raw_mode=True), _key(chunk.partition, "")
         for key, value in zip(as_bytes(chunk.keys), as_bytes(chunk.values), strict=True):
@@ -67,24 +69,22 @@ class WindowedTables:
             else:
                 batch.put(prefix + key, value)
         batch.put(prefix, b"%d" % chunk.end)
-        try:
+        with self._explained():
             self._db.write(batch, self._unlogged)
-        except Exception as error:
-            raise VoxfitError(f"Cannot write the state: {error}. Free some space and start again.") from error
 
-    async def fetch(self, partition: int) -> Chunk:
-        return await self._log.fetch(self._topic, partition, self.position(partition))
+    async def fetch(self, partitions: Iterable[int]) -> list[Chunk]:
+        return await self._log.fetch(self._topic, [Place(number, self.position(number)) for number in partitions])
 
-    async def catch_up(self, partition: int) -> None:
-        while True:
-            chunk = await self.fetch(partition)
-            self.store(chunk)
-            if chunk.caught_up and self.position(partition) >= chunk.end:
-                return
+    async def catch_up(self, partitions: Iterable[int]) -> None:
+        behind = set(partitions)
+        while behind:
+            for chunk in await self.fetch(behind):
+                self.store(chunk)
+                if chunk.caught_up and self.position(chunk.partition) >= chunk.end:
+                    behind.remove(chunk.partition)
 
     async def write(self, rows: Iterable[tuple[int, str, bytes]]) -> None:
-        sealed = ((partition, name, self._cipher.encrypt(data, [name.encode()])) for partition, name, data in rows)
-        await self._log.append(self._topic, (record for row in sealed for record in _records(*row)))
+        await self._log.append(self._topic, (record for row in rows for record in self._records(*row)))
 
     def read(
         self, partition: int, table: Table, day: int, token: str, numbers: range = range(1), expected: int | None = None
@@ -99,25 +99,48 @@ class WindowedTables:
         if found != (len(numbers) if expected is None else expected):
             raise MissingRows(f"{table} of {day_date(day)} in partition {partition} of topic {self._topic}")
 
-    async def delete_before(self, partition: int, first_kept: dict[Table, int]) -> None:
-        keys = [
-            key
+    async def delete_before(self, partitions: Iterable[int], first_kept: dict[Table, int]) -> None:
+        tombstones = [
+            Record(partition, key, None)
+            for partition in partitions
             for table, day in first_kept.items()
             for key, _ in self._scan(partition, f"{table}/", f"{table}/{day_date(day)}")
         ]
-        if keys:
-            await self._log.append(self._topic, [Record(partition, key, None) for key in keys])
-            await self.catch_up(partition)
+        if tombstones:
+            await self._log.append(self._topic, tombstones)
+            await self.catch_up(record.partition for record in tombstones)
 
     def forget(self, partition: int) -> None:
         if self.position(partition):
-            self._db.delete_range(_key(partition, ""), _key(partition + 1, ""), self._unlogged)
+            with self._explained():
+                self._db.delete_range(_key(partition, ""), _key(partition + 1, ""), self._unlogged)
             self._holds_deleted = True
 
     def reclaim(self) -> None:
         if self._holds_deleted:
-            self._db.compact_range(None, None)
+            with self._explained():
+                self._db.compact_range(None, None)
+                self._db.flush()  # unlike the compaction, it reports a failure
             self._holds_deleted = False
+
+    def _records(self, partition: int, name: str, data: bytes) -> Iterator[Record]:
+        values = pieces(self._cipher.encrypt(data, [name.encode()]), self._log.max_value_bytes)
+        for place, value in enumerate(values, 1):
+            yield Record(partition, f"{name}/{place:05}of{len(values)}".encode(), value)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """RocksDB's errors all have one type, so only their text tells them apart."""
+        try:
+            yield
+        except Exception as error:
+            if "No space left" in str(error) or "quota exceeded" in str(error):
+                problem = "its disk is full. Free some space and start again; nothing is lost"
+            elif "lock" in str(error).replace("block", ""):
+                problem = "another worker has it. Each worker needs its own --state"
+            else:
+                problem = f"{error}. It is safe to delete"
+            raise VoxfitError(f"Cannot use the state in {self._folder}: {problem}.") from error
 
     def _opened(self, name: bytes, sealed: bytes) -> bytes:
         try:
@@ -138,9 +161,3 @@ class WindowedTables:
 
 def _key(partition: int, name: str) -> bytes:
     return f"{partition:05}/{name}".encode()
-
-
-def _records(partition: int, name: str, data: bytes) -> Iterator[Record]:
-    values = pieces(data)
-    for place, value in enumerate(values, 1):
-        yield Record(partition, f"{name}/{place:05}of{len(values)}".encode(), value)

@@ -1,4 +1,4 @@
-"""A Faust application whose agents get a whole fetched chunk as one event. All use of Faust's private API is here.
+"""A Faust application whose agents get a whole fetch as one event. All use of Faust's private API is here.
 
 Faust's own consumer keeps the worker in its group. It reads nothing for the agents, and commits only positions that
 the ledger holds, so that the usual tools show the lag.
@@ -14,45 +14,59 @@ from pathlib import Path
 from typing import Any, cast
 
 import faust
-from aiokafka import TopicPartition, errors
+from aiokafka import AIOKafkaClient, TopicPartition, errors
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.log import Chunk
+from voxfit_streams.kafka.runtime.cluster import refresh_metadata
 
-SECONDS_BETWEEN_POLLS = 0.5
-PARALLEL_FETCHES = 4
+SECONDS_BETWEEN_POLLS = 1
+SECONDS_BETWEEN_COMMITS = SECONDS_BETWEEN_REFRESHES = 5
 
 
 @dataclass(frozen=True)
 class Feed:
     """How one topic's agent is fed."""
 
-    fetch: Callable[[int], Awaitable[Chunk]]
-    """Gives the next chunk of a partition."""
+    fetch: Callable[[list[int]], Awaitable[list[Chunk]]]
+    """Gives the next chunk of each partition."""
     durable: Callable[[int], int]
     """Gives the offset to commit for a partition."""
 
 
 @dataclass
 class Delivery:
-    """What an agent receives. Its partition is not fetched again until `handled` is set."""
+    """What an agent receives. Its topic is not fetched again until `handled` is set."""
 
-    chunk: Chunk
+    chunks: list[Chunk]
     handled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class GroupThread(driver.AIOKafkaConsumerThread):
-    """Faust's thread for group membership, with a stop that does not fail."""
+    """Faust's thread for group membership."""
 
     logger = logging.getLogger("faust.thread")
 
+    async def on_start(self) -> None:
+        await super().on_start()
+        consumer = self._ensure_consumer()
+        # It would fetch ahead from every partition, at a cost in memory and quota, for nobody.
+        consumer._fetcher._fetch_task.cancel()
+        self._following = asyncio.create_task(self._follow_the_brokers(consumer._client))
+
     async def on_thread_stop(self) -> None:
-        # While a broker is down, aiokafka's stop lets the cancellation of its own fetch escape.
+        # aiokafka's stop lets the cancellation of its own fetch escape.
         with contextlib.suppress(asyncio.CancelledError):
             await super().on_thread_stop()
+
+    async def _follow_the_brokers(self, client: AIOKafkaClient) -> None:
+        """Finds added partitions, and brokers whose addresses have changed."""
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_REFRESHES)
+            await refresh_metadata(client)
 
 
 class ChunkConsumer(driver.Consumer):
@@ -60,6 +74,7 @@ class ChunkConsumer(driver.Consumer):
 
     app: "ChunkApp"
     logger = logging.getLogger("faust.consumer")
+    _last_commit: dict[TopicPartition, int] | None = None
 
     def _new_consumer_thread(self) -> GroupThread:
         return GroupThread(self, loop=self.loop, beacon=self.beacon)
@@ -69,35 +84,35 @@ class ChunkConsumer(driver.Consumer):
         # Inside a fetch context, aiokafka does not take a consumer that is never polled for dead.
         with self.app.failures(), consumer._subscription.fetch_context():
             while not (self.should_stop or fetcher.should_stop):
-                # Partitions that are behind are read without a pause; the others once a round.
+                # A topic that is behind is read without a pause; the other once a round.
                 next_round = self.loop.time() + SECONDS_BETWEEN_POLLS
-                behind = [] if self.app.rebalancing else sorted(self.assignment())
-                while behind := await self._deliver_each(behind):
-                    if self.loop.time() > next_round:
-                        break
+                behind = list(self.app.feeds)
+                while behind and self.loop.time() < next_round:
+                    behind = list(compress(behind, await asyncio.gather(*map(self._deliver, behind))))
                 await asyncio.sleep(next_round - self.loop.time())
 
-    async def _deliver_each(self, partitions: list[TP]) -> list[TP]:
-        """One chunk for each partition. Returns those that have more."""
-        more = []
-        for start in range(0, len(partitions), PARALLEL_FETCHES):
-            more += await asyncio.gather(*map(self._deliver, partitions[start : start + PARALLEL_FETCHES]))
-        return list(compress(partitions, more))
+    async def _deliver(self, topic: str) -> bool:
+        """Hand the next chunks to the agent and wait for it. Those that a rebalance drops are fetched again.
 
-    async def _deliver(self, tp: TP) -> bool:
-        """Hand the next chunk to the agent and wait for it. A chunk that a rebalance drops is fetched again."""
-        delivery = Delivery(await self.app.feeds[tp.topic].fetch(tp.partition))
-        chunk, generation = delivery.chunk, self.app.consumer_generation_id
-        if self.app.rebalancing or tp not in self.assignment():
+        Returns whether there is more to fetch at once.
+        """
+        generation = self.app.consumer_generation_id
+        if not (partitions := self.app.assigned(topic)):
             return False
-        if chunk.end > chunk.requested:
-            value = cast(bytes, delivery)
-            message = Message(*tp, chunk.start, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation)
-            await self.callback(message)
-            while not delivery.handled.is_set() and self.flow_active and generation == self.app.consumer_generation_id:
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(delivery.handled.wait(), 1)
-        return not chunk.caught_up
+        chunks = await self.app.feeds[topic].fetch(sorted(partitions))
+        if self.app.rebalancing or generation != self.app.consumer_generation_id:
+            return False
+        if not (news := [chunk for chunk in chunks if chunk.has_news]):
+            return False
+        delivery, tp = Delivery(news), TP(topic, news[0].partition)
+        value = cast(bytes, delivery)
+        await self.callback(
+            Message(*tp, news[0].start, 0, 0, None, None, value, None, 0, 0, tp, generation_id=generation)
+        )
+        while not delivery.handled.is_set() and self.flow_active and generation == self.app.consumer_generation_id:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(delivery.handled.wait(), 1)
+        return not all(chunk.caught_up for chunk in chunks)
 
     async def commit(self, *arguments: Any, **options: Any) -> bool:
         if self.app.rebalancing or self.app.should_stop:
@@ -107,8 +122,10 @@ class ChunkConsumer(driver.Consumer):
         async def send() -> None:
             with contextlib.suppress(errors.KafkaError, TimeoutError):
                 await asyncio.wait_for(self._thread._ensure_consumer().commit(offsets), 2)
+                self._last_commit = offsets
 
-        await self._thread.call_thread(send)
+        if offsets != self._last_commit:
+            await self._thread.call_thread(send)
         return True
 
     async def perform_seek(self) -> None:
@@ -141,8 +158,8 @@ class ChunkApp(faust.App):
             broker_session_timeout=session_timeout,
             broker_heartbeat_interval=min(session_timeout / 4, 1),
             broker_request_timeout=session_timeout + 70,
-            consumer_max_fetch_size=1,
-            consumer_metadata_max_age_ms=10_000,
+            broker_commit_interval=SECONDS_BETWEEN_COMMITS,
+            env={},  # or variables such as APP_VERSION and BROKER_URL would overrule these settings
             datadir=folder,
             tabledir=folder,
             stream_wait_empty=False,
@@ -161,10 +178,10 @@ class ChunkApp(faust.App):
         return self.topic(topic, acks=False, schema=_Unparsed())
 
     @contextlib.contextmanager
-    def handling(self, delivery: Delivery) -> Iterator[Chunk]:
-        """An agent works on a chunk inside this block."""
+    def handling(self, delivery: Delivery) -> Iterator[list[Chunk]]:
+        """An agent works on its chunks inside this block."""
         with self.failures():
-            yield delivery.chunk
+            yield delivery.chunks
             delivery.handled.set()
 
     def assigned(self, topic: str) -> set[int] | None:

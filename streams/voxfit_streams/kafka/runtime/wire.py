@@ -13,10 +13,9 @@ from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_models.vocabulary.events import Texts
 
-# Base offset, length, magic, checksum, attributes, last offset delta, producer id, records.
-_HEADER = struct.Struct(">qi4xbIhi16xq6xi")
+_HEADER = struct.Struct(">qiibIhiqqq6xi")
 _LENGTH_FROM, _CHECKSUM_FROM = 12, 21
-_CODEC_BITS, _TRANSACTIONAL, _CONTROL = 0x07, 0x10, 0x20
+_CODEC_BITS, _APPEND_TIME, _TRANSACTIONAL, _CONTROL = 0x07, 0x08, 0x10, 0x20
 _DECOMPRESS = {1: codec.gzip_decode, 2: codec.snappy_decode, 3: codec.lz4_decode, 4: codec.zstd_decode}
 _SMALLEST_RECORD = 7
 
@@ -32,62 +31,92 @@ class Unpacked(NamedTuple):
     offsets: np.ndarray
     keys: Texts
     values: Texts
+    millis: np.ndarray
     end: int
     """The offset after the last batch, which may have ended in a gap."""
+    epochs: tuple[int, int] | None
+    """The leader epochs of the first and the last batch."""
+
+
+NOTHING = Unpacked(np.zeros(0, np.int64), Texts.of([]), Texts.of([]), np.zeros(0, np.int64), 0, None)
+
+
+class _RecordBatch(NamedTuple):
+    """The fields of `_HEADER`, and what follows it."""
+
+    base: int
+    length: int
+    epoch: int
+    magic: int
+    checksum: int
+    attributes: int
+    last_delta: int
+    first_millis: int
+    last_millis: int
+    producer: int
+    records: int
+    body: memoryview
 
 
 def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[int, int]]) -> Unpacked:
     """The committed records from `start` up to `until`. `aborted` has (producer, first offset) pairs."""
-    bodies, batches, end = list[bytes | memoryview](), list[int](), start
+    bodies, batches, epochs = list[bytes | memoryview](), list[int](), list[int]()
     upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
-    size = 0
-    for base, after, attributes, producer, count, body in _batches(fetched):
-        if size >= ENOUGH_BYTES and end > start:
-            break
+    end, size = start, 0
+    for batch in _batches(fetched):
+        after = batch.base + batch.last_delta + 1
         end = max(end, after)
+        epochs.append(batch.epoch)
         while upcoming and upcoming[-1][1] < after:
             aborting.add(upcoming.pop()[0])
-        if attributes & _CONTROL:
-            aborting.discard(producer)
-        elif count and not (attributes & _TRANSACTIONAL and producer in aborting):
-            bodies.append(_decompressed(body, attributes & _CODEC_BITS, base) if attributes & _CODEC_BITS else body)
-            if len(bodies[-1]) > MAX_BATCH_BYTES:
-                raise VoxfitError(f"the batch at offset {base} holds more than {MAX_BATCH_BYTES >> 20} MiB")
-            batches += (base, count, len(bodies[-1]))
+        if batch.attributes & _CONTROL:
+            aborting.discard(batch.producer)
+        elif batch.records and not (batch.attributes & _TRANSACTIONAL and batch.producer in aborting):
+            bodies.append(_decompressed(batch) if batch.attributes & _CODEC_BITS else batch.body)
+            # Where the broker sets the time, it is the same for the whole batch.
+            millis = (batch.last_millis, 0) if batch.attributes & _APPEND_TIME else (batch.first_millis, 1)
+            batches += (batch.base, batch.records, len(bodies[-1]), *millis)
             size += len(bodies[-1])
         if until is not None and end >= until:
             end = until
             break
+        if size >= ENOUGH_BYTES and end > start:
+            break
     data = np.frombuffer(bytearray().join([*bodies, bytes(VECTOR_BYTES)]), np.uint8)
-    table = np.array(batches, np.int64).reshape(-1, 3)
-    records = np.empty((5, np.clip(table[:, 1].sum(), 0, len(data) // _SMALLEST_RECORD)), np.int64)
+    table = np.array(batches, np.int64).reshape(-1, 5)
+    records = np.empty((6, min(max(sum(batches[1::5]), 0), len(data) // _SMALLEST_RECORD)), np.int64)
     if not _decode(data, table, records):
         raise VoxfitError(f"the records from offset {start} on are damaged")
-    offsets, *bounds = records[:, slice(*records[0].searchsorted([start, end]))]
-    return Unpacked(offsets, Texts(data, *bounds[:2]), Texts(data, *bounds[2:]), end)
+    offsets, *bounds, times = records[:, slice(*records[0].searchsorted([start, end]))]
+    keys, values = Texts(data, *bounds[:2]), Texts(data, *bounds[2:])
+    return Unpacked(offsets, keys, values, times, end, (epochs[0], epochs[-1]) if epochs else None)
 
 
-def _batches(fetched: bytes) -> Iterator[tuple[int, int, int, int, int, memoryview]]:
+def _batches(fetched: bytes) -> Iterator[_RecordBatch]:
     """A fetch may end within a batch, which the next one then starts with."""
     at, view = 0, memoryview(fetched)
     while at + _HEADER.size <= len(fetched):
-        base, length, magic, checksum, attributes, last, producer, count = _HEADER.unpack_from(fetched, at)
-        stop = at + _LENGTH_FROM + length
+        header = _HEADER.unpack_from(fetched, at)
+        stop = at + _LENGTH_FROM + header[1]
         if stop > len(fetched):
             return
-        if magic != 2:
-            raise VoxfitError(f"offset {base} is not in the record format of Kafka 0.11 and later")
-        if stop < at + _HEADER.size or calc_crc32c(view[at + _CHECKSUM_FROM : stop]) != checksum:
-            raise VoxfitError(f"the records from offset {base} on are damaged")
-        yield base, base + last + 1, attributes, producer, count, view[at + _HEADER.size : stop]
+        batch = _RecordBatch._make((*header, view[at + _HEADER.size : stop]))
+        if batch.magic != 2:
+            raise VoxfitError(f"offset {batch.base} is not in the record format of Kafka 0.11 and later")
+        if stop < at + _HEADER.size or calc_crc32c(view[at + _CHECKSUM_FROM : stop]) != batch.checksum:
+            raise VoxfitError(f"the records from offset {batch.base} on are damaged")
+        yield batch
         at = stop
 
 
-def _decompressed(body: memoryview, codec_number: int, base: int) -> bytes:
+def _decompressed(batch: _RecordBatch) -> bytes:
     try:
-        return _DECOMPRESS[codec_number](body)
+        body = _DECOMPRESS[batch.attributes & _CODEC_BITS](batch.body)
     except Exception:  # each codec has errors of its own
-        raise VoxfitError(f"the records from offset {base} on cannot be decompressed") from None
+        raise VoxfitError(f"the records from offset {batch.base} on cannot be decompressed") from None
+    if len(body) > MAX_BATCH_BYTES:
+        raise VoxfitError(f"the batch at offset {batch.base} holds more than {MAX_BATCH_BYTES >> 20} MiB")
+    return body
 
 
 @inlined
@@ -105,7 +134,10 @@ def _varint(data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
 
 @kernel
 def _decode(data: np.ndarray, batches: np.ndarray, records: np.ndarray) -> bool:
-    """Fill in each record's offset and the bounds of its key and value. A null is empty; headers are skipped."""
+    """Fill in each record's offset, the bounds of its key and value, and its time. A null is empty.
+
+    A batch is its base offset, records, bytes, time, and 1 if its records add their own deltas to that time.
+    """
     row = batch_end = 0
     for batch in range(len(batches)):
         at, batch_end = batch_end, batch_end + batches[batch, 2]
@@ -114,7 +146,8 @@ def _decode(data: np.ndarray, batches: np.ndarray, records: np.ndarray) -> bool:
             if not 0 < length <= batch_end - at or row == records.shape[1]:
                 return False
             stop = at + length
-            _, at = _varint(data, at + 1, stop)  # the attributes, then the time
+            later, at = _varint(data, at + 1, stop)  # after a byte of attributes
+            records[5, row] = batches[batch, 3] + batches[batch, 4] * later
             delta, at = _varint(data, at, stop)
             records[0, row] = batches[batch, 0] + delta
             for field in (1, 3):

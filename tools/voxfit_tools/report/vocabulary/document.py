@@ -50,6 +50,7 @@ def as_json(findings: Findings, files: Files) -> dict[str, Any]:
                 "vocabulary_size": len(findings.vocabularies[window].at(threshold).words),
                 "vocabulary_file": str(files[window, threshold]) if (window, threshold) in files else None,
                 "complete": findings.upcoming_complete,
+                "reasons": list(findings.upcoming_reasons),
             }
             for threshold in rules.thresholds
             if threshold >= rules.floor
@@ -107,4 +108,5 @@ def _row(result: Result, has_cookies: bool, file: Path | None) -> dict[str, Any]
         "dropped_tokens": result.dropped_tokens,
         "missing_days": [str(day) for day in result.missing_days],
         "complete": result.complete,
+        "reasons": list(result.reasons),
     }

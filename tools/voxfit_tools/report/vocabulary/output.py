@@ -52,7 +52,7 @@ def save(findings: Findings, out: str | Path | OutputFolder, vocabulary_format: 
             name
             for row in document["results"][:1]
             for name in row
-            if not name.endswith(("interval", "spread", "missing_days"))
+            if not name.endswith(("interval", "spread", "missing_days", "reasons"))
         ]
         _write_csv(staging / "results.csv", columns, ([row[name] for name in columns] for row in document["results"]))
         if missing := findings.missing:

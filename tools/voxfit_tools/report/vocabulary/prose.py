@@ -128,8 +128,8 @@ def skipped(findings: Findings) -> list[str]:
         sentences.append(f"Read {account.rows:,} rows: {parts or 'none skipped'}.")
         if account.without_cookie and findings.has_cookies:
             sentences.append(f"Queries without a cookie, which count for words only: {account.without_cookie:,}.")
-    if not all(row.complete for row in findings.results):
-        sentences.append("Some results are incomplete: retention had removed events that they needed.")
+    if doubted := [row for row in findings.results if row.reasons]:
+        sentences.append(f"Some results are incomplete. On {doubted[0].test_day}: {' '.join(doubted[0].reasons)}")
     return sentences
 
 

@@ -1,0 +1,90 @@
+"""How a worker's options become the study's: by beginning it, or by changing it."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from voxfit_models.vocabulary.days import day_date
+from voxfit_streams.header_line import plain_name
+from voxfit_streams.kafka.protocol.entries import NEVER, Begin, Change
+from voxfit_streams.kafka.protocol.formats import LEDGER_FORMAT
+from voxfit_streams.kafka.protocol.journal import Journal
+from voxfit_streams.kafka.protocol.log import Log
+from voxfit_streams.kafka.protocol.settings import FIELDS, Settings
+from voxfit_streams.kafka.protocol.stored_lists import StoredLists
+from voxfit_streams.kafka.protocol.study import LiveStudy
+from voxfit_streams.kafka.runtime import preflight
+
+logger = logging.getLogger(__name__)
+
+ENOUGH_WHILE_RUNNING = 100
+"""A topic that fills while the worker runs gets more messages to prove itself than one that is full at the start."""
+
+
+class Joining:
+    """One worker's part in the study's settings."""
+
+    def __init__(self, study: LiveStudy, log: Log, journal: Journal) -> None:
+        self._study, self._log, self._journal = study, log, journal
+        self._judged_ends: dict[int, int] = {}
+        self._judged_rejected = 0
+
+    async def begin_if_first(self, begin: Begin) -> None:
+        if await self._journal.is_empty():
+            settings = await self._recognised(self._study.first_settings(), preflight.ENOUGH_TO_JUDGE)
+            begin.settings = settings.stored() | {"secret": self._study.secret.fingerprint}
+            await self._journal.append(begin)
+        await self._journal.sync()
+
+    async def apply_options(self, lists: StoredLists) -> None:
+        stored = self._journal.ledger.revisions.latest
+        changes = self._study.changes(self._journal.ledger)
+        for name in changes.keys() & self._study.lists.keys():
+            await lists.store(self._study.lists[name])
+        if self._journal.ledger.format < LEDGER_FORMAT:
+            await self._journal.append(Change({}))  # older workers stop when they read it
+        wanted = Settings.of(stored.stored() | changes)
+        if changes.keys() & FIELDS:
+            wanted = await self._as_spelled(wanted, stored)
+        await self._change_to(wanted)
+        if (settings := self._journal.ledger.revisions.latest).knows_fields:
+            names = (settings.log.cookie_field or "none", settings.log.time_field, settings.log.query_field)
+            logger.info("The study reads the cookie from %r, the time from %r and the query from %r.", *names)
+
+    async def watch_first_messages(self, ends: dict[int, int]) -> None:
+        """Until the study has an event: recognise its fields, and stop if the options plainly do not fit the topic."""
+        ledger = self._journal.ledger
+        settings, rejected = ledger.revisions.latest, sum(ledger.traffic.rejected.values())
+        if not settings.knows_fields and ends != self._judged_ends:
+            self._judged_ends = ends
+            await self._change_to(await self._recognised(settings, ENOUGH_WHILE_RUNNING))
+        elif not ledger.traffic.events and rejected >= self._judged_rejected + ENOUGH_WHILE_RUNNING:
+            self._judged_rejected = rejected
+            preflight.require_events(settings, await preflight.sample(self._log, settings), ENOUGH_WHILE_RUNNING)
+
+    async def _recognised(self, settings: Settings, at_least: int) -> Settings:
+        messages = await preflight.sample(self._log, settings)
+        settings = preflight.with_field_names(settings, messages, at_least)
+        preflight.require_events(settings, messages, at_least)
+        return settings
+
+    async def _as_spelled(self, wanted: Settings, stored: Settings) -> Settings:
+        """An option may give userid for the field UserId, so another spelling is not always another field."""
+        found = preflight.with_field_names(wanted, await preflight.sample(self._log, wanted))
+        if found is not wanted:
+            return found
+        pairs = {name: (getattr(wanted.log, name) or "", getattr(stored.log, name) or "") for name in FIELDS}
+        same: dict[str, Any] = {
+            name: old for name, (new, old) in pairs.items() if old and plain_name(new) == plain_name(old)
+        }
+        return replace(wanted, log=replace(wanted.log, **same))
+
+    async def _change_to(self, wanted: Settings) -> None:
+        stored = self._journal.ledger.revisions.latest.stored()
+        if changes := {name: value for name, value in wanted.stored().items() if value != stored[name]}:
+            known = self._journal.ledger.revisions.number
+            await self._journal.append(Change(changes))
+            for change in self._journal.ledger.revisions.changes[known:]:
+                options = ", ".join(f"--{name.replace('_', '-')}" for name in change.settings)
+                when = "the study's start" if change.first_day <= NEVER + 1 else day_date(change.first_day)
+                logger.info("The new %s will hold from %s on.", options, when)
