@@ -8,7 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from voxfit.bundles import pronounce, transcribe
+from voxfit.bundles import build, pronounce, transcribe
 from voxfit.scoring import wer
 from voxfit.vocabulary import check, demo, replay, study
 from voxfit_models.errors import UsageError, VoxfitError
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "UsageError",
     "VoxfitError",
+    "build",
     "check",
     "demo",
     "gmm",

@@ -1,14 +1,65 @@
 """The jobs that make a whole recogniser and use it."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
-from voxfit.results import Figures
+from voxfit.keywords import JobSettings, VocabularyKeywords
+from voxfit.results import Figures, written_to
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from voxfit_streams.logs.sources import Logs
+
 MOST_VARIANTS = 20
+HIGHEST_ORDER = 5
+"""PocketSphinx loads no higher one."""
+
+
+def build(
+    logs: "Logs",
+    *,
+    out: str | Path,
+    train: str | None = None,
+    model: str | Path | None = None,
+    base: str | Path | None = None,
+    base_lm: str | Path | None = None,
+    pronunciations: str | Path | None = None,
+    text: str | Path | Sequence[str | Path] = (),
+    words: int | None = None,
+    order: int = 3,
+    progress: Progress = silent,
+    **keywords: Unpack[VocabularyKeywords],
+) -> Figures:
+    """Build a whole recogniser from query logs or a table, and write it to `out` as a bundle."""
+    from voxfit.vocabulary_results import input_files
+    from voxfit_streams.cleaning.reader import CleanReader
+    from voxfit_streams.replay.phrases import read_phrases
+    from voxfit_streams.replay.trials import parse_window
+    from voxfit_streams.words.options import read_lists
+    from voxfit_tools.bundle.building import Published, build_bundle
+    from voxfit_tools.bundle.changes import Earlier
+    from voxfit_tools.bundle.folder import bundle_output
+    from voxfit_tools.bundle.ingredients import Ingredients, Sources
+    from voxfit_tools.bundle.lexicon import Admission
+
+    rules, options, cleaning = JobSettings.of(keywords)
+    if not 1 <= order <= HIGHEST_ORDER:
+        raise UsageError(f"`order` must be from 1 to {HIGHEST_ORDER}.")
+    if words is not None and words < 1:
+        raise UsageError("`words` must be at least 1.")
+    window = parse_window(train) if train else None
+    sources = Sources.of(model, base, base_lm, pronunciations, [text] if isinstance(text, str | Path) else text)
+    output = bundle_output(out, [*sources.paths, *input_files(logs, cleaning.rewrite, cleaning.block)])
+    earlier, reader = Earlier.read(output.folder), CleanReader(logs, options, cleaning)
+    rules = rules if reader.has_cookies else rules.without_cookies()
+    parts = Ingredients.read(sources, rules, read_lists((), cleaning.rewrite, cleaning.block), order)
+    admission = Admission.of(rules, earlier)
+    published = Published.of(read_phrases(reader, rules, parts.lists, window, admission.to_stay, order, progress))
+    document = build_bundle(output, published, parts, rules, earlier, words, progress)
+    return Figures({"bundle": written_to(out), **document})
 
 
 def pronounce(words: str | Path | Iterable[str], *, base: str | Path | None = None, variants: int = 1) -> Figures:

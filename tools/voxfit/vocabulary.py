@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from voxfit.bundles import build
 from voxfit.keywords import JobSettings, RuleKeywords, VocabularyKeywords
 from voxfit_models.progress import Progress, silent
 
@@ -85,9 +86,11 @@ def demo(
     progress: Progress = silent,
     **keywords: Unpack[RuleKeywords],
 ) -> "VocabularyResults":
-    """Make up a small shop's query log, and study it."""
+    """Make up a small shop's query log, study it, and build a recogniser from it in the folder `bundle`."""
     from voxfit_streams.logs.demo.log import write_demo_log
 
     JobSettings.of(keywords)
     log = write_demo_log(Path(out))
-    return study(log, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords)
+    found = study(log, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords)
+    found.document["bundle"] = build(log, out=Path(out) / "bundle", progress=progress, **keywords)["bundle"]
+    return found

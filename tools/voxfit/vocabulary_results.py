@@ -13,9 +13,12 @@ from voxfit_tools.report.vocabulary.output import VOCABULARIES, save
 
 def output_folder(out: str | Path | None, *inputs: object) -> OutputFolder | None:
     """Check `out` before a job starts. Inputs are paths, tables or lists of them; a folder of logs may hold `out`."""
+    return OutputFolder(out, VOCABULARIES, input_files(*inputs)) if out else None
+
+
+def input_files(*inputs: object) -> list[str | Path]:
     given = [one for some in inputs for one in (some if isinstance(some, list | tuple) else [some])]
-    files = [path for path in given if isinstance(path, str | Path) and Path(path).is_file()]
-    return OutputFolder(out, VOCABULARIES, files) if out else None
+    return [path for path in given if isinstance(path, str | Path) and Path(path).is_file()]
 
 
 @dataclass(repr=False)

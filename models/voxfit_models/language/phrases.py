@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from voxfit_models.language.trie import ABSENT, END, MARKS, START, Trie, renumbering
+from voxfit_models.language.trie import END, MARKS, START, Trie
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +82,19 @@ class PhraseCounts:
     def only(self, wanted: Iterable[str]) -> "PhraseCounts":
         """As if the other words had been withheld, with every phrase that holds one."""
         kept = {*MARKS, *wanted}
-        words = [word for word in self.words if word in kept]
-        numbers = renumbering(self.words, words)
-        parts = []
-        for level, counts in enumerate(self.counts):
-            rows = numbers[self.trie.rows(level)]
-            is_whole = (rows != ABSENT).all(axis=1)
-            parts.append((rows[is_whole], counts[is_whole]))
-        return self.of_rows(words, parts, self.withheld + self.counts[0][numbers[:-1] == ABSENT].sum())
+        longer = (np.ones(len(keys), bool) for keys in self.trie.keys[1:])
+        return self.where([np.array([word in kept for word in self.words]), *longer])
+
+    def where(self, wanted: Sequence[np.ndarray]) -> "PhraseCounts":
+        """As if the other n-grams of each level had been withheld, with every longer one that holds them."""
+        if all(flags.all() for flags in wanted):
+            return self
+        trie, kept = self.trie, [wanted[0] | (self.trie.keys[0] < len(MARKS))]
+        words = list(compress(self.words, kept[0].tolist()))
+        keys, word_places = [np.arange(len(words))], kept[0].cumsum() - 1
+        for level in range(1, trie.order):
+            histories, places = trie.histories(level), kept[-1].cumsum() - 1
+            kept.append(wanted[level] & kept[-1][histories] & kept[-1][trie.suffixes[level]])
+            keys.append((places[histories] * len(words) + word_places[trie.last_words(level)])[kept[-1]])
+        counts = [counts[flags] for counts, flags in zip(self.counts, kept, strict=True)]
+        return PhraseCounts(words, Trie(keys), counts, self.withheld + self.counts[0][~kept[0]].sum())

@@ -1,11 +1,12 @@
 """The study that works back from the log's newest days, and ends in a recommendation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import partial, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,9 @@ from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.recommendation import Ageing, Pooled, Recommendation, RisingWord
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.cleaning.reader import CleanReader
-from voxfit_streams.replay.census import Census
+from voxfit_streams.replay.census import Census, Listener
 from voxfit_streams.replay.scoring import start_findings
-from voxfit_streams.replay.trials import Trials, recent_trials, windows_by_length
+from voxfit_streams.replay.trials import TrialChooser, Trials, recent_trials, windows_by_length
 from voxfit_streams.replay.vocabularies import Vocabularies
 
 RECENT_DAYS = 14
@@ -33,9 +34,17 @@ RISING_WORDS = 20
 
 
 def take_recent_census(
-    reader: CleanReader, rules: Rules, lists: WordLists, progress: Progress
+    reader: CleanReader,
+    rules: Rules,
+    lists: WordLists,
+    progress: Progress,
+    choose: Trials | TrialChooser = recent_trials,
+    new_listener: Callable[[], Listener | None] = lambda: None,
 ) -> tuple[Census, Trials]:
-    """Count every day, without the keystrokes and the machines that the log turns out to have."""
+    """Count the days, without the keystrokes and the machines that the log turns out to have.
+
+    These are all days, unless trials are given. Each census that is taken gets a new listener.
+    """
     notes = []
     if (
         reader.has_cookies
@@ -49,18 +58,21 @@ def take_recent_census(
         )
 
     buckets, census = CookieBuckets(), Census(reader, rules, lists, progress)
+    listener, every_day = new_listener(), not (isinstance(choose, Trials) and choose.pairs)
 
     def watch(day: int, words: Words) -> None:
         buckets.add(day, words.cookies, words.weights)
+        if listener:
+            listener(day, words)
 
-    trials = census.take(recent_trials, every_day=True, listener=watch)
-    if not reader.cleaning.max_per_cookie and buckets.may_hold_a_machine():
+    trials = census.take(choose, every_day, watch)
+    if reader.can_read_again and not reader.cleaning.max_per_cookie and buckets.may_hold_a_machine():
         cookie_days = reader.cookie_days(progress)
         limit = cookie_days.limit_for_people(buckets.usual_day)
         if machines := len(cookie_days.over(limit)):
             reader.cleaning = replace(reader.cleaning, max_per_cookie=limit)
             census = Census(reader, rules, lists, progress)
-            trials = census.take(recent_trials, every_day=True)
+            trials = census.take(choose, every_day, new_listener())
             notes.append(
                 f"Left out as a machine's, as by --max-per-cookie {limit}: each day on which one cookie sent over "
                 f"{limit:,} queries ({machines:,} in all). A higher limit keeps them."
@@ -68,8 +80,23 @@ def take_recent_census(
     return census, replace(trials, notes=(*notes, *trials.notes))
 
 
-def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
-    findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
+class _Choice(NamedTuple):
+    """The threshold and window to ship, and the scores that they were chosen by."""
+
+    vocabularies: Vocabularies
+    rows: dict[int, list[Result]]
+    pooled: dict[int, list[Pooled]]
+    history: list[Pooled]
+    chosen: Pooled
+    window: Window
+
+
+def recommended_window(census: Census, trials: Trials, progress: Progress) -> Window:
+    return _choose(census, trials, progress).window
+
+
+def _choose(census: Census, trials: Trials, progress: Progress) -> _Choice:
+    rules, test_days = census.rules, trials.test_days
     thresholds = [threshold for threshold in rules.thresholds if threshold >= rules.floor] or [rules.floor]
     vocabularies, first = Vocabularies(census, thresholds[-1]), trials.span.start
 
@@ -90,11 +117,18 @@ def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
     threshold = choice.choose_threshold(whole_log, rules.target)
     history = [row for some in pooled.values() for row in some if row.threshold == threshold]
     chosen = choice.choose_window(history)
+    last = census.days.last
+    window = Window(first, last) if chosen is history[-1] else Window.ending(last, chosen.window_days)
+    return _Choice(vocabularies, rows, pooled, history, chosen, window)
+
+
+def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
+    findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
+    vocabularies, rows, pooled, history, chosen, window = _choose(census, trials, progress)
+    first, last, threshold = trials.span.start, window.end, chosen.threshold
     ageing = _ageing(vocabularies, first, test_days, chosen)
     refresh_days = choice.choose_refresh(ageing, chosen.rate)
 
-    last = census.days.last
-    window = Window(first, last) if chosen is history[-1] else Window.ending(last, chosen.window_days)
     shipped = findings.vocabularies[window] = vocabularies.ranked(vocabularies.strengths(window), threshold)
     size, recent = (
         len(shipped.at(threshold).words),

@@ -1,19 +1,105 @@
 """build, pronounce and transcribe."""
 
+import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import voxfit
+from voxfit.cli.options import (
+    DEFAULT_LOG_OPTIONS,
+    DEFAULT_RULES,
+    CleaningGroup,
+    LogGroup,
+    LogPaths,
+    RuleGroup,
+    keywords,
+)
 from voxfit.cli.terminal import JsonFlag, print_json, progress_display
+from voxfit_streams.cleaning.options import NO_CLEANING
+from voxfit_tools.pages.figures import percent
 
 LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".dict", ".dic", ".arpa", ".lm", ".list", ".gz")
 
 BaseDictionary = Annotated[
     Path | None, Parameter(help="A pronouncing dictionary, CMU's or Kaldi's way. Default: PocketSphinx's US English.")
 ]
+
+
+def build(
+    logs: LogPaths,
+    /,
+    *,
+    out: Annotated[Path, Parameter(help="The bundle's folder. An earlier bundle there is replaced.")],
+    train: Annotated[str | None, Parameter(help="The days A..B. Default: those that study recommends.")] = None,
+    model: Annotated[
+        Path | None, Parameter(help="A Sphinx model folder, or a bundle. Default: PocketSphinx's US English.")
+    ] = None,
+    base: BaseDictionary = None,
+    base_lm: Annotated[
+        Path | None, Parameter(help="A general language model, ARPA or binary. Default: PocketSphinx's US English.")
+    ] = None,
+    pronunciations: Annotated[
+        Path | None, Parameter(help="Your own dictionary lines, which win over all others.")
+    ] = None,
+    text: Annotated[
+        tuple[Path, ...],
+        Parameter(show_default=False, help="Public text, such as product names, one a line. May be repeated."),
+    ] = (),
+    words: Annotated[int | None, Parameter(help="The most words in the lexicon.")] = None,
+    order: Annotated[int, Parameter(help="The most words in a phrase of the language model.")] = 3,
+    as_json: JsonFlag = False,
+    rules: RuleGroup = DEFAULT_RULES,
+    options: LogGroup = DEFAULT_LOG_OPTIONS,
+    cleaning: CleaningGroup = NO_CLEANING,
+) -> None:
+    """Build a lexicon, pronunciations and a language model from query logs, and write a bundle that PocketSphinx loads.
+
+    Example: voxfit build logs/ --text products.txt --out shop
+    """
+    with progress_display() as progress:
+        built = voxfit.build(
+            logs,
+            out=out,
+            train=train,
+            model=model,
+            base=base,
+            base_lm=base_lm,
+            pronunciations=pronunciations,
+            text=text,
+            words=words,
+            order=order,
+            progress=progress,
+            **keywords(rules, options, cleaning),
+        )
+    if as_json:
+        print_json(built.document)
+    else:
+        show_bundle(built.document, out)
+
+
+def show_bundle(document: Mapping[str, Any], out: Path) -> None:
+    from_log = document["ngrams_from_log"]
+    print(f"Words: {document['words']:,}, of which {document['new_words']:,} are new to the base dictionary.")
+    print(
+        f"From the queries of {document['settings']['window']}: {from_log[0]:,} words, {sum(from_log[1:]):,} phrases."
+    )
+    if held_out := document["held_out"]:
+        print(
+            f"On held-out days: {percent(document['oov_rate'])} of words missing, "
+            f"perplexity {document['perplexity']:,g}. "
+            f"The base model alone: {percent(held_out['base_oov_rate'])} and {held_out['base_perplexity']:,g}."
+        )
+    if changes := document["changes"]:
+        print(f"Since the bundle before: {changes['words_added']:,} words added, {changes['words_removed']:,} removed.")
+    print(*document["notes"], f"Report: {out / 'report.html'}", how_to_try(out), sep="\n")
+
+
+def how_to_try(bundle: Path) -> str:
+    return f"Try it: voxfit transcribe query.wav --bundle {shlex.quote(str(bundle))}"
 
 
 def pronounce(

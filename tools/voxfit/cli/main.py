@@ -17,10 +17,11 @@ INTERRUPTED = 130
 
 # Command: (where it lives under voxfit.cli, its line in the list). Only the one that runs is imported.
 COMMANDS = {
-    "demo": ("vocabulary:demo", "Make a log and study it."),
+    "demo": ("vocabulary:demo", "Make up a log, study it and build a recogniser."),
     "replay": ("vocabulary:replay", "Build vocabularies from recorded logs and score later days."),
     "study": ("vocabulary:study", "Recommend a vocabulary to ship, and how often to refresh it."),
     "check": ("vocabulary:check", "Score an existing word list or lexicon on recorded logs."),
+    "build": ("bundles:build", "Build a whole recogniser from query logs."),
     "pronounce": ("bundles:pronounce", "Print pronunciations for any words."),
     "transcribe": ("bundles:transcribe", "Recognise audio files with a bundle."),
     "worker": ("kafka:worker", "Run the study continuously on a Kafka topic."),

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import voxfit
+from voxfit.cli.bundles import how_to_try
 from voxfit.cli.findings import show
 from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
@@ -122,15 +123,18 @@ def check(
 
 def demo(
     *,
-    out: Annotated[Path, Parameter(help="A folder for the log and its study.")] = Path("voxfit-demo"),
+    out: Annotated[Path, Parameter(help="A folder for the log, its study and a bundle.")] = Path("voxfit-demo"),
     vocabulary_format: VocabularyFormat = "words",
     as_json: JsonFlag = False,
     rules: RuleGroup = DEFAULT_RULES,
 ) -> None:
-    """Make up a small shop's query log, 15 weeks long, and study it.
+    """Make up a small shop's query log, 15 weeks long, study it, and build a recogniser from it.
 
     Example: voxfit demo --out voxfit-demo
     """
     with progress_display() as progress:
         found = voxfit.demo(out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords(rules))
     show(found, out, as_json)
+    if not as_json:
+        print(f"\nRecogniser: {out / 'bundle'}, with a report of its own.")
+        print(how_to_try(out / "bundle"))

@@ -30,22 +30,25 @@ def pronounce_words(
     dictionary: Dictionary,
     variants: int = 3,
     *,
+    own: Dictionary | None = None,
     least_share: float = LEAST_SHARE,
     quickly: bool = False,
 ) -> Dictionary:
     """In the order given. A word in letters that the dictionary never uses is left out.
 
-    A word of several parts, such as ps3 or wi-fi, is said part by part.
+    A word of several parts, such as ps3 or wi-fi, is said part by part. Entries in `own` win, but are not learnt from,
+    so that changing one does not outdate the cache.
     """
-    parts = {word: [word] if word in dictionary or word.isalpha() else speak(word) for word in words}
-    unknown = list(dict.fromkeys(part for part in chain(*parts.values()) if part not in dictionary))
+    known = dictionary | own if own else dictionary
+    parts = {word: [word] if word in known or word.isalpha() else speak(word) for word in words}
+    unknown = list(dict.fromkeys(part for part in chain(*parts.values()) if part not in known))
     guessed: Dictionary = {}
     if unknown:
-        guesses = guess(unknown, dictionary, _learnt(dictionary), variants, least_share, QUICK if quickly else THOROUGH)
+        guesses = guess(unknown, known, _learnt(dictionary), variants, least_share, QUICK if quickly else THOROUGH)
         guessed = dict(zip(unknown, guesses, strict=True))
     said = {}
     for word, its_parts in parts.items():
-        choices = [dictionary.get(part) or guessed[part] for part in its_parts]
+        choices = [known.get(part) or guessed[part] for part in its_parts]
         if choices and all(choices):
             said[word] = choices[0] if its_parts == [word] else _joined(choices)[:variants]
     return said
