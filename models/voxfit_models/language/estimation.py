@@ -1,6 +1,7 @@
 """Kneser-Ney smoothing that needs only the counts above a privacy floor. With no floor, it is the usual one."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,7 +29,8 @@ def estimate(phrases: PhraseCounts, background: Mapping[str, float] | None = Non
     for word in phrases.words:
         others.pop(word, None)
     trie, own = phrases.trie, _own_counts(phrases)
-    probabilities = [_unigrams(own[0], phrases.withheld, np.array(list(others.values())))]
+    unseen = np.array(list(others.values())) / max(sum(others.values()), ROUNDING)
+    probabilities = [_unigrams(own[0], phrases.withheld, unseen)]
     for level in range(1, trie.order):
         discounts, histories = _discounts(own[level]), trie.histories(level)
         withheld = np.maximum(phrases.counts[level - 1] - trie.sum_by_history(level, phrases.counts[level]), 0)
@@ -36,7 +38,9 @@ def estimate(phrases: PhraseCounts, background: Mapping[str, float] | None = Non
         shared_out = trie.sum_by_history(level, discounts)[histories] * probabilities[-1][trie.suffixes[level]]
         probabilities.append((own[level] - discounts + shared_out) / totals[histories])
     words = [*phrases.words, *others]
-    return LanguageModel.normalised(words, _widened(trie, len(words)), probabilities)
+    model = LanguageModel.normalised(words, _widened(trie, len(words)), probabilities)
+    uses = np.concatenate([phrases.counts[0], unseen * (phrases.withheld + 1)])
+    return replace(model, frequencies=uses / (uses.sum() - uses[START]))
 
 
 def _own_counts(phrases: PhraseCounts) -> list[np.ndarray]:
@@ -50,12 +54,11 @@ def _own_counts(phrases: PhraseCounts) -> list[np.ndarray]:
     return own
 
 
-def _unigrams(counts: np.ndarray, withheld: float, others: np.ndarray) -> np.ndarray:
+def _unigrams(counts: np.ndarray, withheld: float, unseen: np.ndarray) -> np.ndarray:
     discounts = _discounts(counts)
-    if not len(others):
+    if not len(unseen):
         return (counts - discounts + (counts > 0) * discounts.sum() / (len(counts) - 1)) / counts.sum()
-    spare = discounts.sum() + withheld
-    masses = np.concatenate([counts - discounts, others * (spare / max(others.sum(), ROUNDING))])
+    masses = np.concatenate([counts - discounts, unseen * (discounts.sum() + withheld)])
     return masses / masses.sum()
 
 

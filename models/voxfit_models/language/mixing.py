@@ -26,7 +26,7 @@ def mix(models: Sequence[LanguageModel], weights: Sequence[float], words: Sequen
             probabilities, of_history = model.probabilities_of(numbers[rows]), foreseen[trie.histories(level)]
             listed[level] += weight * (of_history + UNFORESEEN) * probabilities
             trust[level] += weight * (of_history + UNFORESEEN)
-            foreseen = of_history * _or_certain(probabilities, rows[:, -1])
+            foreseen = of_history * probabilities if level else _or_certain(model.shares_of(numbers[:-1]), rows[:, 0])
     return LanguageModel.normalised(words, trie, [part / whole for part, whole in zip(listed, trust, strict=True)])
 
 
@@ -42,7 +42,8 @@ def best_weights(
         own_rows = renumbering(words, model.words)[rows]
         probabilities[place] = model.probabilities_of(own_rows)
         for column in range(rows.shape[1] - 1):
-            foreseen[place] *= _or_certain(model.probabilities_of(own_rows[:, : column + 1]), rows[:, column])
+            chances = model.probabilities_of(own_rows[:, : column + 1]) if column else model.shares_of(own_rows[:, 0])
+            foreseen[place] *= _or_certain(chances, rows[:, column])
     foreseen += UNFORESEEN
     joint, weights = foreseen * (probabilities + UNFORESEEN), np.full(len(models), 1 / len(models))
     for _ in range(ROUNDS):

@@ -1,7 +1,7 @@
 """A back-off language model, as an ARPA file holds it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,8 @@ class LanguageModel:
     probabilities: list[np.ndarray]
     backoffs: list[np.ndarray]
     """For each level but the last."""
+    frequencies: np.ndarray | None = None
+    """Each word's share of the text, where known. A smoothed unigram is its share of the back-offs alone."""
 
     @classmethod
     def normalised(cls, words: Sequence[str], trie: Trie, listed: Sequence[np.ndarray]) -> Self:
@@ -46,6 +48,10 @@ class LanguageModel:
             found = values_at(self.probabilities[level], self.trie.extend(level, histories, rows[:, -1]), backed_off)
         return found
 
+    def shares_of(self, words: np.ndarray) -> np.ndarray:
+        """How likely each word is where nothing is known of its history."""
+        return values_at(self.probabilities[0] if self.frequencies is None else self.frequencies, words, 0)
+
     def ngrams_among(self, words: Sequence[str]) -> list[np.ndarray]:
         """For each level, the n-grams that hold only these words, in their numbers."""
         numbers = renumbering(self.words, words)
@@ -57,7 +63,7 @@ class LanguageModel:
         trie, costs = self.trie, []
         if sum(map(len, trie.keys[1:])) <= most:
             return self
-        likelihoods = self.probabilities[0].astype(float)
+        likelihoods = self.shares_of(trie.keys[0]).astype(float)
         likelihoods[START] = likelihoods[END]  # as many sentences start as end
         for level in range(1, trie.order):
             histories, own = trie.histories(level), self.probabilities[level]
@@ -67,4 +73,4 @@ class LanguageModel:
         least = np.partition(np.concatenate(costs), -most - 1)[-most - 1]
         kept = Trie.of(trie.size, [trie.rows(level)[cost > least] for level, cost in enumerate(costs, 1)])
         listed = [self.probabilities_of(kept.rows(level)) for level in range(kept.order)]
-        return self.normalised(self.words, kept, listed)
+        return replace(self.normalised(self.words, kept, listed), frequencies=self.frequencies)

@@ -19,7 +19,7 @@ MARGIN = 4 / 3
 """A word needs this many times the count to enter a rebuilt lexicon that it needs to stay there."""
 THOROUGH_WORDS = 5000
 """Rarer ones than these get one quick guess each."""
-FLATTENING = 0.75
+FLATTENING = 0.7
 """The power of the base model's probabilities that rare query words follow. They are seldom words like "the"."""
 
 
