@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voxfit_models.native.compiled import kernel
+from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.index import LOOKAHEAD
 from voxfit_models.vocabulary.lexicon import Words
 
 
@@ -78,6 +80,10 @@ def _take_out(
     """Leaves the counter empty. Returns the number of marks."""
     at = 0
     for i, word in enumerate(numbers):
+        ahead = numbers[min(i + LOOKAHEAD, len(numbers) - 1)]
+        prefetch(counts, ahead)
+        prefetch(cookies, ahead)
+        prefetch(marks, ahead * marks.shape[1])
         day_counts[i], day_cookies[i] = counts[word], cookies[word]
         for place in range(cookies[word] if cookies[word] <= marks.shape[1] else 0):
             day_marks[at] = marks[word, place]

@@ -29,13 +29,15 @@ class History:
         self._prepared_from, self._latest_starts = 0, dict[int, np.ndarray]()
         totals = np.zeros(size, np.int64)
         for day in days.values():
-            np.add.at(totals, day.numbers, day.counts)
+            _add_counts(day.numbers, day.counts, 1, totals)
         kept = np.flatnonzero((totals >= max(lowest, min_cookies)) | (False if also is None else also))
         self.words = np.concatenate([[0], kept])
         """The word in each slot. Slot 0 stands for all the others, and its strength is always 0."""
         self.slots = np.zeros(size, np.int32)
         """Each word's slot."""
         self.slots[kept] = np.arange(1, len(self.words))
+        self.by_slot = {day: DayCounts(*_in_slots(*counts, self.slots, min_cookies)) for day, counts in days.items()}
+        """Each day's counts by slot. Slot 0 comes first, with the sum of all the others."""
 
     def strengths(self, first: int, last: int) -> np.ndarray:
         """By slot, over these days and those between."""
@@ -67,11 +69,11 @@ class History:
             return
         marks = np.zeros((len(self.words), self.min_cookies), np.uint32)
         mark_days, pair_days = np.full(marks.shape, _NEVER, np.int32), np.full(len(marks), _NEVER, np.int32)
-        upcoming = sorted((day for day in self.days if day >= first), reverse=True)
+        upcoming = sorted((day for day in self.by_slot if day >= first), reverse=True)
         for end in sorted(ends):
             while upcoming and upcoming[-1] <= end:
-                found = self.days[day := upcoming.pop()]
-                _add_cookies(day, found.numbers, found.cookies, found.marks, self.slots, marks, mark_days, pair_days)
+                found = self.by_slot[day := upcoming.pop()]
+                _add_cookies(day, found.numbers, found.cookies, found.marks, marks, mark_days, pair_days)
             yield end, np.minimum(mark_days[:, -1], pair_days)
 
 
@@ -84,10 +86,10 @@ class SlidingWindow:
     def counts(self, first: int, last: int) -> np.ndarray:
         """By slot. The next call overwrites them."""
         history = self._history
-        wanted = {day for day in history.days if first <= day <= last}
+        wanted = {day for day in history.by_slot if first <= day <= last}
         for day in wanted ^ self._held:
-            found = history.days[day]
-            _add_counts(found.numbers, found.counts, 1 if day in wanted else -1, history.slots, self._counts)
+            found = history.by_slot[day]
+            _add_counts(found.numbers, found.counts, 1 if day in wanted else -1, self._counts)
         self._held = wanted
         return self._counts
 
@@ -96,9 +98,36 @@ class SlidingWindow:
 
 
 @kernel
-def _add_counts(numbers: np.ndarray, day_counts: np.ndarray, sign: int, slots: np.ndarray, counts: np.ndarray) -> None:
+def _add_counts(numbers: np.ndarray, day_counts: np.ndarray, sign: int, counts: np.ndarray) -> None:
     for i in range(len(numbers)):
-        counts[np.uint32(slots[np.uint32(numbers[i])])] += sign * day_counts[i]
+        counts[np.uint32(numbers[i])] += sign * day_counts[i]
+
+
+@kernel
+def _in_slots(
+    numbers: np.ndarray, counts: np.ndarray, cookies: np.ndarray, marks: np.ndarray, slots: np.ndarray, min_cookies: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    day_slots = np.empty(len(numbers), np.int32)
+    rows = marks_kept = 0
+    for i in range(len(numbers)):
+        day_slots[i] = slots[np.uint32(numbers[i])]
+        rows += day_slots[i] > 0
+        marks_kept += cookies[i] * (day_slots[i] > 0) * (cookies[i] < min_cookies)
+    new_slots, new_counts = np.zeros(rows + 1, np.int32), np.zeros(rows + 1, np.int64)
+    new_cookies, new_marks = np.zeros(rows + 1, np.uint8), np.empty(marks_kept, np.uint32)
+    row = read = written = 0
+    for i in range(len(numbers)):
+        in_use = cookies[i] * (cookies[i] < min_cookies)
+        if day_slots[i]:
+            row += 1
+            new_slots[row], new_counts[row], new_cookies[row] = day_slots[i], counts[i], cookies[i]
+            for place in range(read, read + in_use):
+                new_marks[written] = marks[place]
+                written += 1
+        else:
+            new_counts[0] += counts[i]
+        read += in_use
+    return new_slots, new_counts, new_cookies, new_marks
 
 
 @inlined
@@ -115,24 +144,21 @@ def _bring_to_front(marks: np.ndarray, mark_days: np.ndarray, slot: int, mark: i
 @kernel
 def _add_cookies(
     day: int,
-    numbers: np.ndarray,
+    slots: np.ndarray,
     day_cookies: np.ndarray,
     day_marks: np.ndarray,
-    slots: np.ndarray,
     marks: np.ndarray,
     mark_days: np.ndarray,
     pair_days: np.ndarray,
 ) -> None:
     end = 0
-    for i in range(len(numbers)):
-        ahead = slots[np.uint32(numbers[min(i + _LOOKAHEAD, len(numbers) - 1)])] * marks.shape[1]
+    for i in range(len(slots)):
+        ahead = slots[min(i + _LOOKAHEAD, len(slots) - 1)] * marks.shape[1]
         prefetch(marks, ahead)
         prefetch(mark_days, ahead)
-        slot, cookies, start = slots[np.uint32(numbers[i])], day_cookies[i], end
+        slot, cookies, start = np.uint32(slots[i]), day_cookies[i], end
         is_enough = cookies >= marks.shape[1]
         end += 0 if is_enough else cookies
-        if not slot:
-            continue
         if cookies >= 2:
             pair_days[slot] = day
         if is_enough:  # the day alone passes, whichever cookies they were
