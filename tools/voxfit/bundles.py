@@ -3,14 +3,15 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from voxfit.keywords import JobSettings, VocabularyKeywords
+from voxfit.keywords import JobSettings, SecurityKeywords, VocabularyKeywords
 from voxfit.results import Figures, written_to
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from voxfit_streams.kafka.results import PublishedPhrases
     from voxfit_streams.logs.sources import Logs
 
 MOST_VARIANTS = 20
@@ -18,8 +19,12 @@ HIGHEST_ORDER = 5
 """PocketSphinx loads no higher one."""
 
 
+class BuildKeywords(VocabularyKeywords, SecurityKeywords, total=False):
+    """How to read logs, or how to log in to Kafka."""
+
+
 def build(
-    logs: "Logs",
+    logs: "Logs | None" = None,
     *,
     out: str | Path,
     train: str | None = None,
@@ -30,35 +35,54 @@ def build(
     text: str | Path | Sequence[str | Path] = (),
     words: int | None = None,
     order: int = 3,
+    brokers: str | None = None,
+    app_id: str | None = None,
+    allow_incomplete: bool = False,
     progress: Progress = silent,
-    **keywords: Unpack[VocabularyKeywords],
+    **keywords: Unpack[BuildKeywords],
 ) -> Figures:
-    """Build a whole recogniser from query logs or a table, and write it to `out` as a bundle."""
+    """Build a whole recogniser from logs, a table or the Kafka workers' counts, and write it to `out` as a bundle."""
     from voxfit.vocabulary_results import input_files
     from voxfit_streams.cleaning.reader import CleanReader
     from voxfit_streams.replay.phrases import read_phrases
     from voxfit_streams.replay.trials import parse_window
     from voxfit_streams.words.options import read_lists
-    from voxfit_tools.bundle.building import Published, build_bundle
+    from voxfit_tools.bundle.building import build_bundle
     from voxfit_tools.bundle.changes import Earlier
     from voxfit_tools.bundle.folder import bundle_output
     from voxfit_tools.bundle.ingredients import Ingredients, Sources
     from voxfit_tools.bundle.lexicon import Admission
+    from voxfit_tools.bundle.published import Published
 
-    rules, options, cleaning = JobSettings.of(keywords)
+    security = {name: value for name, value in keywords.items() if name in SecurityKeywords.__annotations__}
+    settings = JobSettings.of({name: value for name, value in keywords.items() if name not in security})
+    (rules, options, cleaning), window = settings, parse_window(train) if train else None
+    if (logs is None) != bool(brokers) or bool(brokers) != bool(app_id):
+        raise UsageError("Give either logs, or `brokers` and `app_id`.")
+    if brokers and (train or settings != JobSettings.of({"block": cleaning.block})):
+        raise UsageError(
+            "With `brokers`, the workers choose the days and the rules. Of those options, only `block` applies."
+        )
     if not 1 <= order <= HIGHEST_ORDER:
         raise UsageError(f"`order` must be from 1 to {HIGHEST_ORDER}.")
     if words is not None and words < 1:
         raise UsageError("`words` must be at least 1.")
-    window = parse_window(train) if train else None
     sources = Sources.of(model, base, base_lm, pronunciations, [text] if isinstance(text, str | Path) else text)
     output = bundle_output(out, [*sources.paths, *input_files(logs, cleaning.rewrite, cleaning.block)])
-    earlier, reader = Earlier.read(output.folder), CleanReader(logs, options, cleaning)
-    rules = rules if reader.has_cookies else rules.without_cookies()
-    parts = Ingredients.read(sources, rules, read_lists((), cleaning.rewrite, cleaning.block), order)
-    admission = Admission.of(rules, earlier)
-    published = Published.of(read_phrases(reader, rules, parts.lists, window, admission.to_stay, order, progress))
-    document = build_bundle(output, published, parts, rules, earlier, words, progress)
+    earlier, lists = Earlier.read(output.folder), read_lists((), cleaning.rewrite, cleaning.block)
+    if brokers and app_id:
+        fetched = _fetch(
+            app_id, bool(earlier and earlier.is_complete and not allow_incomplete), brokers=brokers, **security
+        )
+        rules = fetched.result.rules if fetched.result.has_cookies else fetched.result.rules.without_cookies()
+        parts = Ingredients.read(sources, rules, lists, order)
+        published = Published.of_workers(fetched, Admission.of(rules, earlier).to_stay, order)
+    else:
+        reader = CleanReader(logs, options, cleaning)
+        rules = rules if reader.has_cookies else rules.without_cookies()
+        parts, lowest = Ingredients.read(sources, rules, lists, order), Admission.of(rules, earlier).to_stay
+        published = Published.of_log(read_phrases(reader, rules, parts.lists, window, lowest, order, progress))
+    document = build_bundle(output, published, parts, rules, earlier, order, words, progress)
     return Figures({"bundle": written_to(out), **document})
 
 
@@ -101,3 +125,16 @@ def transcribe(
     given = [Path(audio)] if isinstance(audio, str | Path) else list(map(Path, audio))
     heard = transcribe_files(given, Path(bundle), jobs, progress)
     return Figures({"results": [{"audio": file, "text": " ".join(words)} for file, words in heard.items()]})
+
+
+def _fetch(app_id: str, must_be_complete: bool, **connection: Any) -> "PublishedPhrases":
+    from voxfit_streams.kafka.connection import Connection
+    from voxfit_streams.kafka.results import fetch_phrases
+
+    fetched = fetch_phrases(Connection(**connection), app_id)
+    if fetched.reasons and must_be_complete:
+        raise VoxfitError(
+            f"The counts of {fetched.window} are incomplete, so the complete bundle was kept. "
+            f"{' '.join(fetched.reasons)} To replace it anyway, pass `allow_incomplete`."
+        )
+    return fetched

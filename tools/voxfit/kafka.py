@@ -5,15 +5,15 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Required, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Required, Unpack
 
-from voxfit.keywords import JobSettings, LogKeywords
+from voxfit.keywords import JobSettings, LogKeywords, SecurityKeywords
 from voxfit.vocabulary import VocabularyFormat
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.days import day_number
 from voxfit_models.vocabulary.rules import Normalizer
-from voxfit_streams.kafka.connection import Connection, SaslMechanism
+from voxfit_streams.kafka.connection import Connection
 
 if TYPE_CHECKING:
     from voxfit.kafka_results import PublishResult, StatusResult
@@ -29,17 +29,10 @@ SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 MAX_DURATION_DAYS = 365
 
 
-class ConnectionKeywords(TypedDict, total=False):
+class ConnectionKeywords(SecurityKeywords, total=False):
     """How to reach the cluster. `Connection` says what each means."""
 
     brokers: Required[str]
-    tls: bool
-    tls_ca: str | Path | None
-    tls_cert: str | Path | None
-    tls_key: str | Path | None
-    sasl_mechanism: SaslMechanism
-    sasl_username: str | None
-    sasl_password: str | None
 
 
 class PublishKeywords(ConnectionKeywords, LogKeywords, total=False):

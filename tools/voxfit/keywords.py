@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from voxfit_models.vocabulary.rules import Normalizer, Rules
 from voxfit_streams.cleaning.options import Cleaning
 from voxfit_streams.logs.options import LogOptions
+
+if TYPE_CHECKING:
+    from voxfit_streams.kafka.connection import SaslMechanism
 
 
 class RuleKeywords(TypedDict, total=False):
@@ -48,6 +51,18 @@ class CleaningKeywords(TypedDict, total=False):
 
 class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, total=False):
     """All three kinds."""
+
+
+class SecurityKeywords(TypedDict, total=False):
+    """How to log in to a Kafka cluster. `Connection` says what each means."""
+
+    tls: bool
+    tls_ca: str | Path | None
+    tls_cert: str | Path | None
+    tls_key: str | Path | None
+    sasl_mechanism: "SaslMechanism"
+    sasl_username: str | None
+    sasl_password: str | None
 
 
 class JobSettings(NamedTuple):

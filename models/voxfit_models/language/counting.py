@@ -30,7 +30,7 @@ _ODD_NUMBER, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 class Floor(NamedTuple):
     """What a word or phrase needs in a window."""
 
-    count: int
+    uses: int
     cookies: int
 
 
@@ -67,7 +67,7 @@ class DailyPhrases:
                 if found := history.days.get(day):
                     np.add.at(sums, found.numbers, weight * found.counts)
             counts.append(sums[numbers])
-            passes.append(history.strengths(days.min(), last)[history.slots[numbers]] >= self.floor.count)
+            passes.append(history.strengths(days.min(), last)[history.slots[numbers]] >= self.floor.uses)
             tokens = tokens or sums.sum()
         counts[0] = np.append([weights @ sizes] * len(MARKS), counts[0])
         passes[0] = np.append([True] * len(MARKS), passes[0])
@@ -105,8 +105,8 @@ def count_phrases(
 
 
 def _passing(days: Mapping[int, DayCounts], size: int, floor: Floor) -> tuple[History, np.ndarray]:
-    history = History(days, size, floor.cookies, floor.count)
-    return history, history.words[history.strengths(min(days, default=0), max(days, default=0)) >= floor.count]
+    history = History(days, size, floor.cookies, floor.uses)
+    return history, history.words[history.strengths(min(days, default=0), max(days, default=0)) >= floor.uses]
 
 
 def _count_longer(
@@ -127,7 +127,7 @@ def _count_longer(
     index, counter, new_keys = KeyIndex(), DailyCounter(floor.cookies), []
     for batch, ending in zip(batches, places, strict=True):
         keys, ends, rows = candidates(batch, ending)
-        hashes = _keep_likely(keys, ends, rows, bounds, min(floor.count, HIGHEST_BOUND))
+        hashes = _keep_likely(keys, ends, rows, bounds, min(floor.uses, HIGHEST_BOUND))
         numbers, firsts = index.add(hashes)
         new_keys.append(keys[firsts])
         dropped = np.zeros(len(batch.cookies), np.int32)

@@ -2,7 +2,9 @@ import json
 import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 from pocketsphinx import Decoder
@@ -10,6 +12,9 @@ from pocketsphinx import Decoder
 import voxfit as api
 from tests import language_oracle as oracle
 from voxfit_models.language.estimation import model_of_sentences
+from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.kafka.results import PublishedPhrases
 from voxfit_streams.words.arpa import write_arpa
 from voxfit_tools.bundle.folder import stock_recogniser
 
@@ -146,3 +151,20 @@ def test_a_bundle_as_the_model_brings_its_words(build, voxfit, tmp_path):
 def test_the_guide_runs(run_examples, tmp_path):
     assert run_examples("recogniser.md")["built"]["words"] == 5000
     assert (tmp_path / "demo/bundle/lm.arpa").is_file()
+
+
+def test_the_workers_counts_give_the_model_that_the_log_gives(build, voxfit, small_base, tmp_path, monkeypatch):
+    assert build(USUAL, days=1).json
+    typed, from_log = [q.split() for q, n in USUAL.items() for _ in range(n)], (tmp_path / "out/lm.arpa").read_text()
+    day, result = date(2024, 3, 1), SimpleNamespace(rules=Rules(), has_cookies=True)
+    fetched = PublishedPhrases(Window(day, day), oracle.counts(typed, 3, 15), sum(map(len, typed)), 3, (), result)
+    monkeypatch.setattr("voxfit_streams.kafka.results.fetch_phrases", lambda connection, app_id: fetched)
+    monkeypatch.setenv("VOXFIT_BROKERS", "127.0.0.1:1")
+    monkeypatch.setenv("VOXFIT_ORDER", "1")
+    command = ["build", "--app-id", "shop", "--out", tmp_path / "out", *small_base, "--json"]
+    assert voxfit(*command).json["complete"] and (tmp_path / "out/lm.arpa").read_text() == from_log
+    assert "only --block" in voxfit(*command, "--min-cookies", 2).err
+    fetched = replace(fetched, reasons=("Events were lost.",))
+    assert "Events were lost." in voxfit(*command).err
+    assert voxfit(*command, "--allow-incomplete").json["reasons"] == ["Events were lost."]
+    assert build(USUAL).json["complete"]

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import App, ArgumentCollection, Parameter
+from cyclopts.config import Env
 
 import voxfit
 from voxfit.cli.options import (
@@ -20,6 +21,7 @@ from voxfit.cli.options import (
 )
 from voxfit.cli.terminal import JsonFlag, print_json, progress_display
 from voxfit_streams.cleaning.options import NO_CLEANING
+from voxfit_streams.kafka.connection import Connection
 from voxfit_tools.pages.figures import percent
 
 LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".dict", ".dic", ".arpa", ".lm", ".list", ".gz")
@@ -29,8 +31,20 @@ BaseDictionary = Annotated[
 ]
 
 
-def build(
-    logs: LogPaths,
+def _kafka_from_environment(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """Only how to reach the workers: their other variables, such as VOXFIT_BASE, mean something else here."""
+    if not any(argument.tokens for argument in arguments if argument.field_info.name == "logs"):
+        names = {f"--{name.replace('_', '-')}" for name in ("app_id", *Connection.__annotations__)}
+        wanted = ArgumentCollection(argument for argument in arguments if argument.name in names)
+        Env("VOXFIT_", command=False, show=False)(app, commands, wanted)
+
+
+build = App(config=_kafka_from_environment)
+
+
+@build.default
+def _build(
+    logs: Annotated[LogPaths, Parameter(show_default=False)] = [],  # noqa: B006
     /,
     *,
     out: Annotated[Path, Parameter(help="The bundle's folder. An earlier bundle there is replaced.")],
@@ -51,7 +65,12 @@ def build(
     ] = (),
     words: Annotated[int | None, Parameter(help="The most words in the lexicon.")] = None,
     order: Annotated[int, Parameter(help="The most words in a phrase of the language model.")] = 3,
+    app_id: Annotated[str | None, Parameter(help="With --brokers and no log: the workers' study.")] = None,
+    allow_incomplete: Annotated[
+        bool, Parameter(help="Replace a complete bundle by one from incomplete counts.")
+    ] = False,
     as_json: JsonFlag = False,
+    connection: Annotated[Connection | None, Parameter(name="*", group="Kafka options")] = None,
     rules: RuleGroup = DEFAULT_RULES,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
     cleaning: CleaningGroup = NO_CLEANING,
@@ -62,7 +81,7 @@ def build(
     """
     with progress_display() as progress:
         built = voxfit.build(
-            logs,
+            logs or None,
             out=out,
             train=train,
             model=model,
@@ -72,8 +91,10 @@ def build(
             text=text,
             words=words,
             order=order,
+            app_id=app_id,
+            allow_incomplete=allow_incomplete,
             progress=progress,
-            **keywords(rules, options, cleaning),
+            **keywords(rules, options, cleaning, *([connection] if connection else [])),
         )
     if as_json:
         print_json(built.document)
@@ -95,7 +116,7 @@ def show_bundle(document: Mapping[str, Any], out: Path) -> None:
         )
     if changes := document["changes"]:
         print(f"Since the bundle before: {changes['words_added']:,} words added, {changes['words_removed']:,} removed.")
-    print(*document["notes"], f"Report: {out / 'report.html'}", how_to_try(out), sep="\n")
+    print(*document["reasons"], *document["notes"], f"Report: {out / 'report.html'}", how_to_try(out), sep="\n")
 
 
 def how_to_try(bundle: Path) -> str:

@@ -1,7 +1,5 @@
 """From the counts of a log to a bundle on disk."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,6 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.language.phrases import PhraseCounts
 from voxfit_models.language.trie import MARKS
 from voxfit_models.progress import Progress
-from voxfit_models.vocabulary.days import Window, day_number
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.outputs import OutputFolder
 from voxfit_streams.replay.phrases import LogPhrases
@@ -20,26 +17,12 @@ from voxfit_tools.bundle.ingredients import Ingredients
 from voxfit_tools.bundle.language import Mixer, Recipe
 from voxfit_tools.bundle.lexicon import Admission, ChosenWords, choose_words
 from voxfit_tools.bundle.page import page
+from voxfit_tools.bundle.published import Published
 
 DECODER_SETTINGS: dict[str, object] = {}
 HOTWORD_PHRASES = 500
 SHARE_INSIDE_A_LONGER_PHRASE = 0.8
 """A phrase that nearly always stands in one longer phrase, as "call of" does, is no hint by itself."""
-
-
-@dataclass(frozen=True)
-class Published:
-    """A window's counts, all above the privacy floor."""
-
-    window: Window
-    phrases: PhraseCounts
-    notes: tuple[str, ...] = ()
-    log: LogPhrases | None = None
-    """With the log itself at hand, recent days can weigh more, and the weights can be tried on held-out days."""
-
-    @classmethod
-    def of(cls, log: LogPhrases) -> "Published":
-        return cls(log.window, log.phrases.up_to(day_number(log.window.end)), log.notes, log)
 
 
 def build_bundle(
@@ -48,12 +31,13 @@ def build_bundle(
     parts: Ingredients,
     rules: Rules,
     earlier: Earlier | None,
+    order: int,
     most_words: int | None,
     progress: Progress,
 ) -> dict[str, Any]:
     """Returns bundle.json."""
     progress("Pronouncing", 0, None)
-    order, log, phrases = published.phrases.trie.order, published.log, published.phrases
+    log, phrases = published.log, published.phrases
     chosen = choose_words(phrases, parts, Admission.of(rules, earlier), most_words)
     if not chosen.dictionary:
         raise VoxfitError("No word is left for the lexicon. Check `base`, `base_lm` and `block`.")
@@ -76,6 +60,8 @@ def build_bundle(
         **_held_out_figures(recipe, log),
         "settings": settings | _mixing_settings(recipe, parts),
         "changes": earlier.changes_to(chosen.dictionary, rules, parts.lists.blocked) if earlier else None,
+        "complete": not published.reasons,
+        "reasons": list(published.reasons),
         "notes": [*published.notes, *_notes(chosen, rules)],
     }
     return write_bundle(
@@ -102,7 +88,7 @@ def _held_out_figures(recipe: Recipe, log: LogPhrases | None) -> dict[str, Any]:
     return {**rates, "held_out": {"days": str(log.held_out.days), "words": recipe.trial.words, **of_base}}
 
 
-def _mixing_settings(recipe: Recipe, parts: Ingredients) -> Mapping[str, Any]:
+def _mixing_settings(recipe: Recipe, parts: Ingredients) -> dict[str, Any]:
     of_log, of_base, *of_texts = recipe.weights
     texts = [{"file": path.name, "weight": weight} for path, weight in zip(parts.sources.texts, of_texts, strict=True)]
     return {"half_weight_days": recipe.half_weight_days, "log_weight": of_log, "base_weight": of_base, "texts": texts}

@@ -18,6 +18,7 @@ class Earlier:
 
     words: Set[str]
     settings: dict[str, Any]
+    is_complete: bool
 
     @classmethod
     def read(cls, folder: Path) -> "Earlier | None":
@@ -25,7 +26,8 @@ class Earlier:
         if not bundle or not bundle.dictionary.is_file():
             return None
         words = {line.partition(" ")[0] for line in read_lines(bundle.dictionary)}
-        return cls({word for word in words if not VARIANT.search(word)}, bundle.document.get("settings", {}))
+        words = {word for word in words if not VARIANT.search(word)}
+        return cls(words, bundle.document.get("settings", {}), bundle.document.get("complete", True))
 
     @property
     def members(self) -> Set[str]:

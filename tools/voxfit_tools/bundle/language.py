@@ -22,7 +22,7 @@ HALF_WEIGHT_DAYS = (16, 4, 1, 0.25)
 """Tried in turn after equal weights, until one does no better."""
 LEAST_GAIN = 0.002
 """In log-likelihood for each word. A smaller one is chance."""
-USUAL_BASE_WEIGHT, USUAL_TEXT_WEIGHT = 0.05, 0.1
+USUAL_BASE_WEIGHT, USUAL_TEXT_WEIGHT = 0.02, 0.1
 """For a log of which no day can be held out."""
 
 

@@ -85,9 +85,9 @@ def choose_words(phrases: PhraseCounts, parts: Ingredients, admission: Admission
     kept = [word for word in wanted if word not in blocked][:most]
     dictionary = {word: said[word] for word in kept}
 
-    public = Counter[str]()
-    for weights in (general, supplied):
-        public.update(_shares({word: weights[word] ** FLATTENING for word in kept if word in weights}))
+    public = _shares(general, kept)
+    for word, share in _shares(supplied, kept).items():
+        public[word] = public.get(word, 0) + share
     log_counts = {word: counts[word] for word in _ranked(counts) if word in dictionary}
     guessed = [word for word in dict.fromkeys([*log_counts, *kept]) if word in guesses]
     respellings = {word: right for word, right in respellings.items() if all(part in dictionary for part in right)}
@@ -108,6 +108,7 @@ def _ranked(weights: Mapping[str, float]) -> list[str]:
     return sorted(weights, key=weights.__getitem__, reverse=True)
 
 
-def _shares(weights: dict[str, float]) -> dict[str, float]:
-    total = sum(weights.values())
-    return {word: weight / total for word, weight in weights.items()}
+def _shares(weights: Mapping[str, float], words: list[str]) -> dict[str, float]:
+    flattened = {word: weights[word] ** FLATTENING for word in words if word in weights}
+    total = sum(flattened.values())
+    return {word: weight / total for word, weight in flattened.items()}
