@@ -9,6 +9,7 @@ from pathlib import Path
 import soundfile
 import soxr
 
+import voxfit
 from benchmarks.measure import VOXFIT, WORK, Case, run
 from benchmarks.wer import transcripts
 from tests.tools.recognition.toy_corpus import RATE, make_corpus, make_model
@@ -18,9 +19,7 @@ from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import decode
 from voxfit_tools.recognition.experiment.run import run_experiment
 from voxfit_tools.recognition.experiment.trainer import Plan
-from voxfit_tools.recognition.scoring.transcripts import read_pair
 from voxfit_tools.recognition.sphinx_model import read_model
-from voxfit_tools.recognition.word_errors import word_errors
 
 FOLDER = WORK / "toy-speech"
 TRANSCRIPTS = {
@@ -45,7 +44,7 @@ def cases() -> Iterator[Case]:
         files = transcripts(*shape)
         size = sum(file.stat().st_size for file in files)
         yield Case("wer", "command", name, size, "bytes", partial(run, *VOXFIT, "wer", *files))
-        yield Case("wer", "Python", name, size, "bytes", lambda files=files: word_errors(*read_pair(*files)).wer)
+        yield Case("wer", "Python", name, size, "bytes", lambda files=files: voxfit.wer(*files).wer)
     _make_corpora()
     model = read_model(FOLDER / "model")
     for name in CORPORA:

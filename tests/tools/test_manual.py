@@ -8,7 +8,7 @@ from voxfit.cli.main import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-GROUPS = {"gmm": ["train", "compare", "export"], "speech": ["align", "decode", "experiment", "refine"]}
+GROUPS = {"gmm": ["train", "compare", "export"], "speech": ["align", "decode", "experiment", "refine", "train"]}
 
 
 def test_the_vocabulary_guide_and_reference_run(run_examples):

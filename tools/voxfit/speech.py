@@ -1,23 +1,26 @@
-"""Align, decode, compare and refine acoustic models with PocketSphinx.
+"""Train, align, decode, compare and refine acoustic models with PocketSphinx.
 
 `model` is a Sphinx model folder or a bundle, by default PocketSphinx's US English. `dict` and `lm` are a pronouncing
 dictionary and a language model or grammar, by default the bundle's, or else the corpus's own.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
 from voxfit.fitting import Criterion, names_of
 from voxfit.results import AlignedFrames, ComparedModels, Figures, ScoredWords, written_to
+from voxfit_models.errors import UsageError
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.outputs import OutputFile
 
-__all__ = ["Recipe", "align", "decode", "experiment", "refine"]
+__all__ = ["Recipe", "align", "decode", "experiment", "refine", "train"]
 
 Part = Literal["train", "test"]
 Settings = Literal["sphinxtrain", "pocketsphinx"]
@@ -174,6 +177,42 @@ def refine(
         )
     figures = asdict(refined)
     return Figures({"model": str(figures.pop("folder")), **figures})
+
+
+def train(
+    corpus: str | Path,
+    *,
+    out: str | Path,
+    max_bytes: int | str = "2MB",
+    model: OptionalPath = None,
+    dict: OptionalPath = None,
+    lm: OptionalPath = None,
+    sample_rate: int | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+    progress: Progress = silent,
+) -> Figures:
+    """Train a small recogniser on recordings and their transcripts, and write it as a bundle."""
+    from voxfit.speech_inputs import SpeechInputs
+    from voxfit_tools.bundle.training import train_bundle
+
+    if seed < 0 or jobs == 0 or jobs < -1:
+        raise UsageError("`seed` must be 0 or more, and `jobs` at least 1, or -1 for every core.")
+    limit, inputs = _byte_count(max_bytes), SpeechInputs.open(corpus, model, dict, lm)
+    whole = train_bundle(
+        inputs.corpus, inputs.base, model is not None, Path(out), limit, sample_rate, seed, jobs, progress
+    )
+    places = {"bundle": written_to(out), "model": written_to(Path(out) / "model")}
+    headline = {"bytes": whole["sizes_in_bytes"]["model"], "held_out_wer": whole["held_out"]["wer"]}
+    return Figures(places | headline | whole)
+
+
+def _byte_count(size: int | str) -> int:
+    units = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]i?|)b?", str(size).strip().lower())
+    if not found:
+        raise UsageError(f"`max_bytes` {size} is no size. Write it as in 2MB, 1.5MB, 800kB or 500000.")
+    return int(Decimal(found[1]) * units[found[2]])
 
 
 def _commonest_first(words: Counter[str]) -> dict[str, int]:

@@ -35,7 +35,7 @@ def test_every_row_from_a_transformed_base(voxfit, own, tmp_path):
     given = [own.corpus, "--model", tmp_path / "turned", "--out", out, "--max-components", 5]
     found = voxfit("speech", "experiment", *given, "--json").json
     rows = {row["name"]: row for row in found["results"]}
-    assert list(rows) == ["base", *CRITERIA, "refined"]
+    assert list(rows) == ["base", *CRITERIA, "refined", "trained"]
     assert found == json.loads((out / "results.json").read_text())
     assert rows[found["recommended"]]["held_out_wer"] == min(row["held_out_wer"] for row in rows.values())
     assert rows["none"]["normalised_test_likelihood"] == 1 and rows["refined"]["normalised_test_likelihood"] is None

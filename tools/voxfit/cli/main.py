@@ -29,7 +29,7 @@ COMMANDS = {
     "results": ("kafka:results", "Fetch the workers' rates and vocabularies."),
     "status": ("kafka:status", "Show the workers' lag, open days, and late and rejected events."),
     "gmm": ("gmm:app", "Choose each senone's mixture size from frame archives."),
-    "speech": ("speech:app", "Align, decode, compare and refine models with PocketSphinx."),
+    "speech": ("speech:app", "Train, align, decode, compare and refine models with PocketSphinx."),
     "wer": ("wer:wer", "Score hypotheses against references."),
 }
 

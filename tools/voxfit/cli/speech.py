@@ -11,8 +11,8 @@ from voxfit.cli.wer import print_totals
 
 app = App(
     name="speech",
-    help="Align, decode, compare and refine models with PocketSphinx.\n\n"
-    "Example: voxfit speech experiment an4 --model my-model --out results",
+    help="Train, align, decode, compare and refine models with PocketSphinx.\n\n"
+    "Example: voxfit speech train recordings --out bundle",
 )
 
 CorpusFolder = Annotated[
@@ -113,7 +113,7 @@ def experiment(
     criteria: Annotated[
         str, Parameter(help="The rows to make, such as aic,bic.")
     ] = "none,fixed,aic,aicc,bic,cv,mbic,dp",
-    no_refine: Annotated[bool, Parameter(help="Leave out the refined row.")] = False,
+    no_refine: Annotated[bool, Parameter(help="Leave out the refined and trained rows.")] = False,
     max_components: Annotated[int, Parameter(help="The most components that a criterion may give a senone.")] = 32,
     seed: Annotated[int, Parameter(help="Seeds the fits and the choice of held-out speakers.")] = 0,
     dictionary: DictOption = None,
@@ -156,3 +156,4 @@ def experiment(
 
 
 app.command("voxfit.cli.refine:refine", name="refine", sort_key=3)
+app.command("voxfit.cli.train:train", name="train", sort_key=-1)

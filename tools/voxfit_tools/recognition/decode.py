@@ -32,6 +32,8 @@ class Decoding:
     hypotheses: Transcripts
     cpu_seconds: float
     """Spent on the utterances, so without loading the models."""
+    memory_bytes: int = 0
+    """The most that one decoder held, with its dictionary and language model; 0 if that is unknown."""
 
 
 def references(utterances: Sequence[Utterance], model: SphinxModel) -> Transcripts:
@@ -79,8 +81,8 @@ def decode(
         results = list(
             workers.map(partial(Session.decode, streaming=streaming), utterances, chosen, "Decoding", progress)
         )
-    hypotheses = {utterance.id: words for utterance, (words, _) in zip(utterances, results, strict=True)}
-    return Decoding(hypotheses, sum(spent for _, spent in results))
+    hypotheses = {utterance.id: words for utterance, (words, _, _) in zip(utterances, results, strict=True)}
+    return Decoding(hypotheses, sum(spent for _, spent, _ in results), max((held for *_, held in results), default=0))
 
 
 @cache

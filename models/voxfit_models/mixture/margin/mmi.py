@@ -1,6 +1,6 @@
 """Boosted MMI: raise each transcript's posterior against every other sentence, the most wrong ones first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,15 +51,24 @@ class MarginTrainer:
         return cls(archive, phones, Trellis.of(competitors), tasks, recipe)
 
     def passes(
-        self, model: MixtureModel, movable: np.ndarray, seed: int = 0, jobs: int = -1
+        self,
+        model: MixtureModel,
+        movable: np.ndarray,
+        seed: int = 0,
+        jobs: int = -1,
+        voices: Callable[[int], np.ndarray] | None = None,
     ) -> Iterator[tuple[float, MixtureModel]]:
-        """For each pass, the objective per frame before it (up to a constant), and the model after it."""
+        """For each pass, the objective per frame before it (up to a constant), and the model after it.
+
+        `voices` gives, for the number of a pass, the archive's frames as other voices would have spoken them.
+        """
         frames = np.bincount(self.archive.senones, minlength=len(movable)) * movable
         offsets, random = utterance_offsets(self.archive), np.random.default_rng(seed)
         with Parallel(self._threads(jobs), backend="threading", return_as="generator") as run:
-            for _ in range(self.recipe.passes):
+            for number in range(self.recipe.passes):
+                heard = voices(number) if voices else self.archive.frames
                 scorer, shifts = Scorer(model), np.float32(self.recipe.jitter) * random.permutation(offsets)
-                results = run(delayed(self._gather)(task, scorer, shifts) for task in self.tasks)
+                results = run(delayed(self._gather)(task, heard, scorer, shifts) for task in self.tasks)
                 objective, right, wrong = next(results)
                 for more in results:
                     objective, right, wrong = objective + more[0], right + more[1], wrong + more[2]
@@ -71,10 +80,12 @@ class MarginTrainer:
         largest = 2 * 4 * LANES * len(self.phones) * int(self.tasks[0][0].lengths.max())
         return max(1, min(effective_n_jobs(jobs), BYTES_FOR_ALL_THREADS // largest))
 
-    def _gather(self, task: list[Abreast], scorer: Scorer, shifts: np.ndarray) -> tuple[float, Statistics, Statistics]:
+    def _gather(
+        self, task: list[Abreast], all_frames: np.ndarray, scorer: Scorer, shifts: np.ndarray
+    ) -> tuple[float, Statistics, Statistics]:
         objective, parts, seen = 0.0, [], 0
         for group in task:
-            frames = self.archive.frames[group.rows] + shifts[group.utterances]
+            frames = all_frames[group.rows] + shifts[group.utterances]
             heard = self._likelihoods(scorer, frames, self.phones[self.archive.senones[group.rows]])
             said = heard.copy()
             margins = forward_backward(group.said, said, group.lengths)
@@ -116,7 +127,7 @@ def utterance_offsets(archive: FrameArchive) -> np.ndarray:
     assert archive.utterance_lengths is not None
     means = np.zeros((archive.senones.max() + 1, archive.dimensions), np.float32)
     for senone, rows in rows_by_senone(archive.senones).items():
-        means[senone] = archive.frames[rows].mean(axis=0)
+        means[senone] = archive.frames[rows].mean(axis=0, dtype=np.float32)
     ends = np.cumsum(archive.utterance_lengths)[:-1]
     pairs = zip(np.split(archive.frames, ends), np.split(archive.senones, ends), strict=True)
     return np.array([(frames - means[senones]).mean(axis=0) for frames, senones in pairs])

@@ -11,9 +11,14 @@ _MARK = re.compile(r"<.*>|\[.*\]|\+.*\+")
 SENTENCE_PUNCTUATION = '.,;:!?"“”«»„…()'
 
 
+def is_mark(token: str) -> bool:
+    """Such as [cough], <unk> or ++um++."""
+    return _MARK.fullmatch(token) is not None
+
+
 def is_plain(token: str) -> bool:
-    """A word of letters, or a mark for noise such as [cough]."""
-    return token.isalpha() or bool(_PLAIN_WORD.fullmatch(token) or _MARK.fullmatch(token))
+    """A word of letters, or a mark for noise."""
+    return token.isalpha() or is_mark(token) or _PLAIN_WORD.fullmatch(token) is not None
 
 
 def dictionary_words(tokens: Iterable[str], known: Container[str], prose: bool) -> tuple[str, ...]:

@@ -36,7 +36,8 @@ def _find_unrecorded(folder: Path) -> list[Path]:
     except (OSError, ValueError, KeyError, TypeError):
         return []
     plan = Plan([name for name in names if name in CRITERIA], "refined" in names)
-    return [folder / name for name in _file_names(plan) if names and (folder / name).is_file()]
+    files = [folder / name for name in _file_names(plan) if "trained" not in name]  # That row is newer.
+    return [file for file in files if names and file.is_file()]
 
 
 def publish(experiment: Experiment, folders: Mapping[str, Path], output: OutputFolder) -> None:

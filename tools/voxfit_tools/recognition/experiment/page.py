@@ -21,6 +21,7 @@ MEANINGS = {
     "mbic": "BIC, with less penalty for senones that the decoder confuses",
     "dp": "a Dirichlet process",
     "refined": "a learned feature transform, then training for the margin between right and wrong sentences",
+    "trained": "the same with states of its own, learnt from the recordings in several made-up voices too",
 }
 
 
@@ -31,11 +32,12 @@ def difference(rate: Estimate) -> str:
 
 
 def summary_table(experiment: Experiment) -> tuple[list[str], list[list[str]]]:
-    header = ["model", "Gaussians", "held-out WER", "test WER", "points from base", "decoding CPU-s"]
+    header = ["model", "Gaussians", "kB", "held-out WER", "test WER", "points from base", "decoding CPU-s"]
     return header, [
         [
             row.name,
             number(row.gaussians),
+            number(round(row.bytes / 1000)),
             percent(row.held_out.wer),
             percent(row.test.rate.wer),
             "" if row.name == "base" else difference(row.test.rate),
@@ -82,14 +84,19 @@ def verdict(experiment: Experiment) -> list[str]:
 def experiment_report(experiment: Experiment) -> str:
     rows = experiment.rows
     confusions = experiment.recommended.test.errors.confusions(CONFUSIONS_SHOWN)
-    points = [Series(row.name, [row.gaussians], [row.test.rate.wer], [row.test.rate.interval], False) for row in rows]
+    points = [
+        Series(row.name, [row.bytes / 1000], [row.test.rate.wer], [row.test.rate.interval], False) for row in rows
+    ]
     return render(
         "recognition.html",
         experiment=experiment,
         verdict=verdict(experiment),
         meanings=MEANINGS,
         resamples=RESAMPLES,
-        test=[[*_rates(row, row.test.rate), number(row.test.cpu_seconds, 1)] for row in rows],
+        test=[
+            [*_rates(row, row.test.rate), number(round(row.bytes / 1000)), number(row.test.cpu_seconds, 1)]
+            for row in rows
+        ],
         held_out=[_rates(row, row.held_out) for row in rows],
         train=[_rates(row, row.train.rate) for row in rows],
         overview=[
@@ -103,7 +110,7 @@ def experiment_report(experiment: Experiment) -> str:
         ],
         size_chart=line_chart(
             points,
-            Axis("Gaussians", zero=True),
+            Axis("Size in kB", zero=True),
             Axis("Test WER", percent=True),
             rules=[(rows[0].test.rate.wer, "base")],
         ),

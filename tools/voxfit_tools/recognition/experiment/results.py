@@ -34,12 +34,14 @@ class Row:
     held_out: Estimate
     normalised_likelihood: float | None
     """The test frames' log-likelihood under `none` over that under this model, if it scores the same frames."""
+    bytes: int
 
     def summary(self) -> dict[str, object]:
         figures: dict[str, object] = {
             "name": self.name,
             "model": str(self.model),
             "gaussians": self.gaussians,
+            "bytes": self.bytes,
             "average_components": self.average_components,
             "train_accuracy": self.train.errors.accuracy,
             "test_accuracy": self.test.errors.accuracy,

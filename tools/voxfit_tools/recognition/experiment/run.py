@@ -23,6 +23,7 @@ from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
 from voxfit_tools.recognition.scoring.bootstrap import estimates
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import model_files, read_model
+from voxfit_tools.recognition.train.folder import folder_bytes
 from voxfit_tools.recognition.word_errors import word_errors
 
 EVERYTHING = Plan()
@@ -68,15 +69,17 @@ def run_experiment(
     rows = {}
     for name, folder in folders.items():
         model = read_model(folder)
+        counted = np.arange(len(model.weights)) if name == "trained" else senones  # It has senones of its own.
         rows[name] = Row(
             name,
             base.folder if name == "base" else out / "models" / name,
-            model.gaussians(senones),
-            float(model.components[senones].mean()),
+            model.gaussians(counted),
+            float(model.components[counted].mean()),
             on_train[name],
             on_test[name],
             held_out.rates[name],
             likelihoods.get(name),
+            folder_bytes(folder),
         )
     best = rows[held_out.best({name: row.gaussians for name, row in rows.items()}, plan.budget)]
     misclassified = trainer.misclassified if "mbic" in plan.criteria else None
@@ -116,6 +119,6 @@ def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test:
         return float(frame_log_likelihoods(read_model(folder).mixtures(), test.frames, test.senones).sum())
 
     unselected = log_likelihood(trainer.model("none"))
-    # A refined model scores other features, and a tied one mixes each stream apart.
-    apart = {"refined"} if trainer.steps.base.continuous else {"refined", "base"}
+    # A refined or trained model scores other features, and a tied one mixes each stream apart.
+    apart = {"refined", "trained"} if trainer.steps.base.continuous else {"refined", "trained", "base"}
     return {name: unselected / log_likelihood(folder) for name, folder in folders.items() if name not in apart}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from voxfit_models.errors import UsageError
 from voxfit_models.mixture.archive import FrameArchive
@@ -17,12 +18,15 @@ from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.rare import is_rare
 from voxfit_models.mixture.training import Paths, fit_paths
 from voxfit_tools.recognition.backoff import backoff_gaussians
+from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.decode import Settings, references
 from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.steps import Steps, frames_of, identities, utterance_ids
 from voxfit_tools.recognition.refine import refine_aligned
+from voxfit_tools.recognition.refine.search_space import language_of, read_unigrams
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
+from voxfit_tools.recognition.train.course import DEFAULT_BYTES, RECIPE, Course, Limit
 
 FIXED_COMPONENTS = 4
 
@@ -33,6 +37,7 @@ class Plan:
 
     criteria: Collection[str] = CRITERIA
     refine: bool = True
+    """Whether to make the two rows that are trained for the margin."""
     budget: int | None = None
     """The most Gaussians of any new model, on the senones that have frames."""
     fit: FitOptions = FitOptions()  # noqa: RUF009
@@ -46,7 +51,7 @@ class Plan:
 
     @property
     def names(self) -> list[str]:
-        return [name for name in CRITERIA if name in self.criteria] + (["refined"] if self.refine else [])
+        return [name for name in CRITERIA if name in self.criteria] + (["refined", "trained"] if self.refine else [])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +79,8 @@ class Trainer:
         """The model folder of a row."""
         if name == "refined":
             return self._refined()
+        if name == "trained":
+            return self._trained()
         return self._selected(cast(Criterion, name), self.plan.budget)
 
     def like_base(self) -> Path:
@@ -134,6 +141,28 @@ class Trainer:
                 self.raw, steps.corpus, steps.base, folder, budget=budget, seed=seed, jobs=steps.jobs, progress=progress
             ),
         )
+
+    def _trained(self) -> Path:
+        """As `speech train` makes it, but with the plan's size and decoder settings."""
+        steps, seed, aligned = self.steps, self.plan.fit.seed, set(utterance_ids(self.raw))
+        limit, progress = (
+            Limit(DEFAULT_BYTES, self.plan.budget or Limit.gaussians),
+            steps.named(f"Training on {self.speakers}"),
+        )
+
+        def write(folder: Path) -> None:
+            said = references(self.utterances, steps.base)
+            usable = [replace(each, words=said[each.id]) for each in self.utterances if each.id in aligned]
+            unigrams = read_unigrams(steps.corpus.language_model(), steps.dictionary)
+            language = language_of(None, steps.dictionary, unigrams, [each.words for each in usable])
+            kept, held = hold_out_speakers(usable, seed)
+            with threadpool_limits(1):
+                course = Course.prepare(
+                    kept, held, language, steps.base, steps.base.sample_rate, seed, steps.jobs, progress
+                )
+                course.writer.write(course.retrained(course.sized(limit), limit, progress), folder)
+
+        return steps.stored("trained", (RECIPE, limit, seed, steps.search, identities(self.utterances)), write)
 
     @cached_property
     def _paths(self) -> Paths:

@@ -39,13 +39,13 @@ def read_unigrams(language_model: Path, dictionary: Dictionary) -> dict[str, flo
 
 
 def language_of(
-    model: SphinxModel, dictionary: Dictionary, unigrams: dict[str, float], transcripts: Iterable[Sequence[str]]
+    model: SphinxModel | None, dictionary: Dictionary, unigrams: dict[str, float], transcripts: Iterable[Sequence[str]]
 ) -> Language:
     """Words are ranked by how often the corpus has them. One that the language model lacks is as its rarest."""
     counts = Counter(word for words in transcripts for word in words)
     unigrams = dict.fromkeys(counts, min(unigrams.values())) | unigrams
     ranked = dict(sorted(unigrams.items(), key=lambda item: (-counts[item[0]], -item[1])))
-    noises = {phones[0]: NOISE_PENALTY for sounds in model.fillers.values() for phones in sounds}
+    noises = {phones[0]: NOISE_PENALTY for sounds in model.fillers.values() for phones in sounds} if model else {}
     fillers = noises | {SILENCE: SILENCE_PENALTY}
     return Language(dictionary, ranked, fillers, SILENCE, SPHINXTRAIN_SETTINGS["lw"], SPHINXTRAIN_SETTINGS["wip"])
 

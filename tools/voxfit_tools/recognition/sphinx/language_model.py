@@ -10,9 +10,10 @@ from xopen import xopen
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.spelling import canonical
-from voxfit_streams.words.language_models import read_words
+from voxfit_streams.words.language_models import BINARY_MARKS, read_words
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.sphinx.grammar import Grammar, is_grammar, parse_grammar, write_one_public_rule
+from voxfit_tools.recognition.sphinx.unigrams import write_as_arpa
 from voxfit_tools.recognition.sphinx.workers import start_workers
 from voxfit_tools.recognition.text import some
 
@@ -34,7 +35,10 @@ def sayable_words(path: Path, dictionary: Dictionary) -> Dictionary:
         raise VoxfitError(
             f"The dictionary lacks words of {path}: {some(missing)}. Add them; voxfit pronounce can help."
         )
-    sayable = {word: dictionary[canonical(word)] for word in words if canonical(word) in dictionary}
+    # The dictionary's order is kept, because it settles a tie between words that sound the same.
+    places = {word: place for place, word in enumerate(dictionary)}
+    listed = sorted((word for word in words if canonical(word) in places), key=lambda word: places[canonical(word)])
+    sayable = {word: dictionary[canonical(word)] for word in listed}
     if not sayable:
         raise VoxfitError(f"{path} has no word of the dictionary. Give an `lm` and a `dict` that match.")
     return sayable
@@ -45,6 +49,18 @@ def search_settings(path: Path, scratch: Path) -> dict[str, str | None]:
     if is_grammar(path):
         return {"lm": None, "jsgf": str(write_one_public_rule(path, scratch))}
     return {"lm": str(plain_copy(path, scratch))}
+
+
+def as_arpa(path: Path, scratch: Path) -> Path:
+    """The file itself if it is ARPA text, or else a conversion of the binary model."""
+    copy = plain_copy(path, scratch)
+    with copy.open("rb") as file:
+        head = file.read(32)
+    if not any(mark in head for mark in BINARY_MARKS):
+        return path
+    with start_workers([], 1, str(path)) as workers:
+        workers.call(write_as_arpa, copy, scratch / "converted.arpa")
+    return scratch / "converted.arpa"
 
 
 def plain_copy(path: Path, scratch: Path) -> Path:

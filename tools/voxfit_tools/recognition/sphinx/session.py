@@ -1,5 +1,6 @@
 """One PocketSphinx decoder, as a worker process uses it. It imports little, so that workers start quickly."""
 
+import mmap
 import tempfile
 import time
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ class Session:
 
     def __init__(self, scratch: Path, settings: dict[str, Any]) -> None:
         self._cepstra_folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._bytes_before = _resident_bytes()
         self._decoder = Decoder(**settings, mfclogdir=str(self._cepstra_folder), loglevel="ERROR")
         self._config = self._decoder.config
         if self._config["cmn"] in ("live", "prior"):
@@ -47,11 +49,11 @@ class Session:
             self._config["cmn"] = "batch"
             self._decoder.reinit_feat()
 
-    def decode(self, utterance: Utterance, streaming: bool = False) -> tuple[tuple[str, ...], float]:
-        """The words heard, and the CPU seconds that it took."""
+    def decode(self, utterance: Utterance, streaming: bool = False) -> tuple[tuple[str, ...], float, int]:
+        """The words heard, the CPU seconds that it took, and the bytes of memory that the decoder holds."""
         start = time.process_time()
         heard = () if self._hear(utterance, streaming) is None else self._words()
-        return heard, time.process_time() - start
+        return heard, time.process_time() - start, _resident_bytes() - self._bytes_before
 
     def align(self, utterance: Utterance, transform: np.ndarray | None) -> AlignedUtterance | str:
         """One pass finds the words' times and pronunciations, a second the states. Returns the reason on failure."""
@@ -110,3 +112,9 @@ class Session:
             raise VoxfitError(f"Cannot write to {self._cepstra_folder.parent}. Free some space, or set TMPDIR.")
         cepstra = values.reshape(-1, width)
         return cepstra if (cepstra[:, 0] >= 0).any() else None
+
+
+def _resident_bytes() -> int:
+    """0 where the system is not Linux."""
+    status = Path("/proc/self/statm")
+    return int(status.read_text().split()[1]) * mmap.PAGESIZE if status.exists() else 0

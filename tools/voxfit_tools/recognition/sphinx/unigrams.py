@@ -1,4 +1,4 @@
-"""A language model's unigram probabilities. A worker runs this, so it imports little."""
+"""What only PocketSphinx can read from a language model. A worker runs this, so it imports little."""
 
 from pathlib import Path
 
@@ -13,3 +13,7 @@ def log_unigrams(language_model: Path, words: list[str]) -> list[float] | None:
     except ValueError:
         return None
     return [logarithms.log_to_ln(model.prob([word])) for word in words]
+
+
+def write_as_arpa(language_model: Path, out: Path) -> None:
+    NGramModel(Config(), LogMath(), str(language_model)).write(str(out), NGramModel.str_to_type("arpa"))

@@ -1,0 +1,104 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from pocketsphinx import Decoder
+
+import voxfit as api
+from tests.tools.recognition.toy_corpus import WORDS
+from voxfit_models.mixture.states.cepstra import FrontEnd
+from voxfit_tools.recognition.corpora.audio import read_samples
+from voxfit_tools.recognition.corpus import Corpus
+from voxfit_tools.recognition.train import trials
+
+FOREIGN = str.maketrans({"A": "å", "Y": "ÿ"})
+
+
+@pytest.fixture
+def one_size(monkeypatch):
+    monkeypatch.setattr(trials, "SIZES", (1,))
+
+
+def stock_errors(bundle, utterances, streaming=False):
+    """The word error rate of PocketSphinx, given only the bundle's three parts."""
+    decoder = Decoder(hmm=f"{bundle}/model", dict=f"{bundle}/lexicon.dict", lm=f"{bundle}/lm.arpa", loglevel="FATAL")
+    heard = {}
+    for utterance in utterances:
+        decoder.start_utt()
+        decoder.process_raw(read_samples(utterance, decoder.config["samprate"]).tobytes(), full_utt=not streaming)
+        decoder.end_utt()
+        heard[utterance.id] = decoder.hyp().hypstr
+    return api.wer({each.id: " ".join(each.words) for each in utterances}, heard).wer
+
+
+def test_a_bundle_within_its_bytes_works_in_stock_pocketsphinx(voxfit, toy, tmp_path):
+    found = voxfit(
+        "speech", "train", toy.corpus, "--model", toy.model, "--max-bytes", "30kB", "--out", tmp_path, "--json"
+    ).json
+    assert 24_000 < found["bytes"] == sum(file.stat().st_size for file in Path(found["model"]).iterdir()) <= 30_000
+    assert found["senones"] < found["gaussians"] and found["held_out_wer"] < 0.2
+    assert len(found["held_out"]["sizes"]) > 1 and len(found["held_out"]["by_speaker"]) == 3
+    assert json.loads((tmp_path / "bundle.json").read_text()).items() <= found.items()
+    assert "So few speakers" in (tmp_path / "report.html").read_text()
+    test = Corpus(toy.corpus).utterances("test")
+    assert stock_errors(tmp_path, test) == api.speech.decode(toy.corpus, model=tmp_path).wer < 0.2
+    assert stock_errors(tmp_path, test, streaming=True) < 0.2
+
+
+def test_recordings_alone_at_8_khz_with_a_word_that_no_dictionary_has(toy, tmp_path, one_size):
+    corpus, rows = tmp_path / "recordings", ["file_name,transcription,speaker"]
+    corpus.mkdir()
+    for each in Corpus(toy.corpus).utterances("train"):
+        soundfile.write(corpus / f"{each.id}.flac", read_samples(each, 8000), 8000)
+        rows.append(f'{each.id}.flac,"{", ".join(each.words).replace("moss", "maws").title()}.",{each.speaker}')
+    (corpus / "metadata.csv").write_text("\n".join(rows))
+    (corpus / "words.dict").write_text("".join(f"{w} {phones}\n" for w, phones in WORDS.items() if w != "MOSS"))
+    found = api.speech.train(corpus, model=toy.model, out=tmp_path / "out", max_bytes=40_000)
+    assert found["settings"]["sample_rate"] == 8000 and list(found["guessed_words"]) == ["maws"]
+    assert found["training"] == {"utterances": 56, "includes_held_out": False}
+    assert stock_errors(tmp_path / "out", Corpus(corpus).utterances("test")) == found["held_out_wer"] < 0.3
+
+
+def test_another_languages_phones_start_flat_and_a_seed_decides_the_model(own, tmp_path, one_size):
+    (own.corpus / "etc/toy.dic").write_text(
+        "".join(f"{w} {phones.translate(FOREIGN)}\n" for w, phones in WORDS.items())
+    )
+    (own.corpus / "etc/toy.lm").unlink()
+    (own.corpus / "g.gram").write_text(f"#JSGF V1.0; grammar g; public <s> = ({' | '.join(WORDS)})+;")
+    for jobs in (1, 2):
+        api.speech.train(own.corpus, out=tmp_path / str(jobs), max_bytes="30 kB", jobs=jobs)
+    assert (tmp_path / "1/model/means").read_bytes() == (tmp_path / "2/model/means").read_bytes()
+    assert stock_errors(tmp_path / "1", Corpus(own.corpus).utterances("test")) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--max-bytes 9kB", "at least"), ("--max-bytes 1,5MB", "is no size"), ("--sample-rate 100", "from 8000")],
+)
+def test_what_cannot_work_is_refused_before_the_audio_is_read(voxfit, toy, tmp_path, monkeypatch, options, message):
+    monkeypatch.setattr(FrontEnd, "spectra", lambda *_: pytest.fail("it started"))
+    outcome = voxfit("speech", "train", toy.corpus, "--out", tmp_path / "out", *options.split())
+    assert outcome.status == 2 and message in outcome.err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 22050, 48000])
+def test_our_cepstra_are_the_decoders(toy, tmp_path, rate):
+    front_end, samples = FrontEnd(rate), read_samples(Corpus(toy.corpus).utterances("test")[0], rate)
+    model = shutil.copytree(toy.model, tmp_path / "model")
+    (model / "feat.params").write_text("".join(f"-{name} {value}\n" for name, value in front_end.settings().items()))
+    decoder = Decoder(
+        hmm=str(model), dict=str(toy.corpus / "etc/toy.dic"), lm=str(toy.corpus / "etc/toy.lm"), mfclogdir=str(tmp_path)
+    )
+    decoder.start_utt()
+    decoder.process_raw(samples.tobytes(), full_utt=True)
+    decoder.end_utt()
+    theirs = np.fromfile(next(tmp_path.glob("*.mfc")), ">f4")[1:].reshape(-1, 13)
+    np.testing.assert_allclose(front_end.cepstra(front_end.spectra(samples)), theirs, atol=0.01)
+
+
+def test_the_documented_python_runs(run_examples, toy, one_size):
+    Path("recordings").symlink_to(toy.corpus)
+    assert run_examples("reference/train.md", ["python"])["trained"]["held_out_wer"] < 0.3

@@ -1,0 +1,1 @@
+"""From recordings and transcripts, a small acoustic model with its own states."""
