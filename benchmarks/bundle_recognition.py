@@ -5,6 +5,7 @@
 PIPER_PYTHON and WHISPER_PYTHON name Pythons that can run the two scripts in peers/.
 """
 
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,20 +20,27 @@ from voxfit_streams.logs.demo.log import shop_days
 from voxfit_streams.words.word_lists import read_word_list
 
 
-def tasks(bing_log: Path, count: int) -> Iterator[tuple[str, pl.DataFrame, list[str]]]:
-    """Each log's name, all its days but the last, and queries of the last."""
-    bing = scan(bing_log).filter(pl.col("Country") == "United States").select("Date", "Query").collect()
-    is_last, sayable = pl.col("Date") == pl.col("Date").max(), {*read_word_list("en-us"), "coronavirus"}
-    yield "Bing", bing.filter(~is_last), sample(bing.filter(is_last)["Query"], count, sayable.__contains__)
+def demo_log() -> tuple[pl.DataFrame, pl.Series]:
     *earlier, last = shop_days()
-    yield "demo", pl.concat(earlier), sample(last["query"], count, lambda word: True)
+    return pl.concat(earlier), last["query"]
+
+
+def split_logs(bing_log: Path) -> Iterator[tuple[str, pl.DataFrame, pl.Series]]:
+    """Each log's name, all its days but the last, and the queries of the last."""
+    bing = scan(bing_log).filter(pl.col("Country") == "United States").select(timestamp="Date", query="Query").collect()
+    is_last = pl.col("timestamp") == pl.col("timestamp").max()
+    yield "Bing", bing.filter(~is_last), bing.filter(is_last)["query"]
+    yield "demo", *demo_log()
 
 
 if __name__ == "__main__":
-    for name, log, queries in tasks(Path(sys.argv[1]), int((*sys.argv, 200)[2])):
-        files = speak(queries)
-        heard = heard_by_peers(files)
-        voxfit.build(log, out=WORK / f"bundle-{name}", no_cookies="cookie" not in log)
-        heard["the bundle"] = hear(files, WORK / f"bundle-{name}")
-        for recogniser, texts in heard.items():
+    spelt_right = {*read_word_list("en-us"), "coronavirus"}
+    for name, log, later in split_logs(Path(sys.argv[1])):
+        # The demo has few misspellings, and many names that no dictionary has.
+        is_sayable = spelt_right.__contains__ if name == "Bing" else lambda word: True
+        queries = sample(later, int((*sys.argv, 200)[2]), is_sayable)
+        files, bundle = speak(queries), WORK / f"bundle-{name}"
+        shutil.rmtree(bundle, ignore_errors=True)
+        voxfit.build(log, out=bundle, no_cookies="cookie" not in log)
+        for recogniser, texts in (heard_by_peers(files) | {"the bundle": hear(files, bundle)}).items():
             print(f"{name}, {recogniser}: {sum(map(is_wrong, queries, texts)) / len(queries):.1%} wrong", flush=True)

@@ -4,8 +4,9 @@ import sys
 
 import soundfile
 import torch
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
+from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
+logging.set_verbosity_error()
 processor = WhisperProcessor.from_pretrained("openai/whisper-base")
 model = WhisperForConditionalGeneration.from_pretrained("openai/whisper-base").eval()
 for path in sys.stdin.read().splitlines():

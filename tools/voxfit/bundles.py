@@ -86,8 +86,11 @@ def build(
     return Figures({"bundle": written_to(out), **document})
 
 
-def pronounce(words: str | Path | Iterable[str], *, base: str | Path | None = None, variants: int = 1) -> Figures:
+def pronounce(
+    words: str | Path | Iterable[str], *, base: str | Path | None = None, variants: int = 1, language: str = "en"
+) -> Figures:
     """Pronounce a file or a list of words: as the dictionary `base` has them, or else as it suggests."""
+    from voxfit_models.vocabulary.rules import Rules
     from voxfit_models.vocabulary.spelling import canonical
     from voxfit_streams.words.word_lists import read_word_list
     from voxfit_tools.bundle.folder import read_bundle, stock_recogniser
@@ -99,7 +102,7 @@ def pronounce(words: str | Path | Iterable[str], *, base: str | Path | None = No
     wanted = read_word_list(Path(words)) if isinstance(words, str | Path) else canonical(" ".join(words)).split()
     bundle = read_bundle(base) if base else stock_recogniser()
     dictionary = read_any_dictionary(bundle.dictionary if bundle else Path(base or ""))
-    said = pronounce_words(wanted, dictionary, variants, least_share=0)
+    said = pronounce_words(wanted, dictionary, variants, language=Rules(language=language).language, least_share=0)
     if left_out := [word for word in wanted if word not in said]:
         if not said:
             raise VoxfitError(f"Cannot pronounce {some(left_out)}. Give a `base` dictionary that has these letters.")

@@ -68,7 +68,7 @@ def test_a_bundle_is_whole_and_its_model_is_sound(build, tmp_path):
     assert (out / "hotwords.txt").read_text().splitlines()[:3] == ["arkham", "batman arkham city", "xbox games"]
     assert json.loads((out / "bundle.json").read_text()) | {"bundle": str(out)} == built
     decoder = Decoder(hmm=str(out / "model"), dict=str(out / "lexicon.dict"), lm=str(out / "lm.arpa"))
-    assert decoder.lookup_word("arkham")
+    assert decoder.lookup_word("arkham") and decoder.config["beam"] == built["decoder_settings"]["beam"] < 1e-48
 
 
 @pytest.mark.skipif(not shutil.which("arpa2fst"), reason="Kaldi is absent")

@@ -131,13 +131,14 @@ def pronounce(
     *,
     base: BaseDictionary = None,
     variants: Annotated[int, Parameter(help="The most guesses for a word.")] = 1,
+    language: Annotated[str, Parameter(help="The language in which digits are said.")] = "en",
     as_json: JsonFlag = False,
 ) -> None:
     """Print dictionary lines for any words. What the base dictionary lacks is guessed from what it has.
 
     Example: voxfit pronounce skyrim wwe ps3 --variants 2
     """
-    said = voxfit.pronounce(_file_or_words(words), base=base, variants=variants)
+    said = voxfit.pronounce(_file_or_words(words), base=base, variants=variants, language=language)
     if as_json:
         print_json(said.document)
         return

@@ -19,7 +19,15 @@ from voxfit_tools.bundle.lexicon import Admission, ChosenWords, choose_words
 from voxfit_tools.bundle.page import page
 from voxfit_tools.bundle.published import Published
 
-DECODER_SETTINGS: dict[str, object] = {}
+DECODER_SETTINGS = {
+    **{"lw": 10, "fwdflatlw": 11.5, "bestpathlw": 12},
+    **{"beam": 1e-60, "pbeam": 1e-60, "lpbeam": 1e-55, "lponlybeam": 1e-45, "wbeam": 1e-45},
+    **{"fwdflatbeam": 1e-90, "fwdflatwbeam": 1e-50},
+}
+"""A model of queries deserves more weight than PocketSphinx gives a general one, and the beams must widen with it.
+
+They were chosen on spoken queries of held-out days. A model's own settings win.
+"""
 HOTWORD_PHRASES = 500
 SHARE_INSIDE_A_LONGER_PHRASE = 0.8
 """A phrase that nearly always stands in one longer phrase, as "call of" does, is no hint by itself."""
@@ -38,7 +46,8 @@ def build_bundle(
     """Returns bundle.json."""
     progress("Pronouncing", 0, None)
     log, phrases = published.log, published.phrases
-    chosen = choose_words(phrases, parts, Admission.of(rules, earlier), most_words)
+    admission = Admission.of(rules, earlier)
+    chosen = choose_words(phrases, parts, admission, most_words)
     if not chosen.dictionary:
         raise VoxfitError("No word is left for the lexicon. Check `base`, `base_lm` and `block`.")
     progress("Estimating", 0, None)
@@ -56,6 +65,7 @@ def build_bundle(
         "ngrams": sum(map(len, model.trie.keys)),
         "ngrams_by_order": [len(keys) for keys in model.trie.keys],
         "ngrams_from_log": [len(chosen.log_counts), *map(len, counts.trie.keys[1:])],
+        "fewest_uses": admission.to_stay,
         "misspellings_merged": len(chosen.respellings),
         **_held_out_figures(recipe, log),
         "settings": settings | _mixing_settings(recipe, parts),

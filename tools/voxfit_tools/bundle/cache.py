@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Part of each file's name. Raise it when what is cached changes."""
 FILES_KEPT = 4
 """Of each kind, the last that were used."""

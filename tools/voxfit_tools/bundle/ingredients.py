@@ -25,6 +25,7 @@ from voxfit_tools.recognition.text import read_lines
 
 MOST_PUBLIC_PHRASES = 200_000
 """Kept of the base model and of each text. More make the bundle slower to load, and no more accurate."""
+NOISE_MARKS = ("<", "[", "++", "!")
 LEAST_BYTES_CACHED = 1 << 20
 
 
@@ -73,6 +74,7 @@ class Ingredients:
     """The user's entries, which win over the base's."""
     base_model: LanguageModel
     texts: list[PhraseCounts]
+    language: str
     lists: WordLists
     """The user's, with the dictionaries' words such as wi-fi, which stay whole."""
 
@@ -81,10 +83,11 @@ class Ingredients:
         model = read_model(sources.model)
         base = read_dictionary(sources.base, model.definition.phones)
         own = read_dictionary(sources.pronunciations, model.definition.phones) if sources.pronunciations else {}
+        own = {word: variants for word, variants in own.items() if not word.startswith(NOISE_MARKS)}
         whole = (word for word in base if not word.isalpha() and is_plain_entry(word))
         lists = replace(lists, checked=frozenset([*whole, *own]))
         texts = [_read_text(path, rules, lists, order) for path in sources.texts]
-        return cls(sources, model, base, own, _read_base_model(sources.base_lm), texts, lists)
+        return cls(sources, model, base, own, _read_base_model(sources.base_lm), texts, rules.language, lists)
 
 
 def is_plain_entry(word: str) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from voxfit_models.language.misspellings import Respellings, find_misspellings, respelt
@@ -69,8 +70,8 @@ def choose_words(phrases: PhraseCounts, parts: Ingredients, admission: Admission
     for text in parts.texts:
         in_texts.update(text.word_counts())
     unknown = [word for word in dict.fromkeys([*_ranked(typed), *_ranked(in_texts)]) if word not in known]
-    guesses = pronounce_words(unknown[:THOROUGH_WORDS], parts.base, own=parts.own)
-    guesses |= pronounce_words(unknown[THOROUGH_WORDS:], parts.base, 1, own=parts.own, quickly=True)
+    pronounce = partial(pronounce_words, dictionary=parts.base, own=parts.own, language=parts.language)
+    guesses = pronounce(unknown[:THOROUGH_WORDS]) | pronounce(unknown[THOROUGH_WORDS:], variants=1, quickly=True)
     said = known | guesses
 
     sayable = phrases.only(word for word in typed if word in said and word not in blocked)

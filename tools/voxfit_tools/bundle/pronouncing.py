@@ -31,6 +31,7 @@ def pronounce_words(
     variants: int = 3,
     *,
     own: Dictionary | None = None,
+    language: str = "en",
     least_share: float = LEAST_SHARE,
     quickly: bool = False,
 ) -> Dictionary:
@@ -40,7 +41,7 @@ def pronounce_words(
     so that changing one does not outdate the cache.
     """
     known = dictionary | own if own else dictionary
-    parts = {word: [word] if word in known or word.isalpha() else speak(word) for word in words}
+    parts = {word: [word] if word in known or word.isalpha() else speak(word, language) for word in words}
     unknown = list(dict.fromkeys(part for part in chain(*parts.values()) if part not in known))
     guessed: Dictionary = {}
     if unknown:

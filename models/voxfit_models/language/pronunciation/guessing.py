@@ -8,13 +8,13 @@ from voxfit_models.language.pronunciation.search import Beam
 Entries = Mapping[str, Sequence[Phones]]
 
 LONGEST_INITIALS = 5
-ALWAYS_SPELT_UP_TO = 4
-"""So short a word may be initials, however well it reads: ea, ufc, ncaa."""
+SAID_BOTH_WAYS_UP_TO = 4
+"""Spelling does not tell whether so short a word is read or spelt out: ea, asap, sql."""
 SHARE_OF_INITIALS = 1e-3
 """Of all words, about this share are initials of any one length."""
 LETTER_CHANCE = 1 / 26
 SHORTEST_PART = 3
-COMPOUND_RANK, INITIALS_RANK = 0.5, 0.75
+COMPOUND_RANK, OTHER_WAY_RANK = 0.5, 0.75
 """The least that each is worth beside the best reading, so that it is among the first variants."""
 
 
@@ -33,8 +33,11 @@ def guess(
         if compound := _as_compound(word, dictionary):
             readings[compound] = max(readings.get(compound, 0), COMPOUND_RANK * best)
         if len(word) <= LONGEST_INITIALS and (spelt := letter_by_letter(word, dictionary)):
-            chance = readings.get(spelt, 0) + SHARE_OF_INITIALS * LETTER_CHANCE ** len(word)
-            readings[spelt] = max(chance, INITIALS_RANK * best * (len(word) <= ALWAYS_SPELT_UP_TO))
+            readings = readings if model.can_be_read(word) else {}
+            as_word = next((phones for phones in readings if phones != spelt), spelt)
+            readings[spelt] = readings.get(spelt, 0) + SHARE_OF_INITIALS * LETTER_CHANCE ** len(word)
+            for phones in (spelt, as_word) if len(word) <= SAID_BOTH_WAYS_UP_TO else ():
+                readings[phones] = max(readings[phones], OTHER_WAY_RANK * max(readings.values()))
         ranked = sorted(readings, key=readings.__getitem__, reverse=True)[:most]
         guesses.append([phones for phones in ranked if readings[phones] >= least_share * readings[ranked[0]]])
     return guesses

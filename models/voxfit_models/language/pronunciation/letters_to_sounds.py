@@ -32,6 +32,7 @@ class LettersToSounds(NamedTuple):
     """A pair is a letter with the phones that it says in some word. Pairs are numbered in the order of letters."""
 
     alphabet: np.ndarray
+    vowel_letters: np.ndarray
     phones: np.ndarray
     first_pairs: np.ndarray
     """For each letter, and one more."""
@@ -57,15 +58,22 @@ class LettersToSounds(NamedTuple):
         mirrored = np.select([text == START, text == END], [END, START], text)[::-1]
         names = [*MARKS, *map(str, pairs)]
         sounds = runs[np.concatenate([np.zeros(len(MARKS), int), pairs % len(runs)])]
+        has_vowel = np.append(find_vowels(spoken), False)[sounds].any(axis=1)
+        votes = np.where(has_vowel, 1, -1) * (sounds[:, 0] >= 0)  # on whether a letter is a vowel
         return cls(
             np.array(alphabet),
+            np.array(alphabet)[np.bincount(letters.values, votes[text[text >= len(MARKS)]]) > 0],
             np.array(phones),
             len(MARKS) + (pairs // len(runs)).searchsorted(np.arange(len(alphabet) + 1)),
             sounds,
-            np.append(find_vowels(spoken), False)[sounds].any(axis=1),
+            has_vowel,
             automaton(estimate(PhraseCounts.of_text(names, text, ORDER))),
             automaton(estimate(PhraseCounts.of_text(names, mirrored, ORDER))),
         )
+
+    def can_be_read(self, word: str) -> bool:
+        """Whether it has a vowel letter."""
+        return not set(self.vowel_letters.tolist()).isdisjoint(_letters(word))
 
     def guess(self, words: Sequence[str], most: int, beam: Beam = THOROUGH) -> list[dict[Phones, float]]:
         """For each word, its likeliest pronunciations, each with the probability that a word is so spelt and said.
