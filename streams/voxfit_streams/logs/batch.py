@@ -6,9 +6,11 @@ import numpy as np
 
 from voxfit_models.vocabulary.events import Events, Texts
 from voxfit_streams.logs.compact_times import refuse_compact_dates
+from voxfit_streams.logs.fields.names import named
 from voxfit_streams.logs.local_times import localise
 from voxfit_streams.logs.nulls import NO_COOKIE, NO_VALUE, without
 from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.records import (
     BAD_COUNT,
     BAD_TIME,
@@ -64,6 +66,16 @@ class Interpreter:
     @property
     def filtered_fields(self) -> list[str]:
         return self._where.names if self._where else []
+
+    def filtered_keys(self, partition: Partition) -> dict[str, str]:
+        """The values of the fields in --where that are keys of the partition."""
+        keys = {name: named(name, list(partition.values)) for name in self.filtered_fields}
+        return {name: (partition.values[found[0]] or "").strip() for name, found in keys.items() if found}
+
+    def rules_out(self, partition: Partition) -> bool:
+        """Whether --where fails for every row of the partition."""
+        known = {name: without(NO_VALUE, Texts.of([value])) for name, value in self.filtered_keys(partition).items()}
+        return bool(self._where and known and self._where.rules_out(known))
 
     def batch(self, records: Records, time_format: str | None) -> Batch:
         """Sets the status of the records that are no events."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
@@ -20,8 +21,11 @@ class Copies:
         self._starts: dict[object, Source] = {}
         self._known: set[str] = set()
 
-    def is_copy(self, source: Source, start: Batch) -> bool:
-        """Whether an earlier log has the same bytes. One that only starts with the same events is an error."""
+    def is_copy(self, source: Source, start: Batch, keys: Iterable[str]) -> bool:
+        """Whether an earlier log has the same bytes. One that only starts with the same events is an error.
+
+        Logs are not compared if they differ in `keys`, the values of the partition that --where looks at.
+        """
         if source.name in self._known:
             return True
         if not len(start.events):
@@ -30,8 +34,8 @@ class Copies:
         # A few rows without cookies can be equal by chance, so such logs must also share their name.
         is_telling = any(cookies) or len(queries) == EVENTS_COMPARED
         name = None if is_telling else Path(source.name).with_name(Path(source.name).name.partition(".")[0] or "_")
-        earlier = self._starts.setdefault((name, *cookies, *queries, start.micros.tobytes()), source)
-        if earlier is source:
+        earlier = self._starts.setdefault((name, *keys, *cookies, *queries, start.micros.tobytes()), source)
+        if earlier is source or (source.table and source.table == earlier.table):
             return False
         if not (source.is_file and earlier.is_file and _digest(source.content) == _digest(earlier.content)):
             raise VoxfitError(

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from typing import TypeVar
 
@@ -15,10 +17,11 @@ from voxfit_models.vocabulary.index import KeyIndex
 from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.batch import Batch, Interpreter
 from voxfit_streams.logs.copies import EVENTS_COMPARED, Copies
+from voxfit_streams.logs.discovery import find_sources
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
-from voxfit_streams.logs.sources import Logs, Source, explained, find_sources
+from voxfit_streams.logs.sources import Days, Logs, NotNeeded, Source, explained
 from voxfit_streams.parallel import ordered_map
 
 Prepared = TypeVar("Prepared")
@@ -36,10 +39,13 @@ class LogReader:
 
     def __init__(self, logs: Logs, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
-        self._sources = find_sources(logs)
+        self._sources = self._not_ruled_out(find_sources(logs))
+        self._days: Days = None
         self._chooser, self._copies = FieldChooser(options, self._interpreter.filtered_fields), Copies()
         self.account = RowAccount()
         """Of the latest reading."""
+        self.skipped = 0
+        """How many logs the latest reading passed over, as outside `only_days`."""
 
     @property
     def names(self) -> list[str]:
@@ -51,15 +57,27 @@ class LogReader:
 
     def glimpse(self) -> list[Batch]:
         """The two ends of the first and last logs, for a cheap guess at the span of them all."""
-        ends = self._sources[:: max(1, len(self._sources) - 1)]
+        in_order = sorted(self._sources, key=lambda source: source.partition.day or date.min)
+        ends = in_order[:: max(1, len(in_order) - 1)]
         return [self._batch(work)[1] for work in self._works(ends, only_ends=True)]
+
+    @contextmanager
+    def only_days(self, days: Days) -> Iterator[None]:
+        """Within it, readings pass over partitions that are certain to have no event on these days."""
+        self._days = days
+        try:
+            yield
+        finally:
+            self._days = None
+        if self.skipped:
+            _tell_of_skipping(self.skipped, len(self._sources), "they hold no day that is needed")
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
         return self.read(lambda batch: batch, progress)
 
     def read(self, prepare: Callable[[Batch], Prepared], progress: Progress = silent) -> Iterator[Prepared]:
         """Every batch in order, after `prepare`, which runs in parallel. Too many rejected rows fail it at the end."""
-        self.account = RowAccount()
+        self.account, self.skipped = RowAccount(), 0
         if self._options.distinct:
             return ordered_map(prepare, self._without_repeats(self._read(lambda batch: batch, progress)))
         return self._read(prepare, progress)
@@ -68,6 +86,14 @@ class LogReader:
         for sentence in self.account.warnings():
             logging.getLogger(__name__).warning("%s", sentence)
 
+    def _not_ruled_out(self, sources: list[Source]) -> list[Source]:
+        kept = [source for source in sources if not self._interpreter.rules_out(source.partition)]
+        if not kept:
+            raise VoxfitError(f"--where rules out every partition, such as that of {sources[0].name}. Check it.")
+        if len(kept) < len(sources):
+            _tell_of_skipping(len(sources) - len(kept), len(sources), "--where rules out their partitions")
+        return kept
+
     def _read(self, prepare: Callable[[Batch], Prepared], progress: Progress) -> Iterator[Prepared]:
         def process(work: _Work) -> tuple[_Work, Records, Batch, Prepared]:
             records, batch = self._batch(work)
@@ -75,7 +101,7 @@ class LogReader:
 
         total = sum(source.size or 0 for source in self._sources) if self.can_read_again else None
         source, line, bytes_before, absent = None, 0, 0, set(self._interpreter.filtered_fields)
-        for work, records, batch, prepared in ordered_map(process, self._works(self._sources)):
+        for work, records, batch, prepared in ordered_map(process, self._works(self._sources, days=self._days)):
             if work.source is not source:
                 bytes_before += source.size or 0 if source else 0
                 source, line = work.source, work.section.lines_skipped + 1
@@ -89,11 +115,16 @@ class LogReader:
             yield prepared
         self._check(absent)
 
-    def _works(self, sources: list[Source], only_ends: bool = False) -> Iterator[_Work]:
+    def _works(self, sources: list[Source], only_ends: bool = False, days: Days = None) -> Iterator[_Work]:
         for source in sources:
             with explained(source.name):
-                sections = source.sections(self._chooser, only_ends)
-                if first := next(sections, None):
+                sections = source.sections(self._chooser, only_ends, days)
+                try:
+                    first = next(sections, None)
+                except NotNeeded:
+                    self.skipped += 1
+                    continue
+                if first:
                     sample = first.scan()
                     time_format = self._interpreter.time_format(sample)
                     if self._is_copy(source, sample, time_format):
@@ -107,7 +138,8 @@ class LogReader:
         queries = sample.fields[QUERY]
         rows = np.flatnonzero((sample.status == GOOD) & (queries.ends > queries.starts))[:EVENTS_COMPARED]
         unfiltered = Interpreter(replace(self._options, where=None))
-        return self._copies.is_copy(source, unfiltered.batch(sample.take(rows), time_format))
+        keys = self._interpreter.filtered_keys(source.partition).values()
+        return self._copies.is_copy(source, unfiltered.batch(sample.take(rows), time_format), keys)
 
     def _batch(self, work: _Work) -> tuple[Records, Batch]:
         with explained(work.source.name):
@@ -134,3 +166,7 @@ class LogReader:
             raise VoxfitError(" ".join(account.rejections()))
         if absent and account.rows:
             raise VoxfitError(f"--where names {min(absent)!r}, which no row has a value for. Check the name.")
+
+
+def _tell_of_skipping(skipped: int, logs: int, reason: str) -> None:
+    logging.getLogger(__name__).info("Skipped %s of %s files: %s.", f"{skipped:,}", f"{logs:,}", reason)

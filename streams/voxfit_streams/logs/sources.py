@@ -1,30 +1,39 @@
-"""Finding and opening logs: files, folders, standard input and tables."""
+"""Opening one log: a file, standard input or a table."""
 
 import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.compression import decompressed
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.records import Section
+from voxfit_streams.logs.partitions import Partition
+from voxfit_streams.logs.records import Records, Section
 from voxfit_streams.logs.text_file import TextFile
-from voxfit_streams.outputs import recorded_files
 
 Logs = Any
 """A path, a list of paths, or a Polars, pandas or Arrow table. A folder means its files, and - standard input."""
+Days = Set[date] | None
+"""The days that a job needs. None means all."""
 
 END_BYTES = 1 << 16
-_STANDARD_INPUT = Path("-")
-_NOT_A_LOG = re.compile(r"[._].*|(readme|licen[sc]e)(\..*)?", re.IGNORECASE)
-_UNRECORDED_OUTPUT = re.compile(r"report\.html|results\.(json|csv)|missing_words\.csv|vocabulary_.*\.txt")
+STANDARD_INPUT = Path("-")
+
+
+class NotNeeded(Exception):
+    """The log is certain to have no event on the days that are needed."""
 
 
 @dataclass(frozen=True)
@@ -35,26 +44,43 @@ class Source:
     content: Path | Any
     size: int | None
     """None for a pipe, which can be read only once."""
+    partition: Partition = field(default_factory=Partition)
+    table: str | None = None
+    """The Delta Lake table that lists it."""
 
     @property
     def is_file(self) -> bool:
         return isinstance(self.content, Path) and self.size is not None
 
-    def sections(self, chooser: FieldChooser, only_ends: bool = False) -> Iterator[Section]:
-        """With `only_ends`, a little of the start and, where that is cheap, of the end."""
+    def sections(self, chooser: FieldChooser, only_ends: bool = False, days: Days = None) -> Iterator[Section]:
+        """With `only_ends`, a little of the start and, where that is cheap, of the end.
+
+        In place of the first section, it may raise `NotNeeded`.
+        """
+        chooser = chooser.within(self.partition)
+        if days is not None and not chooser.may_be_outside(days):
+            days = None
+        if days is not None and chooser.has_chosen and chooser.is_outside(days):
+            raise NotNeeded
+        for section in self._own_sections(chooser, only_ends, days):
+            yield section._replace(scan=partial(_scan_with, chooser.constants, section.scan))
+
+    def _own_sections(self, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
         if not isinstance(self.content, Path):
-            yield from _table_sections(self.content, chooser, only_ends)
+            yield from _table_sections(self.content, chooser, only_ends, days)
             return
-        with sys.stdin.buffer if self.content == _STANDARD_INPUT else self.content.open("rb") as raw:
+        with sys.stdin.buffer if self.content == STANDARD_INPUT else self.content.open("rb") as raw:
             stream = decompressed(raw)
             size, can_seek = self.size or 0, self.size is not None and stream is raw
             if stream.peek(4)[:4] == b"PAR1":
                 from voxfit_streams.logs.formats.table_inputs import scan_parquet
 
                 table = scan_parquet(self.content.absolute() if can_seek else stream.read())
-                yield from _table_sections(table, chooser, only_ends)
+                yield from _table_sections(table, chooser, only_ends, days)
                 return
             text = TextFile(stream, chooser)
+            if days is not None and chooser.is_outside(days):
+                raise NotNeeded
             yield from islice(text.sections(lambda: raw.tell() / size if size else 0), 1 if only_ends else None)
             if only_ends and can_seek and text.is_plain and size > END_BYTES:
                 raw.seek(-END_BYTES, os.SEEK_END)
@@ -73,6 +99,8 @@ def explained(name: str) -> Iterator[None]:
     except UnicodeError:
         raise VoxfitError(f"{name}: the text is not in the given --encoding. Name the right one.") from None
     except BaseException as error:  # a panic of Polars is no Exception
+        if isinstance(error, FileNotFoundError):
+            raise VoxfitError(f"{name}: no such file or folder.") from None
         if isinstance(error, OSError) and error.strerror:
             raise VoxfitError(f"{name}: {error.strerror}. Check the path and its permissions.") from None
         if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma|polars|Panic", repr(type(error))):
@@ -80,55 +108,18 @@ def explained(name: str) -> Iterator[None]:
         raise
 
 
-def _table_sections(content: Any, chooser: FieldChooser, only_ends: bool) -> Iterator[Section]:
+def _table_sections(content: Any, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
     from voxfit_streams.logs.formats.tables import TableLog
 
     table = TableLog(content, chooser)
+    if days is not None and (chooser.is_outside(days) or table.is_outside(days)):
+        raise NotNeeded
     return table.ends() if only_ends else table.sections()
 
 
-def find_sources(logs: Logs) -> list[Source]:
-    """A file that is named twice is read once."""
-    found: dict[object, Source] = {}
-    for log in logs if isinstance(logs, list | tuple) else [logs]:
-        if not isinstance(log, str | os.PathLike):
-            from voxfit_streams.logs.formats.table_inputs import as_lazy
-
-            found[id(log)] = Source("table", as_lazy(log), 1)
-        elif Path(log) == _STANDARD_INPUT:
-            if not sys.stdin or sys.stdin.isatty():
-                raise UsageError("Nothing is piped into standard input. Pipe a log into it, or name a file.")
-            found[log] = Source("standard input", _STANDARD_INPUT, None)
-        else:
-            for path in _files(Path(log)):
-                found.setdefault(
-                    path.resolve(), Source(str(path), path, path.stat().st_size if path.is_file() else None)
-                )
-    if not found:
-        raise UsageError("Name at least one log.")
-    return list(found.values())
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise VoxfitError(f"{path}: no such file or folder.")
-    if not path.is_dir():
-        return [path]
-
-    def under(folder: Path) -> Iterator[Path]:
-        ours = _our_output(folder)
-        for entry in sorted(folder.iterdir()):
-            if not _NOT_A_LOG.fullmatch(entry.name) and entry not in ours and not (entry / "bundle.json").exists():
-                yield from under(entry) if entry.is_dir() else [entry]
-
-    if files := list(under(path)):
-        return files
-    raise VoxfitError(f"{path}: the folder holds no logs.")
-
-
-def _our_output(folder: Path) -> set[Path]:
-    """Version 0.1.0 kept no record, so its files are known by their names."""
-    recorded = recorded_files(folder, "vocabularies")
-    if recorded or not ((folder / "report.html").exists() and (folder / "results.json").exists()):
-        return recorded
-    return {file for file in folder.iterdir() if _UNRECORDED_OUTPUT.fullmatch(file.name)}
+def _scan_with(constants: Mapping[int, str | None], scan: Callable[[], Records]) -> Records:
+    records = scan()
+    for place, value in constants.items():
+        text = Texts.of([(value or "").strip()])
+        records.fields[place] = text.take(np.zeros(len(records.status), np.intp))
+    return records

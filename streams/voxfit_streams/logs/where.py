@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class Where:
             tree = self._visit(_tree(pl.sql_expr(sql)))
             self._expect_truth(tree)
             self._condition = _expression(tree)
+            self._clauses = list(map(_expression, _clauses(tree)))
             self.names = sorted(set(self._condition.meta.root_names()))
             if texts := [name for name in self._ordered if name not in self._readers]:
                 raise UsageError(
@@ -52,6 +54,14 @@ class Where:
         except pl.exceptions.PolarsError:
             # Polars would quote the values.
             raise UsageError("--where failed on some values. Write it with simpler functions.") from None
+
+    def rules_out(self, known: Mapping[str, Texts]) -> bool:
+        """Whether no row can pass that has these values, one for each of some fields."""
+        clauses = [clause for clause in self._clauses if known.keys() >= set(clause.meta.root_names())]
+        frame = pl.DataFrame({name: self._readers.get(name, series_of)(value) for name, value in known.items()})
+        with suppress(pl.exceptions.PolarsError):  # reading the rows will tell of it
+            return not frame.select(pl.all_horizontal(True, *clauses)).item()
+        return False
 
     def _evaluate(self, fields: Sequence[Texts], rows: int) -> np.ndarray:
         named = zip(self.names, fields, strict=True)
@@ -114,6 +124,15 @@ class Where:
             self._readers[name] = _times
             return _tree(pl.lit(micros.to_list() if is_list else micros[0]))
         return other
+
+
+def _clauses(node: Node) -> Iterator[Node]:
+    """The parts that AND joins."""
+    match node:
+        case {"BinaryExpr": {"left": left, "op": "And", "right": right}}:
+            yield from (*_clauses(left), *_clauses(right))
+        case _:
+            yield node
 
 
 def _tree(expression: pl.Expr) -> Node:

@@ -46,9 +46,11 @@ class Census:
         reading fetches the days that are missing.
         """
         guess = trials if isinstance(trials, Trials) else self._guess(trials)
-        self._read(None if every_day else guess.training_days, guess.test_days, listener)
+        is_fixed = isinstance(trials, Trials) and trials.pairs and not every_day
+        with self.reader.only_days({*guess.training_days, *guess.test_days} if is_fixed else None):
+            self._read(None if every_day else guess.training_days, guess.test_days, listener)
         chosen = trials if isinstance(trials, Trials) else trials(self.days)
-        chosen.check_against(self.days.queries)
+        self._check(chosen)
         self.held = {day: self.held[day] for day in chosen.test_days if day in self.held}
         uncounted, unheld = (
             (chosen.training_days & self.days.queries.keys()) - self._counted,
@@ -62,6 +64,16 @@ class Census:
 
     def keep_counts_of(self, days: Collection[date]) -> None:
         self.counts = {day: counts for day, counts in self.counts.items() if day_date(day) in days}
+
+    def _check(self, trials: Trials) -> None:
+        """The error says which days the log covers, so it needs the partitions that were skipped too."""
+        try:
+            trials.check_against(self.days.queries)
+        except VoxfitError:
+            if not self.reader.skipped:
+                raise
+            self._read(set(), (), None)
+            trials.check_against(self.days.queries)
 
     def _guess(self, choose: TrialChooser) -> Trials:
         """Unless the log runs into its last day's last hour, the trials for that day being whole and for it not."""
@@ -93,9 +105,9 @@ class Census:
                 counter.add(day, words)
                 if listener:
                     listener(day, words)
-        if not coverage:
+        if not coverage and not self.reader.skipped:
             raise self._no_queries()
-        self.days = coverage.log_days()
+        self.days = coverage.log_days() if coverage else LogDays({}, [])
         self.counts |= counter.finish()
         self.held |= {day_date(day): words for day, words in held.items()}
         self._counted.update(self.days.queries if count is None else count)

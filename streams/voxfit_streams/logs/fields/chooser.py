@@ -1,31 +1,77 @@
 """Choosing the fields of each log, by the options or else by their names."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+from datetime import date, datetime
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.logs.fields.cookie import Values, longest_lived, outlives
-from voxfit_streams.logs.fields.names import Lifetime, candidates, is_count, lifetime, named
+from voxfit_streams.logs.fields.names import ROLES, Lifetime, candidates, is_count, lifetime, named
 from voxfit_streams.logs.fields.offer import Offer
 from voxfit_streams.logs.nulls import NO_COOKIE, without
 from voxfit_streams.logs.options import NO_COUNT, LogOptions
-from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY
+from voxfit_streams.logs.partitions import Partition
+from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, TIME
+
+_PLACES = (*ROLES, "count")
+
+
+@dataclass
+class _Memory:
+    """What the logs of one run share."""
+
+    cookie: str | None = None
+    announced: set[str] = field(default_factory=set)
 
 
 class FieldChooser:
-    """Serves all the logs of one run, so that they agree on the cookie and each choice is announced once."""
+    """Serves all the logs of one run, so that they agree on the cookie and each choice is announced once.
 
-    def __init__(self, options: LogOptions, filtered: Sequence[str] = ()) -> None:
+    A partition's key is used if an option names it, and gives the time to a log that has none of its own.
+    """
+
+    def __init__(self, options: LogOptions, filtered: Sequence[str] = (), partition: Partition | None = None) -> None:
         self.options = options
         self.filtered = filtered
         """The fields that --where names."""
-        self._cookie: str | None = None
-        self._announced: set[str] = set()
+        self.constants: dict[int, str | None] = {}
+        """After the choice, the values of the fields that keys give, by their places."""
+        self._partition, self._memory = partition or Partition(), _Memory()
+        self._keys = {role: key for role in _PLACES if (key := self._key_named(getattr(options, f"{role}_field")))}
+
+    def within(self, partition: Partition) -> "FieldChooser":
+        """The chooser for one log of the run."""
+        chooser = FieldChooser(self.options, self.filtered, partition)
+        chooser._memory = self._memory
+        return chooser
+
+    @property
+    def has_chosen(self) -> bool:
+        """Whether the cookie is settled, so that it does not matter which logs are opened next."""
+        return bool(self.options.no_cookies or self.options.cookie_field or self._memory.cookie)
+
+    @property
+    def needed_roles(self) -> list[str]:
+        """Those for which the log must have a field of its own."""
+        spared = {"cookie": self.options.no_cookies, "time": self._partition.day_keys and not self.options.time_field}
+        return [role for role in ROLES if role not in self._keys and not spared.get(role)]
+
+    def is_outside(self, days: Set[date]) -> bool:
+        """Whether a key is known to give the time, and on none of these days."""
+        time = self._time_from_key()
+        return time is not None and time.date() not in days
+
+    def may_be_outside(self, days: Set[date]) -> bool:
+        return self.is_outside(days) or (self._partition.day is not None and self._partition.day not in days)
 
     def choose(self, offer: Offer, query: str | None = None) -> list[str | None]:
-        """The names of the fields of `Records`, in their order. A format that knows the query's field gives it."""
-        query, time = query or self._only("query", offer), self._only("time", offer)
+        """The names of the fields of `Records`, in their order. A format that knows the query's field gives it.
+
+        A field that a key gives has no name here, and a value in `constants`.
+        """
+        query, time = query or self._only("query", offer), self._choose_time(offer)
         cookie = None if self.options.no_cookies else self._choose_cookie(offer, time, query)
         chosen = {"cookie": cookie, "time": time, "query": query, "count": self._choose_count(offer, query)}
         used = [name for name in chosen.values() if name]
@@ -33,11 +79,32 @@ class FieldChooser:
             raise VoxfitError(
                 "the cookie, the time, the query and any count must be different fields. Check the options."
             )
-        filtered = [self._choose_filtered(name, offer) for name in self.filtered]
+        keys = [*map(self._keys.get, chosen), *map(self._key_named, self.filtered)]
+        filtered = [self._key_named(name) or self._choose_filtered(name, offer) for name in self.filtered]
+        self.constants = {place: self._partition.values[key] for place, key in enumerate(keys) if key}
+        if day := self._time_from_key():
+            self.constants[TIME] = day.isoformat()
         self._announce(chosen, offer)
-        return [*chosen.values(), *filtered]
+        return [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
+
+    def _key_named(self, wanted: str | None) -> str | None:
+        return next(iter(named(wanted, list(self._partition.values))), None) if wanted else None
+
+    def _time_from_key(self) -> datetime | None:
+        is_plain = "time" in self._keys and not self.options.time_format
+        return self._partition.time_in(self._keys["time"]) if is_plain else None
+
+    def _choose_time(self, offer: Offer) -> str:
+        keys = self._partition.day_keys
+        if keys and not self.options.time_field and not candidates("time", offer.names, self.options):
+            if len(keys) > 1:
+                raise VoxfitError(f"several keys could be the time: {', '.join(keys)}. Name one with --time-field.")
+            self._keys["time"] = keys[0]
+        return self._only("time", offer)
 
     def _only(self, role: str, offer: Offer) -> str:
+        if role in self._keys:
+            return self._keys[role]
         found, wanted = candidates(role, offer.names, self.options), getattr(self.options, f"{role}_field")
         if len(found) == 1:
             return found[0]
@@ -47,17 +114,17 @@ class FieldChooser:
             )
         problem = f"there is no field {wanted!r}" if wanted else f"no field looks like the {role}"
         other_way = ", or pass --no-cookies" if role == "cookie" else ""
-        raise VoxfitError(f"{problem}. The fields are {offer.listing()}. Name one with --{role}-field{other_way}.")
+        raise VoxfitError(f"{problem}. The fields are {self._listing(offer)}. Name one with --{role}-field{other_way}.")
 
     def _choose_cookie(self, offer: Offer, time: str, query: str) -> str:
         found = candidates("cookie", offer.names, self.options)
         if self.options.cookie_field or len(found) <= 1:
-            self._cookie = self._only("cookie", offer)
-            return self._cookie
-        earlier = named(self._cookie, found)[:1] if self._cookie else []
+            self._memory.cookie = self._only("cookie", offer)
+            return self._memory.cookie
+        earlier = named(self._memory.cookie, found)[:1] if self._memory.cookie else []
         if earlier and lifetime(earlier[0]) == Lifetime.PERSON:
             return earlier[0]
-        values = _sample(offer, found, time, query)
+        values = _sample(offer, found, *(None if name in self._keys.values() else name for name in (time, query)))
         if not earlier:
             safe = longest_lived(values)
         else:  # to change fields between logs would give each person two cookies
@@ -68,7 +135,7 @@ class FieldChooser:
                 f"{offer.listing(found)}. Name the one that best stands for a person with --cookie-field."
             )
         if any(column.any() for column in values.values()):
-            self._cookie = safe[0]
+            self._memory.cookie = safe[0]
         return safe[0]
 
     def _choose_count(self, offer: Offer, query: str) -> str | None:
@@ -89,22 +156,28 @@ class FieldChooser:
         if not found and not offer.is_complete:
             return wanted
         if len(found) != 1:
-            raise VoxfitError(f"--where names {wanted!r}, but the fields are {offer.listing()}.")
+            raise VoxfitError(f"--where names {wanted!r}, but the fields are {self._listing(offer)}.")
         return found[0]
+
+    def _listing(self, offer: Offer) -> str:
+        keys = ", ".join(map(repr, self._partition.values))
+        return offer.listing() + (f", and the partition's keys {keys}" if keys else "")
 
     def _announce(self, chosen: dict[str, str | None], offer: Offer) -> None:
         parts = ["no cookie"] if self.options.no_cookies else []
         for role, name in chosen.items():
-            if name:
+            if role in self._keys:
+                parts.append(f"{role} {name!r} (the partition's key)")
+            elif name:
                 parts.append(f"{role} {name if getattr(self.options, f'{role}_field') else offer.shown(name)!r}")
-        if (sentence := f"Fields: {', '.join(parts)}.") not in self._announced:
-            self._announced.add(sentence)
+        if (sentence := f"Fields: {', '.join(parts)}.") not in self._memory.announced:
+            self._memory.announced.add(sentence)
             logging.getLogger(__name__).info("%s", sentence)
 
 
-def _sample(offer: Offer, identifiers: list[str], time: str, query: str) -> Values:
+def _sample(offer: Offer, identifiers: list[str], time: str | None, query: str | None) -> Values:
     records, secret = offer.sample([None, time, query, None, *identifiers]), Secret()
     queries = records.fields[QUERY]
-    rows = (records.status == GOOD) & (queries.ends > queries.starts)
+    rows = (records.status == GOOD) & ((queries.ends > queries.starts) | (query is None))
     columns = (without(NO_COOKIE, texts.take(rows)) for texts in records.fields[FIRST_FILTERED:])
     return dict(zip(identifiers, map(secret.quick_hashes, columns), strict=True))

@@ -71,7 +71,7 @@ class Delimited:
 
     def _empty_totals(self, records: Records) -> None:
         """Google Analytics adds a row with no date and no query, and the words Grand total after its last column."""
-        if self.wanted[COUNT : COUNT + 1] in ([], [None]):
+        if self.wanted[COUNT : COUNT + 1] in ([], [None]) or None in self.wanted[TIME:COUNT]:
             return
         time, query, count = (self.names.index(self.wanted[place] or "") for place in (TIME, QUERY, COUNT))
         if count > max(time, query):  # so a row that has its count was read past the other two
@@ -82,7 +82,7 @@ class Delimited:
         """Files that were joined with cat have them."""
         times, heading = records.fields[TIME], (self.wanted[TIME] or "").encode(errors="replace")
         rows = np.flatnonzero(times.ends - times.starts == len(heading))
-        if not len(rows):
+        if not len(rows) or not heading:
             return
         for place, byte in enumerate(heading):
             rows = rows[times.data[times.starts[rows] + place] == byte]
@@ -99,7 +99,7 @@ class Delimited:
         read = [name for name in dict.fromkeys(wanted) if name is not None]
         slots = np.full(len(self.names) + 1, _UNWANTED)
         slots[[self.names.index(name) for name in read]] = range(len(read))
-        needed = 1 + max(self.names.index(name) for name in self.wanted[:FIRST_FILTERED] if name is not None)
+        needed = 1 + max((self.names.index(name) for name in self.wanted[:FIRST_FILTERED] if name), default=0)
         line_count = count_bytes(data, 0, size, NEWLINE)
         spans, absent = np.empty((len(read), 2, line_count), np.int64), np.zeros((2, line_count), np.int64)
         status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int64)

@@ -26,7 +26,7 @@ def delimited_scanner(lines: Sequence[str], head: bytes, chooser: FieldChooser) 
         names = [name.strip() for name in columns.split(",")]
         separator, skipped = _separator(lines, len(names)), 0
     else:
-        header = _header(lines, chooser.options)
+        header = _header(lines, chooser.options, chooser.needed_roles)
         names, separator, skipped = header.names, header.separator, header.line + 1
     while not names[-1] and len(names) > 1:
         names.pop()
@@ -54,7 +54,7 @@ def _separator(lines: Sequence[str], columns: int) -> str:
     return max(SEPARATORS, key=fitting)
 
 
-def _header(lines: Sequence[str], options: LogOptions) -> Header:
+def _header(lines: Sequence[str], options: LogOptions, needed: list[str]) -> Header:
     """The first line that names the most of the three fields, or else the first that stands above rows like it."""
 
     def roles(names: list[str]) -> int:
@@ -64,6 +64,10 @@ def _header(lines: Sequence[str], options: LogOptions) -> Header:
     timeless = ["" if _TIME.search(line) else line for line in lines]
     if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
         return header
+    if "time" not in needed:  # a partition gives it, so the rows cannot be told by their times
+        first = [*possible_headers(timeless[:1]), Header(0, "\t", cells_of(timeless[0], "\t"))]
+        if with_query := [header for header in first if candidates("query", header.names, options)]:
+            return max(with_query, key=lambda header: roles(header.names))
     likely = [
         header
         for header in possible_headers(timeless)

@@ -10,7 +10,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.fields.names import ROLES, Lifetime, candidates, lifetime
+from voxfit_streams.logs.fields.names import Lifetime, candidates, lifetime
 from voxfit_streams.logs.fields.offer import Offer, is_number
 from voxfit_streams.logs.fields.selectors import selecting_paths
 from voxfit_streams.logs.formats.json_fields import JsonFields
@@ -32,7 +32,7 @@ def choose_paths(objects: Sequence[bytes], chooser: FieldChooser) -> list[str | 
             objects[:: len(objects) // max(size, 1) | 1]
         )  # odd, for files whose lines alternate
         names = [*values, *selecting]
-        has_all = all(candidates(role, names, options) for role in ROLES[options.no_cookies :])
+        has_all = all(candidates(role, names, options) for role in chooser.needed_roles)
         if size >= len(objects) or (has_all and (size > FEW_OBJECTS or not _has_only_sessions(names, options))):
             break
     if not values:

@@ -1,11 +1,13 @@
 """Parquet files, and Polars, pandas or Arrow tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from datetime import date
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from voxfit_models.vocabulary.days import DAY, runs_of
 from voxfit_streams.logs.columns import texts_of
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_number
@@ -44,6 +46,18 @@ class TableLog:
     def ends(self) -> Iterator[Section]:
         for rows in (self._wanted.head(END_ROWS), self._wanted.tail(END_ROWS)):
             yield from (Section(partial(_records, part), 0) for part in _parts(rows.collect()))
+
+    def is_outside(self, days: Set[date]) -> bool:
+        """Whether no row can fall on these days, in any zone. For Parquet, Polars tells that from the footer."""
+        kind = self._wanted.collect_schema()[str(TIME)]
+        if not isinstance(kind, pl.Datetime | pl.Date):
+            return False
+        time = pl.col(str(TIME))
+        near = pl.any_horizontal(
+            time.is_between(pl.lit(run[0] - DAY).cast(kind), pl.lit(run[-1] + 2 * DAY).cast(kind), closed="left")
+            for run in runs_of(days)
+        )
+        return self._wanted.select(time).filter(near).head(1).collect().is_empty()
 
     def _holds_text(self, name: str) -> bool:
         """By the values, since a table that was made from CSV may keep its numbers as text."""
