@@ -9,7 +9,7 @@ from voxfit_tools.recognition.train import trials
     ("page", "made"), [("acoustic-model.md", "after.hyp"), ("reference/recognition.md", "results")]
 )
 def test_the_examples_run(run_examples, toy, page, made, monkeypatch):
-    monkeypatch.setattr(trials, "SIZES", (1,))
+    monkeypatch.setattr(trials, "SMALLER_SIZES", ())
     Path("corpus").symlink_to(toy.corpus)
     Path("my-model").symlink_to(toy.model)
     run_examples(page)

@@ -26,7 +26,7 @@ from voxfit_tools.recognition.sphinx.language_model import sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import model_files, read_model
 from voxfit_tools.recognition.text import some
-from voxfit_tools.recognition.train.course import Course, Limit, fewest_bytes
+from voxfit_tools.recognition.train.course import RECIPE, Course, Limit, fewest_bytes
 from voxfit_tools.recognition.train.listening import commonest_rate
 from voxfit_tools.recognition.train.trials import run_trials
 
@@ -77,8 +77,12 @@ def train_bundle(
             trial_model = ngram_model(None, kept, (), scratch / "trial")
         language = language_of(None, dictionary, read_unigrams(shipped, dictionary), [each.words for each in taught])
         course = Course.prepare(taught, aligned_only, language, start, rate, seed, jobs, progress)
-        trials = run_trials(course, held, Limit(max_bytes), dictionary, trial_model, scratch, progress)
-        model = course.retrained(trials.chosen.model, trials.limit, progress) if retrain else trials.chosen.model
+        # Models that will be thrown away are trained half as long.
+        passes = RECIPE.passes // 2 if retrain else RECIPE.passes
+        trials = run_trials(course, held, Limit(max_bytes), passes, dictionary, trial_model, scratch, progress)
+        model = trials.chosen.model
+        if retrain:
+            model = course.trained(model.splits, trials.limit, RECIPE.passes, progress, with_held_out=True)
         folder = course.writer.write(model, scratch / "model", trials.chosen.settings)
         written = read_model(folder)
         document = {

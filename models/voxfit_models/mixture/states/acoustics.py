@@ -32,6 +32,8 @@ from voxfit_models.mixture.training import fit_paths
 
 MIXTURE_VOICES, MIXTURE_FRAMES = 4, 4_000_000
 """BIC on four voices of each frame is about as strict as AIC on one, which suits margin training."""
+SELECTION_FRAMES = 1_000_000
+"""Enough to compare numbers of senones, each of which needs mixtures of its own."""
 GAUSSIANS_PER_SENONE = (8, 5, 3)
 """The averages that are tried. They set the number of senones."""
 LARGEST_MIXTURE = 12
@@ -50,6 +52,10 @@ class Acoustics:
     """For each senone, how many it was fitted to."""
     transitions: np.ndarray
 
+    @property
+    def splits(self) -> int:
+        return len(self.frames) - len(self.tied.leaves)
+
 
 Excess = Callable[[Acoustics], int]
 """By how many Gaussians a model is too large; negative if it has room for more."""
@@ -64,11 +70,12 @@ class Fitter:
     space: Space
     seed: int
     jobs: int
+    most_frames: int = MIXTURE_FRAMES
 
     @cached_property
     def archive(self) -> FrameArchive:
         return self.speech.archive(
-            self.labels, self.space, min(MIXTURE_VOICES, len(self.speech.voices)), MIXTURE_FRAMES
+            self.labels, self.space, min(MIXTURE_VOICES, len(self.speech.voices)), self.most_frames
         )
 
     @cached_property
@@ -79,7 +86,7 @@ class Fitter:
     def transitions(self) -> np.ndarray:
         return learn_transitions(relabelled(self.labels, self.speech.contexts.roots), len(self.speech.phones))
 
-    def best(self, gaussians: int, excess: Excess, held_out: Labels) -> Acoustics:
+    def best_splits(self, gaussians: int, excess: Excess, held_out: Labels) -> int:
         """Of several numbers of senones for about so many Gaussians, the one under which `held_out` is likeliest."""
         counts = {
             min(max(0, gaussians // each - self.forest.roots), len(self.forest.splits)) for each in GAUSSIANS_PER_SENONE
@@ -88,11 +95,12 @@ class Fitter:
             counts |= {len(self.forest.splits) // 2, len(self.forest.splits) // 4}
         frames = self.speech.archive(held_out, self.space)
 
-        def likelihood(model: Acoustics) -> float:
+        def likelihood(splits: int) -> float:
+            model = self.fit(splits, excess)
             labelled = replace(frames, senones=model.tied.senones(self.speech.contexts)[frames.senones])
             return log_likelihoods([model.mixtures], labelled, self.jobs)[0]
 
-        return max((self.fit(splits, excess) for splits in sorted(counts)), key=likelihood)
+        return max(sorted(counts), key=likelihood) if len(counts) > 1 else counts.pop()
 
     def fit(self, splits: int, excess: Excess) -> Acoustics:
         """Mixtures for the trees' first `splits`, or for fewer if those alone are too large."""

@@ -19,7 +19,7 @@ FOREIGN = str.maketrans({"A": "å", "Y": "ÿ"})
 
 @pytest.fixture
 def one_size(monkeypatch):
-    monkeypatch.setattr(trials, "SIZES", (1,))
+    monkeypatch.setattr(trials, "SMALLER_SIZES", ())
 
 
 def stock_errors(bundle, utterances, streaming=False):

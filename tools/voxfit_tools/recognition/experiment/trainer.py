@@ -160,7 +160,10 @@ class Trainer:
                 course = Course.prepare(
                     kept, held, language, steps.base, steps.base.sample_rate, seed, steps.jobs, progress
                 )
-                course.writer.write(course.retrained(course.sized(limit), limit, progress), folder)
+                course.writer.write(
+                    course.trained(course.best_splits(limit), limit, RECIPE.passes, progress, with_held_out=True),
+                    folder,
+                )
 
         return steps.stored("trained", (RECIPE, limit, seed, steps.search, identities(self.utterances)), write)
 

@@ -3,15 +3,14 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.margin.network import Language
 from voxfit_models.mixture.margin.recipe import Recipe
-from voxfit_models.mixture.states.acoustics import Acoustics, Excess, Fitter
+from voxfit_models.mixture.states.acoustics import SELECTION_FRAMES, Acoustics, Excess, Fitter
 from voxfit_models.mixture.states.aligning import learn_aligner, learn_space
 from voxfit_models.mixture.states.cepstra import CEPSTRA, FrontEnd
 from voxfit_models.mixture.states.speech import Labels, Space, Speech
@@ -75,24 +74,26 @@ class Course:
         space = learn_space(speech, labels, aligner.tied, RECIPE.dimensions)
         return cls(speech, ModelWriter(phones, front_end, mean), space, labels, held_labels, seed, jobs)
 
-    def sized(self, limit: Limit) -> Acoustics:
-        """Mixtures within the limit, for the number of senones that suits the held-out speech best."""
+    def best_splits(self, limit: Limit) -> int:
+        """How far to grow the trees within the limit, so that the model suits the held-out speech best."""
+        fitter = Fitter(self.speech, self.labels, self.space, self.seed, self.jobs, SELECTION_FRAMES)
         gaussians = min(limit.gaussians, limit.bytes // self._gaussian_bytes)
-        return self._fitter.best(gaussians, self._excess(limit), self.held_out or self.labels)
+        return fitter.best_splits(gaussians, self._excess(limit), self.held_out or self.labels)
 
-    def finished(self, model: Acoustics, stage: str, progress: Progress) -> Acoustics:
-        return _widened(self._fitter, model, stage, progress)
-
-    def retrained(self, model: Acoustics, limit: Limit, progress: Progress) -> Acoustics:
-        """A finished model with as many senones, from the held-out speech too."""
-        vars(self).pop("_fitter", None)  # Its frames are no longer needed.
-        fitter = Fitter(self.speech, self.labels | self.held_out, self.space, self.seed, self.jobs)
-        splits = len(model.tied.roots) - len(model.tied.leaves)
-        return _widened(fitter, fitter.fit(splits, self._excess(limit)), "Training on all speakers", progress)
-
-    @cached_property
-    def _fitter(self) -> Fitter:
-        return Fitter(self.speech, self.labels, self.space, self.seed, self.jobs)
+    def trained(
+        self, splits: int, limit: Limit, passes: int, progress: Progress, with_held_out: bool = False
+    ) -> Acoustics:
+        labels = self.labels | self.held_out if with_held_out else self.labels
+        fitter = Fitter(self.speech, labels, self.space, self.seed, self.jobs)
+        progress("Fitting mixtures", 0, None)
+        model = fitter.fit(splits, self._excess(limit))
+        # A new fitter holds none of the frames that only the mixtures needed.
+        fitter = replace(fitter)
+        progress("Widening the margin", 0, passes)
+        for done, improved in enumerate(fitter.widen_margin(model, replace(RECIPE, passes=passes)), 1):
+            model = improved
+            progress("Widening the margin", done, passes)
+        return model
 
     @property
     def _gaussian_bytes(self) -> int:
@@ -120,10 +121,3 @@ def phones_of(dictionary: Mapping[str, Sequence[Sequence[str]]], base: SphinxMod
 def fewest_bytes(dictionary: Dictionary, base: SphinxModel | None, rate: int) -> int:
     widest_mean = np.full(CEPSTRA, -100.0)
     return ModelWriter(phones_of(dictionary, base), FrontEnd(rate), widest_mean).fewest_bytes(RECIPE.dimensions)
-
-
-def _widened(fitter: Fitter, model: Acoustics, stage: str, progress: Progress) -> Acoustics:
-    for done, improved in enumerate(fitter.widen_margin(model, RECIPE), 1):
-        model = improved
-        progress(stage, done, RECIPE.passes)
-    return model

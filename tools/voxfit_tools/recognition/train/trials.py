@@ -20,9 +20,9 @@ from voxfit_tools.recognition.train.course import RECIPE, Course, Limit
 from voxfit_tools.recognition.train.folder import folder_bytes
 from voxfit_tools.recognition.word_errors import WordErrors, word_errors
 
-SIZES = (1, 1 / 2, 1 / 4)
+SMALLER_SIZES: tuple[float, ...] = (1 / 2, 1 / 4)
 """As shares of the largest model's bytes."""
-MOST_SECONDS = 900
+MOST_SECONDS = 600
 """Of held-out speech that each trial decodes."""
 FEWEST_WORDS_TO_TUNE = 500
 """On fewer, the best weights are those that were lucky."""
@@ -69,6 +69,7 @@ def run_trials(
     course: Course,
     held_out: Sequence[Utterance],
     limit: Limit,
+    passes: int,
     dictionary: Dictionary,
     language_model: Path,
     scratch: Path,
@@ -93,14 +94,12 @@ def run_trials(
         )
         return Trial(model, folder_bytes(folder), settings, word_errors(said, decoding.hypotheses), decoding)
 
-    def of_size(limit: Limit) -> Trial:
-        progress("Choosing the senones", 0, None)
-        return trial(course.finished(course.sized(limit), "Widening the margin", progress), beams)
-
-    sizes = [of_size(limit)]
-    smallest = course.writer.fewest_bytes(RECIPE.dimensions)
-    limits = [limit, *(Limit(size) for share in SIZES[1:] if (size := int(share * sizes[0].bytes)) >= smallest)]
-    sizes += map(of_size, limits[1:])
+    progress("Choosing the senones", 0, None)
+    sizes, limits = [trial(course.trained(course.best_splits(limit), limit, passes, progress), beams)], [limit]
+    for share in SMALLER_SIZES:
+        if (size := int(share * sizes[0].bytes)) >= course.writer.fewest_bytes(RECIPE.dimensions):
+            limits.append(Limit(size))
+            sizes.append(trial(course.trained(int(share * sizes[0].model.splits), limits[-1], passes, progress), beams))
     words, errors = sizes[0].errors.utterance_words, np.array([each.errors.utterance_errors for each in sizes])
     rates = estimates(words, errors, [utterance.speaker for utterance in utterances])
     best = min((at for at, rate in enumerate(rates) if rate.differs or not at), key=lambda at: rates[at].wer)
