@@ -66,6 +66,9 @@ def test_every_pair_of_formats_also_as_windows_saves_it(wer, said, heard):
         ("Well, go\nYes, text, file\n", "Well, go\nYes, text\n", 5, 2),
         ("1,000 men\n2,000 more\n", "1,000 men\n2,000\n", 4, 1),
         ("u1|text\nu2|go\n", "u1|test\nu2|go\n", 2, 1),
+        ("a.wav go on\nb.wav stop\n", "b.wav stop\na.wav go\n", 3, 1),
+        ("Datei;Satz\nu1;go on\n", "\naudio,said\nu1,go\n", 2, 1),
+        ("id,text,asr_output\nu1,go on,go\n", "id,text,asr_output\nu1,go on,go\n", 2, 1),
         ("go\ton\nstop\tit\n", "go on\nstop\n", 4, 1),
         ("we { will go / go } { um / @ } home (1)\n", "we will go um home (1)\n", 5, 0),
         ("we {will go/go} { um / @ } home (1)\n", "we go x home (1)\n", 3, 1),
@@ -97,6 +100,11 @@ def test_no_reference_words_give_no_rate(wer):
         ('{"id": "u1", "text": "a"}\n', "a\n", "looks like JSON"),
         ("go on|u_1\n", "go|u_1\n", "text before its id"),
         ("Our results\nu1|a\nu2|b\n", "u1|a\nu2|b\n", "line 1: it lacks"),
+        ("ps3 games\nmw3 cheats\n4k tv\n", "ps3 games\nmw3 cheat\n4k tv\n", "may be ids"),
+        ("id,text,guess\nu1,a,b\n", "id,text,guess\nu1,a,b\n", "compared with itself"),
+        ("Text\ngo on\n", "Text\ngo\n", "may be a header"),
+        ("[00:00.000 --> 00:02.000] go\n", "go\n", "subtitles"),
+        ('#!MLF!#\n"*/a.lab"\ngo\n.\n', "go\n", "HTK"),
         ("rec 1 0.00 0.31 go\n", "go\n", "CTM"),
         ("{ a / b (1)\n", "a (1)\n", "never closed"),
         ("a (1)\n", "{ a / b } (1)\n", "reference first"),
@@ -149,6 +157,9 @@ def test_python_takes_files_sentences_lists_and_dictionaries(tmp_path):
         (dict(enumerate(said)), dict(enumerate(heard))),
     ]:
         assert api.wer(*pair).to_polars().to_dicts()[0].items() >= TOTALS.items()
+    assert api.wer([["a", "b"], "c", "d"], [["a", "b"], None, float("nan")])["deletions"] == 2
+    with pytest.raises(VoxfitError, match="not int"):
+        api.wer(["a"], [3])
     assert api.wer(said[1], heard[1]).wer == 0.25
     with pytest.raises(VoxfitError, match=r"Cannot read ref\.txt"):
         api.wer("ref.txt", "hyp.txt")

@@ -8,21 +8,29 @@ from pathlib import Path
 from typing import Literal
 
 from voxfit_models.errors import VoxfitError
-from voxfit_tools.recognition.scoring.tables import REFERENCE_NAMES, TableLayout, header_layout, headless_layout
+from voxfit_tools.recognition.scoring.tables import (
+    REFERENCE_NAMES,
+    TableLayout,
+    column_names,
+    header_layout,
+    headless_layout,
+)
 from voxfit_tools.recognition.text import read_lines, some
 
 Format = Literal["plain", "trn", "kaldi", "table"]
 
 TRAILING_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?\d+)?\s*\)$")
 """Sphinx decoders put a score after the id."""
-LOOKS_LIKE_ID = re.compile(r"(?!\d+[^\W\d_]*$|[$€£]?[\d.,:%]+$).*[\d_]")
-"""It holds a digit or an underscore, and is no number, price or time, and no word such as 3rd or 4chan."""
+LOOKS_LIKE_ID = re.compile(r"(?!\d+[^\W\d_]*$|[$€£]?[\d.,:%]+$).*(?:[\d_]|\.(?i:wav|flac|mp3|ogg|opus|sph|m4a)$)")
+"""It names audio or holds a digit or an underscore, and is no number, price or time, and no word such as 3rd."""
+NAME_AND_NUMBER = re.compile(r"([^\W\d_]{2,})\d{1,4}")
 MOST_LINES_ALIKE_BY_CHANCE = 9
 UNREAD_FORMATS = {
     "JSON": re.compile(r'[\[{]\s*(?:\{\s*)?"[^"]*"\s*[:,]|"[^"]*"\s*:\s*["\[{]'),
-    "subtitles": re.compile(r"[\d:.,]+ --> "),
+    "subtitles": re.compile(r"\[?[\d:.,]+ *-->? *\d+[:.]\d|<\|"),
+    "an HTK label file": re.compile("#!MLF!#"),
     "NIST's CTM or STM": re.compile(r"\S+\s+[0-9AB]\s+(?:\S+\s+)?\d+\.\d+\s+\d+\.\d+\s"),
-    "text before its id": re.compile(r"[^|\t]* [^|\t]*[|\t][\w./-]*[\d_][\w./-]*$"),
+    "text before its id": re.compile(r"[^|\t]* [^|\t]*[|\t,;](?=[A-Za-z_]|(?<![,;]))[\w./-]*[\d_][\w./-]*$"),
     "a Praat TextGrid": re.compile(r'File type = "ooTextFile'),
 }
 LINES_INSPECTED = 5
@@ -54,7 +62,7 @@ class TranscriptFile:
 
     @cached_property
     def table(self) -> TableLayout | None:
-        return self.header or headless_layout(self.filled)
+        return self.header or headless_layout(self.lines)
 
     def evident_format(self) -> Format | None:
         """The format, if this file alone shows it."""
@@ -65,12 +73,16 @@ class TranscriptFile:
                 )
         if self.header:
             return "table"
+        if len(self.filled) > 1 and column_names(self.filled[:1])[0] in self.text_names:
+            raise VoxfitError(
+                f"{self.path} starts with what may be a header. Remove that line, or give `format` plain."
+            )
         if _most(line[-1] == ")" and TRAILING_ID.search(line) for line in self.filled):
             return "trn"
         starts_with_ids = _most(not first.isalpha() and LOOKS_LIKE_ID.match(first) for first in self.first_words)
         if self.table and (self.table.separator != "\t" or self._has_table_cells(starts_with_ids)):
             return "table"
-        return "kaldi" if starts_with_ids else None
+        return "kaldi" if starts_with_ids and not self._starts_with_product_names() else None
 
     def _has_table_cells(self, starts_with_ids: bool) -> bool:
         """Kaldi's text may have a tab after the id, and plain lines a tab between words."""
@@ -79,10 +91,15 @@ class TranscriptFile:
             return True  # It has further columns, which reading it as a table reports.
         return two_cells and (starts_with_ids or _most(" " in line for line in self.filled))
 
+    def _starts_with_product_names(self) -> bool:
+        """Ids such as utt1 and utt2 share their letters, which ps3 and mp4 do not."""
+        names = [found[1] for first in self.first_words if (found := NAME_AND_NUMBER.fullmatch(first))]
+        return len(set(names)) > max(1, len(self.first_words) / 2)
+
     def may_start_with_ids(self) -> bool:
-        """Numbers and names such as spk-a could be ids or words."""
+        """Numbers and names such as spk-a or ps3 could be ids or words."""
         firsts = self.first_words
-        odd = all(first.isdigit() or "-" in first for first in firsts)
+        odd = all(first.isdigit() or "-" in first for first in firsts) or self._starts_with_product_names()
         return odd and len(set(firsts)) == len(firsts) > 1 and firsts != self.filled
 
 

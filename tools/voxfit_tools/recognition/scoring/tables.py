@@ -27,8 +27,18 @@ ID_NAMES = (
     "utterance",
 )
 TEXT_NAMES = ("text", "transcription", "transcript", "sentence", "words")
-REFERENCE_NAMES = ("reference", "ref", "truth", "ground truth", *TEXT_NAMES)
-HYPOTHESIS_NAMES = ("hypothesis", "hyp", "prediction", "pred text", *TEXT_NAMES)
+REFERENCE_NAMES = ("reference", "ref", "truth", "ground truth", "label", *TEXT_NAMES)
+HYPOTHESIS_NAMES = (
+    "hypothesis",
+    "hyp",
+    "prediction",
+    "pred text",
+    "predicted",
+    "asr",
+    "asr output",
+    "output",
+    *TEXT_NAMES,
+)
 """Where a header has several, the first of these wins."""
 MOST_TITLE_LINES = 10
 
@@ -77,11 +87,20 @@ def header_layout(lines: Sequence[str], text_names: Sequence[str]) -> TableLayou
 
 def headless_layout(lines: Sequence[str]) -> TableLayout | None:
     """The layout of a file in which most lines are an id, a separator and a text."""
-    filled = [line for line in lines if line]
+    filled = [line for line in map(str.strip, lines) if line]
     for separator, pattern in _ID_THEN_TEXT.items():
         if 2 * sum(separator in line and pattern.match(line) is not None for line in filled) > len(filled):
-            return TableLayout(separator)
+            has_header = _is_unknown_header(filled, separator)
+            return TableLayout(separator, has_header * (1 + [line.strip() for line in lines].index(filled[0])))
     return None
+
+
+def _is_unknown_header(rows: Sequence[str], separator: str) -> bool:
+    """Whether the first row, though its names are not ours, is a word or two above ids that all hold digits."""
+    (first_id, _, first_text), *others = (row.partition(separator) for row in rows)
+    numbered = [any(map(str.isdigit, row_id)) for row_id, _, _ in others]
+    differs = bool(others) and all(numbered) and not any(map(str.isdigit, first_id + first_text))
+    return 1 <= len(first_text.split()) <= 2 and (differs or column_names([first_id])[0] in ID_NAMES)
 
 
 def table_rows(path: Path, lines: Sequence[str], layout: TableLayout) -> Iterator[tuple[int, str, str]]:

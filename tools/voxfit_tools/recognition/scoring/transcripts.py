@@ -1,11 +1,12 @@
 """Transcripts as plain lines, NIST trn, Sphinx transcriptions, Kaldi text or a table, and the pairing of two sets."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from voxfit_models.errors import VoxfitError
+from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_tools.recognition.scoring.formats import TRAILING_ID, Format, TranscriptFile, tell_formats
 from voxfit_tools.recognition.scoring.tables import HYPOTHESIS_NAMES, TableLayout, table_rows
 from voxfit_tools.recognition.scoring.words import spoken
@@ -42,6 +43,9 @@ def read_pair(
     files = TranscriptFile(reference), TranscriptFile(hypothesis, HYPOTHESIS_NAMES)
     formats = tell_formats(*files, (format, hypothesis_format or format))
     references, hypotheses = map(_parse, files, formats)
+    header = files[1].header
+    if header and header.width > 2 and files[0].lines == files[1].lines and files[0].header == header:
+        raise VoxfitError(f"{hypothesis} would be compared with itself. Name its columns reference and hypothesis.")
     numbered = [_lacks_ids(file, format) for file, format in zip(files, formats, strict=True)]
     if any(numbered):
         return Paired(*_paired_in_order((reference, hypothesis), references, hypotheses, numbered), formats)
@@ -64,9 +68,21 @@ def pair_sentences(
 
 def _by_id(sentences: str | Sequence[str] | Mapping[str, str]) -> Lines:
     if isinstance(sentences, Mapping):
-        return {str(name): text for name, text in sentences.items()}
-    listed = [sentences] if isinstance(sentences, str) else sentences
-    return {f"line {number}": text for number, text in enumerate(listed, 1)}
+        return {str(name): _as_text(text) for name, text in sentences.items()}
+    listed = [sentences] if isinstance(sentences, str) or not isinstance(sentences, Iterable) else sentences
+    return {f"line {number}": _as_text(text) for number, text in enumerate(listed, 1)}
+
+
+def _as_text(sentence: object) -> str:
+    """A data frame has None or NaN for an empty cell."""
+    if sentence is None or (isinstance(sentence, float) and math.isnan(sentence)):
+        return ""
+    if isinstance(sentence, str):
+        return sentence
+    words = list(sentence) if isinstance(sentence, Iterable) else [sentence]
+    if all(isinstance(word, str) for word in words):
+        return " ".join(map(str, words))
+    raise UsageError(f"A sentence is a string or a list of words, not {type(sentence).__name__}.")
 
 
 def _paired_by_id(
