@@ -20,8 +20,8 @@ from voxfit_tools.bundle.page import page
 from voxfit_tools.bundle.published import Published
 
 DECODER_SETTINGS = {
-    **{"lw": 10, "fwdflatlw": 11.5, "bestpathlw": 12},
-    **{"beam": 1e-60, "pbeam": 1e-60, "lpbeam": 1e-55, "lponlybeam": 1e-45, "wbeam": 1e-45},
+    **{"lw": 10, "fwdflatlw": 12, "bestpathlw": 13},
+    **{"beam": 1e-70, "pbeam": 1e-70, "lpbeam": 1e-60, "lponlybeam": 1e-50, "wbeam": 1e-50},
     **{"fwdflatbeam": 1e-90, "fwdflatwbeam": 1e-50},
 }
 """A model of queries deserves more weight than PocketSphinx gives a general one, and the beams must widen with it.
