@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
+from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.rules import Normalizer, Rules
 from voxfit_streams.cleaning.options import Cleaning
 from voxfit_streams.logs.options import LogOptions
@@ -76,6 +77,10 @@ class JobSettings(NamedTuple):
     def of(cls, keywords: Mapping[str, Any]) -> "JobSettings":
         if unknown := keywords.keys() - VocabularyKeywords.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+        for name in ("rewrite", "block"):
+            if not isinstance(keywords.get(name), str | Path | None):
+                raise UsageError(f"`{name}` is the path of a file.")
 
         def given(kind: type) -> dict[str, Any]:
             return {name: value for name, value in keywords.items() if name in kind.__annotations__}

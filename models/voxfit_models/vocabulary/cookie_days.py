@@ -12,6 +12,8 @@ TIMES_A_USUAL_COOKIE = 50
 """A machine sends over this many times the queries of the median cookie in a day."""
 SHARE_OF_A_DAY = 0.03
 """It also sends over this share of a usual day's queries. With less, it cannot decide a figure."""
+MONITOR_QUERIES, MONITOR_VARIETY, MONITOR_DAYS = 20, 0.15, 3
+"""A monitor may send as few as this in a day, but at most this share of them are distinct, and it comes back."""
 
 _BUCKETS = 1024
 _ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)  # spreads the days over all 64 bits
@@ -27,19 +29,29 @@ class CookieDays:
 
     def __init__(self) -> None:
         self._index, self._queries = KeyIndex(), np.zeros(0, np.int64)
+        self._searches, self._distinct = KeyIndex(), np.zeros(0, np.int64)
 
-    def add(self, keys: np.ndarray, weights: np.ndarray | None) -> None:
+    def add(self, keys: np.ndarray, weights: np.ndarray | None, queries: np.ndarray | None) -> None:
+        """The quick hashes of the `queries` are needed only for `limit_for_people`."""
         has_cookie = keys != NO_COOKIE
         numbers = self._index.add(keys[has_cookie])[0]
         self._queries = grown(self._queries, len(self._index))
         np.add.at(self._queries, numbers, 1 if weights is None else weights[has_cookie])
+        self._distinct = grown(self._distinct, len(self._index))
+        if queries is not None:
+            np.add.at(self._distinct, numbers[self._searches.add((keys * _ODD_NUMBER + queries)[has_cookie])[1]], 1)
 
     def over(self, limit: int) -> np.ndarray:
         """The keys that have more queries."""
         return self._index.keys[self._queries[: len(self._index)] > limit]
 
     def limit_for_people(self, usual_day: float) -> int:
-        return int(max(TIMES_A_USUAL_COOKIE * np.median(self._queries[: len(self._index)]), SHARE_OF_A_DAY * usual_day))
+        queries, distinct = self._queries[: len(self._index)], self._distinct[: len(self._index)]
+        limit = TIMES_A_USUAL_COOKIE * float(np.median(queries))
+        monitors = queries[(queries >= MONITOR_QUERIES) & (distinct <= MONITOR_VARIETY * queries)]
+        if len(monitors) >= MONITOR_DAYS:
+            limit = min(limit, max(float(np.median(monitors)) / 2, MONITOR_QUERIES - 1))
+        return int(max(limit, SHARE_OF_A_DAY * usual_day))
 
 
 class CookieBuckets:
@@ -60,7 +72,7 @@ class CookieBuckets:
 
     def may_hold_a_machine(self) -> bool:
         most = max((buckets.max() for buckets in self._days.values()), default=0)
-        return most > max(TIMES_A_USUAL_COOKIE, SHARE_OF_A_DAY * self.usual_day)
+        return most >= max(MONITOR_QUERIES, SHARE_OF_A_DAY * self.usual_day)
 
 
 @kernel

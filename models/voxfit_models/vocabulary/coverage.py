@@ -18,8 +18,10 @@ THIN_SHARE = 0.1
 USUAL_DAYS = 7
 LONGEST_GAP = 4 * WEEK
 """Days further apart than this are separate runs."""
-FEWEST_MISSED, SMALLEST_SHARE_MISSED = 8, 0.02
+FEWEST_MISSED, SMALLEST_SHARE_MISSED = 6, 0.02
 """A day was cut short if a usual day still has this many queries, and this share of them, when it falls silent."""
+LARGEST_HOLE = 0.25
+"""Earlier in a day, a silence may span this share of a usual day's queries."""
 SILENT_SHARE = 0.05
 """Of those queries, wrong clocks may supply this share."""
 
@@ -60,10 +62,8 @@ class Coverage:
     def log_days(self) -> LogDays:
         quarters = {day_date(day): self._quarters[day] for day in sorted(self._quarters)}
         queries = {day: int(counts.sum()) for day, counts in quarters.items()}
-        whole = _busy_days(_without_stray_runs(queries), queries)
-        while len(whole) > 1 and _is_cut_short(
-            quarters[whole[-1]], [quarters[day] for day in whole[-1 - USUAL_DAYS : -1]]
-        ):
+        whole = _busy_days(_without_stray_runs(quarters), queries)
+        while len(whole) > 1 and _is_partial(whole, quarters):
             whole.pop()
         return LogDays(queries, [day for day in whole if (whole[-1] - day).days < MAX_DAYS])
 
@@ -76,34 +76,52 @@ def day_bounds(days: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(starts, [*starts[1:], len(days)], strict=False))
 
 
-def _without_stray_runs(queries: Mapping[date, int]) -> list[date]:
-    """A placeholder such as 1970 or 2038 is a lone day, however many events carry it."""
-    runs, fewest = runs_of(queries, LONGEST_GAP), STRAY_SHARE * sum(queries.values())
-    busy = [run for run in runs if sum(queries[day] for day in run) >= fewest] or runs
-    return [day for run in [run for run in busy if len(run) > 1] or busy for day in run]
+def _without_stray_runs(quarters: Mapping[date, np.ndarray]) -> list[date]:
+    """A placeholder such as 1970 or 2038 is one moment of a lone day, however many events carry it."""
+    runs, fewest = runs_of(quarters, LONGEST_GAP), STRAY_SHARE * sum(day.sum() for day in quarters.values())
+    busy = [run for run in runs if sum(quarters[day].sum() for day in run) >= fewest] or runs
+    real = [run for run in busy if len(run) > 1 or np.count_nonzero(quarters[run[0]]) >= _QUARTERS_A_DAY // 4]
+    return [day for run in real or busy for day in run]
 
 
 def _busy_days(days: list[date], queries: Mapping[date, int]) -> list[date]:
-    """Thin days that follow one another become the usual ones, so traffic may fall for good."""
+    """Thin days that follow one another become the usual ones, so traffic may fall for good. Weekends may be quiet."""
     busy, usual_days = days[:1], days[:1]
     for day in days[1:]:
         share = queries[day] / median(queries[earlier] for earlier in usual_days[-USUAL_DAYS:])
-        if share >= THIN_SHARE:
+        is_next = share >= STRAY_SHARE and day - usual_days[-1] == DAY
+        is_weekly = is_next and day - WEEK in usual_days and 2 * queries[day] >= queries[day - WEEK]
+        if share >= THIN_SHARE or is_weekly:
             busy.append(day)
-        if share >= THIN_SHARE or (share >= STRAY_SHARE and day - usual_days[-1] == DAY):
+        if share >= THIN_SHARE or is_next:
             usual_days.append(day)
+    while (
+        len(busy) > 2 and busy[1] - busy[0] > DAY and queries[busy[0]] < THIN_SHARE * median(queries[d] for d in busy)
+    ):
+        busy.pop(0)
     return busy
 
 
-def _is_cut_short(quarters: np.ndarray, earlier: list[np.ndarray]) -> bool:
-    def from_each_quarter_on(counts: np.ndarray) -> np.ndarray:
-        return counts[::-1].cumsum()[::-1]
+def _is_partial(whole: list[date], quarters: Mapping[date, np.ndarray]) -> bool:
+    """Of the last of these days."""
+    last, earlier = quarters[whole[-1]], np.array([quarters[day] for day in whole[-1 - USUAL_DAYS : -1]])
+    has_no_clock = np.count_nonzero(earlier.sum(axis=0)) == 1
+    only_size_tells = len(earlier) == USUAL_DAYS and (has_no_clock or whole[-1] - whole[-2] > DAY)
+    if only_size_tells and 3 * last.sum() < earlier.sum(axis=1).min():
+        return True
+    if whole[-1] - WEEK in quarters and 3 * quarters[whole[-1] - WEEK].sum() < np.median(earlier.sum(axis=1)):
+        earlier = quarters[whole[-1] - WEEK][None]  # a quiet weekday is judged by its like
+    return _falls_silent(last, earlier)
 
-    usual = np.median([from_each_quarter_on(day) for day in earlier], axis=0)
-    should_be_busy = usual >= max(FEWEST_MISSED, SMALLEST_SHARE_MISSED * usual[0])
-    # Silence counts from a quarter before, since a quiet site's last query comes at no fixed time.
-    is_silent = from_each_quarter_on(quarters)[:-1] <= SILENT_SHARE * usual[1:]
-    return bool((should_be_busy[1:] & is_silent).any())
+
+def _falls_silent(quarters: np.ndarray, earlier: np.ndarray) -> bool:
+    usual, found = np.median(earlier.cumsum(axis=1), axis=0), quarters.cumsum()
+    # Row a and column b are the time from the end of quarter a to the end of b. A silence is counted from a quarter
+    # before, since a quiet site's queries come at no fixed time.
+    expected, seen = usual - usual[1:, None], found - found[:-1, None]
+    shares = np.where(np.arange(_QUARTERS) == _QUARTERS - 1, SMALLEST_SHARE_MISSED, LARGEST_HOLE)
+    fewest = np.where(shares == LARGEST_HOLE, 4 * FEWEST_MISSED, FEWEST_MISSED)
+    return bool(((expected >= np.maximum(fewest, shares * usual[-1])) & (seen <= SILENT_SHARE * expected)).any())
 
 
 @kernel

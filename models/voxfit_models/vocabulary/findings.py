@@ -18,6 +18,10 @@ GOALS = {"overall": None, "90% of cookies": 90, "95% of cookies": 95}
 """Whom a vocabulary must keep within target: all words together, or this many cookies in a hundred."""
 
 
+def short_of_days(held: int, wanted: int) -> str:
+    return f"The window is short of days: it holds {held} of {wanted}."
+
+
 @dataclass(frozen=True)
 class Result:
     """One vocabulary on one test day. A checked word list has no window and no threshold."""
@@ -36,7 +40,7 @@ class Result:
     missing_days: tuple[date, ...] = ()
     """The window's days on which the log has no query."""
     reasons: tuple[str, ...] = ()
-    """Why the workers do not trust this result."""
+    """Why this result is not to be trusted."""
 
     def meets(self, goal: str, rules: Rules) -> bool:
         score, percent = self.score, GOALS[goal]

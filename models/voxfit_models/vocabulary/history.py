@@ -131,7 +131,7 @@ def _in_slots(
 
 
 @inlined
-def _bring_to_front(marks: np.ndarray, mark_days: np.ndarray, slot: int, mark: int, day: int) -> None:
+def _bring_to_front(marks: np.ndarray, mark_days: np.ndarray, slot: np.uint32, mark: int, day: int) -> None:
     """The mark takes the first place. Those before its old place, or all but the oldest, move back by one."""
     place = 0
     while place < marks.shape[1] - 1 and marks[slot, place] != mark:

@@ -25,6 +25,8 @@ _UNSPACED_BLOCKS = (
     "\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f\U0001aff0-\U0001b16f"  # kana
     "\u3005\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # Han
 )
+_PUNCTUATION = ".,;:!?()[]\"'“”"
+"""Around a token, it does not keep it from matching a list."""
 # Left for `re` to compile on first use, which takes as long as a small log does.
 _UNSPACED_LETTER = rf"[{_UNSPACED_BLOCKS}](?<=[^\W\d])"
 _UNSPACED_TOKEN = rf"(?<!\S)\S*?{_UNSPACED_LETTER}\S*"
@@ -77,28 +79,41 @@ class Normaliser:
 
     def _read(self, piece: str) -> Sequence[str]:
         """The words for a piece that is no plain word."""
-        if piece in self._token_rewrites:
-            return self._token_rewrites[piece]
+        forms = (piece, piece.replace("’", "'").strip(_PUNCTUATION))
+        for form in forms:
+            if form in self._token_rewrites:
+                return self._token_rewrites[form]
         if not self._is_spoken:
             return ()
-        words = [piece] if self._stays_whole(piece) else speak(piece, self._rules.language)
+        listed = next(filter(self._lists.hold, forms), None)
+        words = [listed] if listed else speak(piece, self._rules.language)
         return [word for word in words if len(word.encode()) <= MAX_WORD_BYTES]
 
     def _stays_whole(self, token: str) -> bool:
         return self._is_spoken and self._lists.hold(token)
 
     def _sort_rewrites(self) -> None:
-        read = {typed: tuple(self.words_of(typed)) for typed in self._lists.rewrites}
-        for typed, said in self._lists.rewrites.items():
-            if " " not in typed and not split(f"{typed} ").is_word.all() and not re.search(_UNSPACED_LETTER, typed):
-                self._token_rewrites[typed] = said
-            elif all(read[typed]):
-                self.word_rewrites[read[typed]] = said
+        rewrites = {typed: self._as_words(said) for typed, said in self._lists.rewrites.items()}
+        self._token_rewrites = {typed: said for typed, said in rewrites.items() if _is_odd_token(typed)}
+        for typed, said in rewrites.items():
+            if typed in self._token_rewrites:
+                continue
+            if all(read := self.words_of(typed)):
+                self.word_rewrites[tuple(read)] = said
             else:
                 raise VoxfitError(
                     f"`rewrite` has {typed!r}, but the {self._rules.normalizer} normaliser drops a part of that. "
                     "Rewrite its tokens one by one."
                 )
+
+    def _as_words(self, said: Sequence[str]) -> tuple[str, ...]:
+        """Under `strict`, what is no word is kept as the user wrote it."""
+        return tuple(filter(None, self.words_of(" ".join(said))) if self._is_spoken else said)
+
+
+def _is_odd_token(typed: str) -> bool:
+    """One token that is no plain word, and that ICU does not cut."""
+    return " " not in typed and not split(f"{typed} ").is_word.all() and not re.search(_UNSPACED_LETTER, typed)
 
 
 def _spliced(texts: Texts, rows: np.ndarray, replacements: list[Sequence[str]]) -> tuple[Texts, np.ndarray]:

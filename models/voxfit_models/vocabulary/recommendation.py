@@ -11,6 +11,8 @@ from datetime import date
 from itertools import takewhile
 from statistics import fmean
 
+import numpy as np
+
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.scoring import Score
 
@@ -20,9 +22,12 @@ HARDLY_LARGER = 1.25
 SHORTEST_WINDOW = 7
 """A shorter one would lack the words of some weekday."""
 REFRESH_INTERVALS = (1, 2, 3, 7, 14, 28, 56, 84)
-SMALLEST_AGEING, DEVIATIONS = 0.02, 3
-"""Age matters if it raises the rate by this share of itself, and by this many standard deviations of chance."""
+SMALLEST_AGEING, LARGEST_CHANCE_AGEING, DEVIATIONS = 0.02, 0.06, 3
+"""A list does not age if its rate rises by at most the first share of itself, or by chance up to the second."""
+FEWEST_ON_ARRIVAL, GROWTH_ON_ARRIVAL = 8, 5
+"""A word has arrived if the test days have it this often, and this many times as often as the oldest window."""
 SHORTEST_TEST_OF_AGE = 7
+WEEKLY = 7
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,9 @@ class Ageing:
     """From an age of one day, which is a window that ends the day before its test day."""
     chance: float
     """The standard deviation of the difference between the first and last rates, if the language stood still."""
+    arrivals: float
+    """The share of the test days' words that have only lately come into use. On a small site that shows drift long
+    before those words reach a threshold."""
 
     @property
     def intervals(self) -> list[int]:
@@ -68,8 +76,16 @@ class Ageing:
         return fmean(max(rise, daily_rise * age, 0) for age, rise in enumerate(rises[:refresh_days]))
 
     @property
-    def matters(self) -> bool:
+    def is_shown(self) -> bool:
+        """Whether the oldest list does worse than chance explains."""
         return self.rates[-1] - self.rates[0] > max(SMALLEST_AGEING * self.rates[0], DEVIATIONS * self.chance)
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """That takes evidence: a log that is long enough, a small rise, and next to no new words."""
+        rate, rise = self.rates[0], self.rates[-1] - self.rates[0]
+        is_small = not self.is_shown and max(rise, self.chance) <= LARGEST_CHANCE_AGEING * rate
+        return len(self.rates) >= SHORTEST_TEST_OF_AGE and is_small and self.arrivals <= SMALLEST_AGEING * rate
 
 
 @dataclass(frozen=True)
@@ -119,14 +135,20 @@ def choose_threshold(whole_log: Sequence[Pooled], target: float) -> int:
 def choose_window(history: Sequence[Pooled]) -> Pooled:
     """The shortest that does as well as the whole log, which comes last."""
     good = history[-1].rate * (1 + WINDOW_ALLOWANCE)
-    return next((row for row in history if row.window_days >= SHORTEST_WINDOW and row.rate <= good), history[-1])
+    shorter = (row for row in history if row.window_days >= SHORTEST_WINDOW and row.new_words and row.rate <= good)
+    return next(shorter, history[-1])
 
 
 def choose_refresh(ageing: Ageing, rate: float) -> int | None:
-    """The longest interval that costs next to nothing. A log too short to show that age does not matter gets one."""
-    if not ageing.matters and len(ageing.rates) >= SHORTEST_TEST_OF_AGE:
+    """The longest interval that costs next to nothing. Where the log leaves that in doubt, a week at most."""
+    if ageing.is_ruled_out:
         return None
-    return max(takewhile(lambda days: ageing.cost(days) <= REFRESH_ALLOWANCE * rate, ageing.intervals))
+    cheap = takewhile(lambda days: ageing.cost(days) <= REFRESH_ALLOWANCE * rate, ageing.intervals)
+    return max(days for days in cheap if ageing.is_shown or days <= WEEKLY)
+
+
+def have_arrived(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return counts >= np.maximum(FEWEST_ON_ARRIVAL, GROWTH_ON_ARRIVAL * expected)
 
 
 def chance_of_ageing(differing_words: int, expected_count: float, test_words: int) -> float:

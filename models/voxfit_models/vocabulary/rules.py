@@ -31,6 +31,8 @@ class Rules:
     """In which `spoken` reads numbers."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.thresholds, int | str):
+            raise UsageError("`thresholds` is a list of whole numbers, such as [60, 30, 15].")
         object.__setattr__(self, "thresholds", tuple(sorted(set(self.thresholds), reverse=True)))
         if not 1 <= len(self.thresholds) <= MAX_THRESHOLDS or not all(1 <= t < 2**62 for t in self.thresholds):
             raise UsageError(f"`thresholds` takes 1 to {MAX_THRESHOLDS} whole numbers above 0, such as 60,30,15.")

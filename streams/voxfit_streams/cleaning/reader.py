@@ -22,6 +22,8 @@ from voxfit_streams.parallel import ordered_map
 
 Prepared = TypeVar("Prepared")
 
+SAMPLE_EVENTS = 1000
+
 
 class CleanReader(LogReader):
     """A reader that honours `as_you_type`, and then `max_per_cookie`."""
@@ -31,8 +33,8 @@ class CleanReader(LogReader):
         self.cleaning, self.has_cookies = cleaning, not options.no_cookies
         self.zone, self._secret = zone_named(options.timezone), Secret()
         self._cookie_days: CookieDays | None = None
-        if options.no_cookies and (cleaning.as_you_type or cleaning.max_per_cookie):
-            raise UsageError("--as-you-type and --max-per-cookie follow each cookie, so --no-cookies rules them out.")
+        if options.no_cookies and cleaning.max_per_cookie:
+            raise UsageError("--max-per-cookie and --no-cookies contradict each other. Drop one.")
         if cleaning.max_per_cookie and not self.can_read_again:
             raise UsageError("--max-per-cookie reads the log twice, so it needs files and not a pipe.")
 
@@ -49,13 +51,19 @@ class CleanReader(LogReader):
         if self._cookie_days is None:
             self._cookie_days = CookieDays()
             for batch in self._finished_queries(progress):
-                self._cookie_days.add(self._keys(batch), batch.events.weights)
+                queries = None if self.cleaning.max_per_cookie else self._secret.quick_hashes(batch.events.queries)
+                self._cookie_days.add(self._keys(batch), batch.events.weights, queries)
         return self._cookie_days
 
-    def starts_with_keystrokes(self) -> bool:
-        batch = next(filter(lambda batch: len(batch.events), super().read(lambda batch: batch)), None)
-        return batch is not None and keystrokes.are_mostly_keystrokes(
-            self._secret.quick_hashes(batch.events.cookies), batch.micros, batch.events.queries
+    def shows_keystrokes(self) -> bool:
+        """Judged by the two ends of the logs, and by the last events of each, in case such logging began lately."""
+        ends = [batch for batch in self.glimpse() if len(batch.events)]
+        return any(
+            keystrokes.are_mostly_keystrokes(
+                self._secret.quick_hashes(some.events.cookies), some.micros, some.events.queries
+            )
+            for batch in ends
+            for some in (batch, _take(batch, slice(-SAMPLE_EVENTS, None)))
         )
 
     def _finished_queries(self, progress: Progress) -> Iterator[Batch]:
@@ -83,7 +91,7 @@ class CleanReader(LogReader):
         return cookie_day_keys(batch.events.days, self._secret.quick_hashes(batch.events.cookies))
 
 
-def _take(batch: Batch, wanted: np.ndarray) -> Batch:
+def _take(batch: Batch, wanted: np.ndarray | slice) -> Batch:
     return replace(batch, events=batch.events.take(wanted), micros=batch.micros[wanted], rows=batch.rows[wanted])
 
 

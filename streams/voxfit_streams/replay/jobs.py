@@ -40,7 +40,10 @@ def replay(
     progress: Progress = silent,
 ) -> Findings:
     """Score each training window on each test day after it: by default, a week on the log's last whole day."""
-    windows = [parse_window(window) for window in ([train] if isinstance(train, str | date) else train)]
+    given = [train] if isinstance(train, str | date) else train or ()
+    if len(given) > 1 and any(isinstance(window, date) for window in given):
+        raise UsageError('Write each window of `train` as text, such as "2011-10-04..2011-10-10".')
+    windows = [parse_window(window) for window in given]
     trials = on_test_days(test, partial(replay_trials, windows), after=max((w.end for w in windows), default=None))
     lists = read_lists(base, cleaning.rewrite, cleaning.block)
     census = Census(CleanReader(logs, options, cleaning), rules, lists, progress)

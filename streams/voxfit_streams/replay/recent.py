@@ -14,7 +14,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress
 from voxfit_models.vocabulary import recommendation as choice
 from voxfit_models.vocabulary.cookie_days import CookieBuckets
-from voxfit_models.vocabulary.days import DAY, Window, day_number
+from voxfit_models.vocabulary.days import DAY, Window, day_number, runs_of
 from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.history import SlidingWindow
 from voxfit_models.vocabulary.lexicon import Words
@@ -31,6 +31,8 @@ RECENT_DAYS = 14
 """Words are rising if their share of these last days, or of the log's last third, is well above their earlier share."""
 SMALLEST_GROWTH = 2
 RISING_WORDS = 20
+LONGEST_STEP = 4 * DAY
+"""A long weekend without queries is no gap."""
 
 
 def take_recent_census(
@@ -46,12 +48,7 @@ def take_recent_census(
     These are all days, unless trials are given. Each census that is taken gets a new listener.
     """
     notes = []
-    if (
-        reader.has_cookies
-        and reader.can_read_again
-        and not reader.cleaning.as_you_type
-        and reader.starts_with_keystrokes()
-    ):
+    if reader.can_read_again and not reader.cleaning.as_you_type and reader.shows_keystrokes():
         reader.cleaning = replace(reader.cleaning, as_you_type=True)
         notes.append(
             "The log has a row for each keystroke, so only finished queries were counted, as by --as-you-type."
@@ -98,9 +95,9 @@ def recommended_window(census: Census, trials: Trials, progress: Progress) -> Wi
 def _choose(census: Census, trials: Trials, progress: Progress) -> _Choice:
     rules, test_days = census.rules, trials.test_days
     thresholds = [threshold for threshold in rules.thresholds if threshold >= rules.floor] or [rules.floor]
-    vocabularies, first = Vocabularies(census, thresholds[-1]), trials.span.start
+    vocabularies, first = Vocabularies(census, min(thresholds[-1], choice.FEWEST_ON_ARRIVAL)), trials.span.start
 
-    ends = Window(test_days[0] - _oldest_age(first, test_days) * DAY, census.days.last).days
+    ends = Window(test_days[0] - _oldest_age(_unbroken_from(census), test_days) * DAY, census.days.last).days
     vocabularies.history.prepare(day_number(first), [day_number(end) for end in ends])
     windows = windows_by_length(first, test_days)
     rows: dict[int, list[Result]] = {}
@@ -126,7 +123,7 @@ def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
     findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
     vocabularies, rows, pooled, history, chosen, window = _choose(census, trials, progress)
     first, last, threshold = trials.span.start, window.end, chosen.threshold
-    ageing = _ageing(vocabularies, first, test_days, chosen)
+    ageing = _ageing(vocabularies, _unbroken_from(census), test_days, chosen)
     refresh_days = choice.choose_refresh(ageing, chosen.rate)
 
     shipped = findings.vocabularies[window] = vocabularies.ranked(vocabularies.strengths(window), threshold)
@@ -191,6 +188,11 @@ def _chosen_first(rows: dict[int, list[Result]], chosen: Pooled, others: Sequenc
     ]
 
 
+def _unbroken_from(census: Census) -> date:
+    """Where the log's last gap ends. A fresh window that lay in a gap would seem worse than a stale one."""
+    return runs_of(census.days.whole, LONGEST_STEP)[-1][0]
+
+
 def _oldest_age(first: date, test_days: Sequence[date]) -> int:
     """Up to half of the history goes to age, and the rest to the window."""
     return max(1, min((test_days[0] - first).days // 2, choice.REFRESH_INTERVALS[-1]))
@@ -200,7 +202,7 @@ def _ageing(vocabularies: Vocabularies, first: date, test_days: Sequence[date], 
     """The window keeps one length at every age, so that a stale list has no less history than a fresh one."""
     history, days_before = vocabularies.history, (test_days[0] - first).days
     ages = _oldest_age(first, test_days)
-    length = min(chosen.window_days, days_before - ages + 1)
+    length = max(1, min(chosen.window_days, days_before - ages + 1))
     counts = {day: history.counts(*Window(day, day).numbers) for day in test_days}
     words = sum(int(some.sum()) for some in counts.values())
 
@@ -214,7 +216,10 @@ def _ageing(vocabularies: Vocabularies, first: date, test_days: Sequence[date], 
             compared.append(known)
     differing = int(np.count_nonzero(compared[0] != compared[-1]))
     chance = choice.chance_of_ageing(differing, chosen.threshold * len(test_days) / length, words)
-    return Ageing(length, (1 - hits / words).tolist(), chance)
+    oldest = history.counts(*Window.ending(test_days[0] - ages * DAY, length).numbers) / length
+    lately = np.sum([*counts.values()], axis=0)
+    arrived = lately[1:] @ (choice.have_arrived(lately, oldest * len(test_days)) & ~vocabularies.in_base)[1:]
+    return Ageing(length, (1 - hits / words).tolist(), chance, float(arrived / words))
 
 
 def _rising(vocabularies: Vocabularies, earlier: Window, recent: Window, floor: int) -> list[RisingWord]:

@@ -86,7 +86,7 @@ def on_test_days(
 ) -> Trials | TrialChooser:
     """Without `test`, the last whole day, if it follows `after` or has a week to train on. Else the last day."""
     if days := [
-        day for given in ([test] if isinstance(test, str | date) else test) for day in parse_days("--test", given)
+        day for given in ([test] if isinstance(test, str | date) else test or ()) for day in parse_days("--test", given)
     ]:
         return trials_on(days)
 

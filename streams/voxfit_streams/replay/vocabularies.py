@@ -7,7 +7,7 @@ import numpy as np
 
 from voxfit_models.vocabulary.curve import trace
 from voxfit_models.vocabulary.days import Window
-from voxfit_models.vocabulary.findings import GOALS, Result
+from voxfit_models.vocabulary.findings import GOALS, Result, short_of_days
 from voxfit_models.vocabulary.history import History, SlidingWindow
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
@@ -34,9 +34,21 @@ class Vocabularies:
         held, new = self._census.held[day], strengths[~self.in_base]
         scores = held.scores(self._with_base(strengths, thresholds[0]), thresholds, self._rules, self.history.slots)
         missing = tuple(absent for absent in window.days if absent not in self._census.days.queries)
+        reasons = (short_of_days(window.length - len(missing), window.length),) if missing else ()
         sizes = (int(np.count_nonzero(new >= threshold)) for threshold in thresholds)
         return [
-            Result(window, day, threshold, len(self._base) + size, score, True, size, held.dropped_tokens, missing)
+            Result(
+                window,
+                day,
+                threshold,
+                len(self._base) + size,
+                score,
+                not missing,
+                size,
+                held.dropped_tokens,
+                missing,
+                reasons,
+            )
             for threshold, size, score in zip(thresholds, sizes, scores, strict=True)
         ]
 

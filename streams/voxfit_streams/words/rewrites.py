@@ -7,7 +7,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.spelling import canonical
 from voxfit_streams.logs.sources import explained
 
-_HEADINGS = {"typed", "typed form", "from"}
+_HEADINGS = {("typed", "spoken"), ("typed form", "spoken words"), ("typed", "said"), ("from", "to")}
 
 
 def read_rewrites(path: str | Path) -> dict[str, tuple[str, ...]]:
@@ -27,7 +27,7 @@ def read_rewrites(path: str | Path) -> dict[str, tuple[str, ...]]:
             said = tuple(" ".join(others).split())
             if rewrites.get(typed, said) != said:
                 raise VoxfitError(f"line {number} rewrites {typed!r} again, in another way. Keep one of the two.")
-            if rewrites or typed not in _HEADINGS:
+            if rewrites or (typed, " ".join(said)) not in _HEADINGS:
                 rewrites[typed] = said
         return rewrites
 

@@ -66,7 +66,7 @@ def test_corrections_go_and_later_searches_stay():
     typing = list(enumerate(["b", "Bat", "batmn", "batm", "batman", "batman"]))
     rows = [(second, "a", query) for second, query in [*typing, (60, "batman two"), (62, "red")]]
     others = [(1, "b", "ba"), (1, None, "x"), (2, None, "xy")]
-    assert counted(rows + others, as_you_type=True) == {"batman": 2, "two": 1, "red": 1, "ba": 1, "x": 1, "xy": 1}
+    assert counted(rows + others, as_you_type=True) == {"batman": 2, "two": 1, "red": 1, "ba": 1, "xy": 1}
 
 
 @given(oracle.events, st.integers(1, 4))
@@ -134,4 +134,35 @@ def test_a_blocked_word_is_nowhere_and_still_counts_as_missed(voxfit, file, tmp_
 def test_what_a_rewrite_gives_does_not_change_what_that_token_means(file, queries, monkeypatch):
     monkeypatch.setattr(tables, "SECTION_ROWS", 1)
     rows = [(second, "a", query) for second, query in enumerate(queries)]
-    assert counted(rows, rewrite=file("x1\ty2\n")) == {"y2": 1, "y": 1, "two": 1}
+    assert counted(rows, rewrite=file("x1\ty2\n"), normalizer="strict") == {"y2": 1}
+
+
+def test_lists_match_through_punctuation_and_the_longest_rewrite_wins(file):
+    rewrite = file("from\tof\nps3\tplaystation 3\nps3 slim\tslimline\n")
+    rows = [(0, "a", '"ps3", wi-fi? from'), (1, "a", "PS3 slim")]
+    found = counted(rows, rewrite=rewrite, base=file("wi-fi\n"))
+    assert found == dict.fromkeys(["playstation", "three", "wi-fi", "of", "slimline"], 1)
+
+
+@pytest.mark.parametrize(
+    ("typing", "finished"),
+    [
+        ("r re red reds reds red re r", "reds"),
+        ("b ba bat batz batzz batz bat batm batma batman", "batman"),
+        ("b ba bat batt bat", "bat"),
+        ("ㅎ 하 한 한ㄱ 한그 한글", "한글"),
+    ],
+)
+@pytest.mark.parametrize("cookie", ["a", None])
+def test_ways_of_typing_with_several_keys_a_second(typing, finished, cookie):
+    if cookie is None and not typing.isascii():
+        typing = typing[2:]  # without a cookie, a typist is known by the first letter
+    rows = [(place // 3, cookie, query) for place, query in enumerate(typing.split())]
+    assert counted(rows, as_you_type=True) == {finished: 1}
+
+
+def test_study_notices_a_slow_monitor_and_keystrokes_that_began_lately():
+    monitor = [(START + timedelta(minutes=30 * beat), "monitor", "healthcheck") for beat in range(16 * 48)]
+    clean = api.study(table(shop()))
+    for rows in (shop() + monitor, shop()[:-150] + keystrokes(shop()[-150:], 0.3)):
+        assert api.study(table(rows).sort("timestamp", maintain_order=True)).records() == clean.records()

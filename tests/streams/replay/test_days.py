@@ -45,6 +45,25 @@ def test_a_whole_last_day_is_seldom_doubted(queries_a_day):
     assert days.count("2024-03-12") == 20
 
 
+@pytest.mark.parametrize("hours", [(0, 20), (2, 23)])
+def test_a_last_day_with_an_outage_is_not_whole(hours):
+    time = pl.col("timestamp").dt
+    log = log_of(10 * 24).filter((time.day() != 13) | ~time.hour().is_between(*hours, closed="left"))
+    assert api.replay(log).records()[0]["test_day"] == "2024-03-12"
+
+
+def test_without_times_of_day_a_small_last_day_is_not_whole():
+    log = log_of(9 * 24 + 4).with_columns(pl.col("timestamp").dt.date())
+    assert api.replay(log).records()[0]["test_day"] == "2024-03-12"
+
+
+def test_quiet_weekends_and_a_day_after_a_long_gap_are_whole():
+    weekends = log_of(28 * 24).filter((pl.col("timestamp").dt.weekday() < 6) | (pl.col("cookie") % 20 == 0))
+    assert api.study(weekends).document["recommendation"]["test_days"][-1] == "2024-03-31"
+    after_a_gap = log_of(60 * 24).filter(~pl.col("timestamp").dt.ordinal_day().is_between(80, 122))
+    assert api.study(after_a_gap).document["recommendation"]["test_days"] == ["2024-05-02"]
+
+
 def test_the_shipped_list_is_trained_on_a_partial_last_day_too():
     assert api.study(log_of(20 * 24 + 3)).document["recommendation"]["train_end"] == "2024-03-24"
 
@@ -56,7 +75,14 @@ def test_a_partial_day_is_tested_only_where_there_is_no_other():
 
 def test_days_missing_from_a_window_are_named(voxfit, tmp_path):
     log_of(9 * 24).filter(pl.col("timestamp").dt.day() != 7).write_csv(tmp_path / "log.csv")
-    assert voxfit("replay", tmp_path / "log.csv", "--json").json["results"][0]["missing_days"] == ["2024-03-07"]
+    assert (
+        voxfit("replay", tmp_path / "log.csv", "--json").json["results"][0].items()
+        >= {
+            "missing_days": ["2024-03-07"],
+            "complete": False,
+            "reasons": ["The window is short of days: it holds 6 of 7."],
+        }.items()
+    )
     assert "no query: 2024-03-07." in voxfit("replay", tmp_path / "log.csv").out
 
 

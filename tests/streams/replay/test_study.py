@@ -17,6 +17,7 @@ import voxfit as api
 from benchmarks import study_forecast
 from tests import vocabulary_oracle as oracle
 from tests.tools.report.test_vocabulary_report import tables_of
+from voxfit_streams.logs.demo.log import shop_days
 
 DAYS = 40
 
@@ -121,6 +122,16 @@ def test_the_advice_holds_on_later_days(drift):
     assert verdict.later <= 1.1 * verdict.best
     assert verdict.later == pytest.approx(verdict.advice["oov_rate"], rel=0.1)
     assert (verdict.advice["refresh_days"] is None) == (drift == 0)
+
+
+def test_a_small_site_with_new_products_is_never_told_that_age_does_not_matter():
+    for seed in range(3):
+        assert api.study(pl.concat(shop_days(300, 40, seed)), base="en-us").recommendation.refresh_days <= 7
+
+
+def test_age_is_measured_after_the_last_gap(log):
+    found = api.study(table([event for event in log if not day(22) <= event[0] < day(DAYS - 8)]))
+    assert found.recommendation.refresh_days == 1 and len(found.document["freshness"]) == 1
 
 
 def test_a_log_too_small_for_any_word_says_what_would_help(voxfit, tmp_path):

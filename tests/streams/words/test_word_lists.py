@@ -19,6 +19,14 @@ from voxfit_streams.words.word_lists import read_every_word, read_word_list, wor
         "rank;word;count\n1;pizza;30\n2;baby;20\n3;café;10\n;;\n",
         'Our words\n\nword,count\n"pizza",30\nbaby,20\ncafé,10\n',
         "pizza\nbaby café\n",
+        "pizza baby\nbaby café\n",
+        "pizza baby :2.5\nbaby café :1\n",
+        "word\npizza\nbaby\ncafé\n",
+        "lang,word,count\nen,pizza,5\nen,baby,5\nen,café,5\n",
+        "2024-03-01,A100,pizza\n2024-03-01,A101,baby\n2024-03-02,A102,café\n",
+        "sku;name\nA100;Pizza (Baby) 90\nA101;Café\n",
+        "'pizza',\n'baby',\n'café',\n",
+        "pizza P IY T S AH\nbaby\ncafé K AE F EY\n",
         ";;; a comment\nPIZZA  P IY T S AH\nBABY  B EY B IY\nCAFÉ  K AE F EY\nCAFÉ(2)  K AH F EY\n",
         ";;; one line in Latin-1\nPIZZA  P IY T S AH\nBABY  B EY B IY\nCAF\udcc9  K AE F EY\n",
         "!SIL sil\n<unk> spn\n[noise] nsn\npizza 1.0 p iy\nbaby 1.0 b ey\ncafé 1.0 k ae\n",
@@ -52,12 +60,12 @@ def test_pocketsphinxs_dictionary_and_binary_model_and_a_bundle(tmp_path):
     ("content", "message"),
     [
         (b"", "no word"),
-        (b"120 7\n80 9", "start with no word"),
+        (b"120 7\n80 9", "no word"),
         (b"caf\xe9\nth\xe9", "line 1 is not UTF-8"),
         ("red\nblue\n".encode("utf-16"), "not UTF-8"),
         (b'["red", "blue"]', "JSON"),
         (b'{\n "red": 3,\n "blue": 2\n}', "JSON"),
-        (b"red,blue,green,black\n", "many words on one line"),
+        (b"red,blue,green,black\n", "many words"),
         (b"<w>red</w>\n<w>blue</w>\n", "no word"),
         (b"red/S\nblue/MS\ngreen/G\n", "no word"),
         (b"red=3\nblue=2\n", "no word"),
@@ -91,8 +99,16 @@ def test_bad_rewrites(text, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [("", set()), ("Acme secret\n", {"acme", "secret"}), ("a@b.c,12\n4711\n", {"a@b.c", "4711"})]
+    "text", ["Darn heck\n", '["darn", "heck"]', "'darn',\n'heck',\n", "darn/S\nheck: 3\n", "darn,12\nheck,3\n"]
 )
-def test_a_list_to_block_gives_every_word(text, words, tmp_path):
+def test_a_list_to_block_gives_every_word_in_its_usual_forms(text, tmp_path):
     (tmp_path / "block").write_text(text)
-    assert read_every_word(tmp_path / "block") == words
+    assert read_every_word(tmp_path / "block") >= {"darn", "darn's", "ｄａｒｎ", "heck"}
+
+
+def test_a_list_to_block_may_be_empty_but_has_no_wildcards(tmp_path):
+    (tmp_path / "block").write_text("")
+    assert read_every_word(tmp_path / "block") == set()
+    (tmp_path / "block").write_text("darn*\n")
+    with pytest.raises(VoxfitError, match="Write each word out"):
+        read_every_word(tmp_path / "block")

@@ -1,10 +1,12 @@
 import gzip
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -152,13 +154,31 @@ def test_an_input_in_the_way_of_the_output_is_refused_and_kept(voxfit, log, tmp_
         assert outcome.status and "results.csv" in outcome.err and contents(tmp_path) == before
 
 
+def as_written_by_0_1_0(out):
+    (out / ".voxfit-vocabularies.json").unlink()
+    (out / "results.json").write_text(re.sub(r'"new_words": \d+,', "", (out / "results.json").read_text()))
+
+
+@pytest.mark.parametrize("by_0_1_0", [False, True])
+def test_an_edited_list_survives_in_a_folder_without_a_record(voxfit, log, tmp_path, by_0_1_0):
+    out = tmp_path / "out"
+    edited = Path(
+        voxfit("replay", log, "--thresholds", 16, "--out", out, "--json").json["results"][0]["vocabulary_file"]
+    )
+    edited.write_text(edited.read_text() + "mine\n")
+    as_written_by_0_1_0(out) if by_0_1_0 else (out / ".voxfit-vocabularies.json").unlink()
+    assert voxfit("replay", log, "--thresholds", 16, "--out", out).status == 1
+    assert voxfit("replay", log, "--thresholds", 17, "--out", out).status == (0 if by_0_1_0 else 1)
+    assert edited.read_text().endswith("mine\n")
+
+
 @pytest.mark.parametrize("by_0_1_0", [False, True])
 def test_rare_words_of_an_earlier_run_do_not_stay_beside_a_new_report(voxfit, log, tmp_path, by_0_1_0):
     out = tmp_path / "out"
     voxfit("replay", log, "--out", out, "--allow-rare-words", "--min-cookies", 1, "--thresholds", 1)
     assert b"rarexxx" in b"".join(contents(out).values())
     if by_0_1_0:
-        (out / ".voxfit-vocabularies.json").unlink()
+        as_written_by_0_1_0(out)
     (out / "vocabulary_of_mine.txt").write_text("mine")
     assert voxfit("replay", log, "--out", out).status == 0
     assert b"rarexxx" not in b"".join(contents(out).values()) and (out / "vocabulary_of_mine.txt").exists()

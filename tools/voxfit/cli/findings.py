@@ -21,7 +21,9 @@ def show(findings: "VocabularyResults", out: Path | None, as_json: bool) -> None
         return
     if findings.recommendation:
         advice = Advice(findings, findings.recommendation)
-        print_table(*advice.size_table(), title=advice.size_title())
+        header, rows = advice.size_table()
+        if rows:
+            print_table(header, rows, title=advice.size_title())
         print("", *prose.skipped(findings), "", *advice.decision(), sep="\n")
         if ways := advice.what_would_help():
             print("\nWhat would help:", *(f"- {way}" for way in ways), sep="\n")

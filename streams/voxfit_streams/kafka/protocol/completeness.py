@@ -1,6 +1,7 @@
 """Why a careful operator would not ship a vocabulary, or trust a day's rates."""
 
 from voxfit_models.vocabulary.days import day_date
+from voxfit_models.vocabulary.findings import short_of_days
 from voxfit_streams.kafka.protocol.entries import Step
 from voxfit_streams.kafka.protocol.ledger import Ledger
 from voxfit_streams.kafka.protocol.traffic import Traffic
@@ -31,7 +32,7 @@ def reasons_against_window(ledger: Ledger, last: int) -> list[str]:
     strays = ledger.traffic.most_strays(range(window.start - wanted, window.stop))
     held = sum(ledger.traffic.events_on(day) > strays for day in window)
     if held < wanted:
-        reasons.append(f"The window is short of days: it holds {held} of {wanted}.")
+        reasons.append(short_of_days(held, wanted))
     return reasons
 
 

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from voxfit_models.vocabulary.days import describe
 from voxfit_models.vocabulary.findings import Findings
 from voxfit_models.vocabulary.recommendation import SHORTEST_TEST_OF_AGE, Pooled, Recommendation
+from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
 from voxfit_tools.pages.charts import Axis, Series, line_chart
 from voxfit_tools.pages.figures import counted, number, percent, short_percent
 from voxfit_tools.report.vocabulary.tables import Cells, dropped_share
@@ -28,6 +29,8 @@ class Advice:
         self.base_rate = reduce(add, scores).oov_rate if scores else None
 
     def decision(self) -> list[str]:
+        if not self.found.vocabulary_size:
+            return [self._what_to_ship(), "Run the study again with a base, or when the log has grown."]
         return [self._what_to_ship(), self._how_often(), self._what_to_expect()]
 
     def _what_to_ship(self) -> str:
@@ -62,7 +65,7 @@ class Advice:
 
     def what_would_help(self) -> list[str]:
         """Nothing, if the target is met."""
-        found, floor = self.found, self._findings.rules.floor
+        found = self.found
         if found.oov_rate <= self._target:
             return []
         if self.base_rate is None:
@@ -75,8 +78,8 @@ class Advice:
                 "Add your own public words, such as a catalogue's, with another --base.",
                 "Mend common misspellings with --rewrite.",
             ]
-        if found.threshold > floor:
-            ways.append(f"Add {floor} to --thresholds. That is the lowest that the privacy floor allows.")
+        if found.threshold > PRIVACY_FLOOR:
+            ways.append(f"Add {PRIVACY_FLOOR} to --thresholds. That is the lowest that the privacy floor allows.")
         *shorter, longest = found.history
         if shorter and longest.rate < STILL_FALLING * shorter[-1].rate:
             ways.append(
@@ -92,11 +95,12 @@ class Advice:
         return f"Tested on {describe(self.found.test_days)} ({words}), each day with a list from {history} before it"
 
     def size_table(self) -> Cells:
-        rows = self._of_length(self.found.chosen.window_days) or [self.found.chosen]
+        chosen = self.found.chosen
+        rows = self._of_length(chosen.window_days) or ([chosen] if chosen.vocabulary_size else [])
         return self._table("Threshold", [number(row.threshold) for row in rows], rows)
 
     def history_table(self) -> Cells:
-        rows = [row for row in self.found.history if row.vocabulary_size] or [self.found.chosen]
+        rows = [row for row in self.found.history if row.vocabulary_size]
         return self._table("Days of history", [number(row.window_days) for row in rows], rows)
 
     def ageing_table(self) -> Cells:

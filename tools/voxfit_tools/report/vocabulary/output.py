@@ -11,23 +11,44 @@ from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.findings import Findings
 from voxfit_models.vocabulary.ranking import RankedWords
+from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
 from voxfit_streams.outputs import OutputFolder, OutputKind
 from voxfit_tools.report.vocabulary.document import as_json
 from voxfit_tools.report.vocabulary.report import report
 
 _NAMES = re.compile(
-    r"results\.(json|csv)|report\.html|missing_words\.csv|vocabulary(_\d{4}-\d\d-\d\d){2}_\d+(\.counts|\.kaldi)?\.txt"
+    r"results\.(json|csv)|report\.html|missing_words\.csv"
+    r"|vocabulary(_\d{4}-\d\d-\d\d){2}_(?P<threshold>\d+)(?P<form>\.counts|\.kaldi)?\.txt"
 )
+SECONDS_TO_WRITE, KALDI_SYMBOLS = 5, 4
+"""Of version 0.1.0: how long after results.json it wrote its last file, and what it added to a words.txt."""
 
 
 def _find_unrecorded(folder: Path) -> list[Path]:
-    """Such a folder is known by its results.json, and its files by their names."""
+    """Such a folder is known by its results.json, whose rows have no `new_words`.
+
+    Its files are those of the last run that were not edited since, and the rare words of earlier runs.
+    """
     try:
-        document = json.loads((folder / "results.json").read_bytes())
-        is_ours = document["format_version"] == 1 and "min_cookies" in document["settings"]
+        document, written = (
+            json.loads((folder / "results.json").read_bytes()),
+            (folder / "results.json").stat().st_mtime,
+        )
+        rows = [*document["results"], *document["answers"], *document.get("upcoming", [])]
+        if "min_cookies" not in document["settings"] or any("new_words" in row for row in rows):
+            return []
+        sizes = {Path(row["vocabulary_file"]).name: row["vocabulary_size"] for row in rows if row["vocabulary_file"]}
     except (OSError, ValueError, KeyError, TypeError):
-        is_ours = False
-    return [file for file in folder.iterdir() if is_ours and _NAMES.fullmatch(file.name)]
+        return []
+
+    def is_ours(file: Path) -> bool:
+        if not (name := _NAMES.fullmatch(file.name)) or file.stat().st_mtime > written + SECONDS_TO_WRITE:
+            return False
+        if file.name in sizes:
+            return file.read_bytes().count(b"\n") == sizes[file.name] + KALDI_SYMBOLS * (name["form"] == ".kaldi")
+        return not name["threshold"] or int(name["threshold"]) < PRIVACY_FLOOR
+
+    return list(filter(is_ours, folder.iterdir()))
 
 
 VOCABULARIES = OutputKind("vocabularies", ("results.json", "results.csv", "report.html"), _find_unrecorded)

@@ -128,7 +128,7 @@ def skipped(findings: Findings) -> list[str]:
         sentences.append(f"Read {account.rows:,} rows: {parts or 'none skipped'}.")
         if account.without_cookie and findings.has_cookies:
             sentences.append(f"Queries without a cookie, which count for words only: {account.without_cookie:,}.")
-    if doubted := [row for row in findings.results if row.reasons]:
+    if doubted := [row for row in findings.results if row.reasons and not row.missing_days]:
         sentences.append(f"Some results are incomplete. On {doubted[0].test_day}: {' '.join(doubted[0].reasons)}")
     return sentences
 
