@@ -9,6 +9,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.compression import decompressed
 from voxfit_streams.logs.sources import Source
+from voxfit_streams.logs.stores.address import Location
 
 EVENTS_COMPARED = 20
 """Two logs that start with this many equal events do not do so by chance."""
@@ -47,6 +48,6 @@ class Copies:
         return True
 
 
-def _digest(path: Path) -> bytes:
+def _digest(path: Location) -> bytes:
     with path.open("rb") as raw:
         return hashlib.file_digest(decompressed(raw), "sha256").digest()

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +12,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs.extras import from_extra
 from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.sources import Source
+from voxfit_streams.logs.stores.address import Address, Location, for_polars
 
 _KNOWN_FEATURES = {"columnMapping", "deletionVectors", "timestampNtz", "v2Checkpoint", "vacuumProtocolCheck"}
 _EXPORT = "Export the table as Parquet."
@@ -27,11 +27,13 @@ _AS_THE_SCHEMA_SAYS = pl.ScanCastOptions(
 )
 
 
-def live_files(root: Path) -> dict[Path, Source]:
+def live_files(root: Location) -> dict[Location, Source]:
     """The files of the table's newest version, each without its deleted rows."""
     deltalake = from_extra("delta", "deltalake", "a Delta Lake table")
     with _log_explained():
-        table = deltalake.DeltaTable(str(root))
+        table = deltalake.DeltaTable(
+            str(root), storage_options=root.bucket.options if isinstance(root, Address) else None
+        )
         _refuse_unread_features(table)
         keys = table.metadata().partition_columns
         schema = {name: kind for name, kind in pl.Schema(table.schema()).items() if name not in keys}
@@ -50,7 +52,8 @@ def live_files(root: Path) -> dict[Path, Source]:
         if "://" in written or written.startswith(("/", "file:")):
             raise VoxfitError(f"this Delta Lake table is a shallow clone, which voxfit does not read. {_EXPORT}")
         path = root / unquote(written)
-        rows = scan(path.absolute())
+        name, options = for_polars(path)
+        rows = scan(name, **options)
         if (gone := deleted.pop(unquote(written), None)) is not None:
             rows = rows.filter(~pl.int_range(pl.len()).is_in(gone.implode()))
         sources[path] = Source(str(path), rows, size, Partition(values or {}), table=str(root))
@@ -88,6 +91,6 @@ def _log_explained() -> Iterator[None]:
         raise
     except Exception:
         raise VoxfitError(
-            "the log of this Delta Lake table cannot be read: it is incomplete, damaged or of a newer kind. "
+            "the log of this Delta Lake table cannot be read: it is out of reach, damaged or of a newer kind. "
             "Copy the whole table again, or export it as Parquet."
         ) from None

@@ -11,6 +11,7 @@ from pathlib import Path
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.sources import STANDARD_INPUT, Logs, Source, explained
+from voxfit_streams.logs.stores.address import Location, path_or_address
 from voxfit_streams.outputs import recorded_files
 
 _NOT_A_LOG = re.compile(r"\..*|_[^=]*|(readme|licen[sc]e)(\..*)?", re.IGNORECASE)
@@ -20,6 +21,8 @@ _PART_OF_A_TABLE = re.compile(
 )
 _ICEBERG_VERSION = re.compile(r"(v\d+|\d+-[\da-f-]{36})(\.gz)?\.metadata\.json(\.gz)?")
 _WILDCARD = re.compile(r"[*?\[]")
+
+_Found = tuple[Location, Source]
 
 
 def find_sources(logs: Logs) -> list[Source]:
@@ -36,7 +39,7 @@ def find_sources(logs: Logs) -> list[Source]:
                 raise UsageError("Nothing is piped into standard input. Pipe a log into it, or name a file.")
             found[log] = Source("standard input", STANDARD_INPUT, None)
         else:
-            for path, source in finder.named(Path(log)):
+            for path, source in finder.named(path_or_address(log)):
                 found.setdefault(path.resolve(), source)
     if not given:
         raise UsageError("Name at least one log.")
@@ -52,11 +55,11 @@ class _Finder:
     """Walks folders, and leaves those of a table to the table's log, even if only a part of it is named."""
 
     def __init__(self) -> None:
-        self._tables: dict[Path, dict[Path, list[tuple[Path, Source]]] | None] = {}
+        self._tables: dict[Location, dict[Location, list[_Found]] | None] = {}
         """By folder: if it is a table's, the live files at or under each path within it."""
         self.outside_tables = 0
 
-    def named(self, path: Path) -> list[tuple[Path, Source]]:
+    def named(self, path: Location) -> list[_Found]:
         with explained(str(path)):
             matches = [path] if path.exists() else list(_matching(path))
             if not matches:
@@ -67,7 +70,7 @@ class _Finder:
                 raise VoxfitError("the folder holds no logs.")
             return found
 
-    def _at(self, path: Path) -> Iterator[tuple[Path, Source]]:
+    def _at(self, path: Location) -> Iterator[_Found]:
         folder = whole = path.resolve()
         while _PART_OF_A_TABLE.fullmatch(folder.name):
             folder = folder.parent
@@ -76,7 +79,7 @@ class _Finder:
                 return iter(table.get(whole, ()))
         return self._under(path)
 
-    def _under(self, path: Path) -> Iterator[tuple[Path, Source]]:
+    def _under(self, path: Location) -> Iterator[_Found]:
         if not path.is_dir():
             size = path.stat().st_size if path.is_file() else None
             yield path, Source(str(path), path, size, Partition.of_folders(path.parts[:-1]))
@@ -84,12 +87,12 @@ class _Finder:
             yield from table.get(path, ())
         else:
             ours = _our_output(path)
-            for entry in sorted(path.iterdir()):
+            for entry in _entries(path):
                 is_bundle = entry.is_dir() and (entry / "bundle.json").exists()
-                if not _NOT_A_LOG.fullmatch(entry.name) and entry not in ours and not is_bundle:
+                if entry not in ours and not is_bundle:
                     yield from self._under(entry)
 
-    def _table(self, folder: Path) -> dict[Path, list[tuple[Path, Source]]] | None:
+    def _table(self, folder: Location) -> dict[Location, list[_Found]] | None:
         if folder not in self._tables:
             self._tables[folder] = None
             if _is_delta_table(folder):
@@ -102,7 +105,7 @@ class _Finder:
         return self._tables[folder]
 
 
-def _is_delta_table(folder: Path) -> bool:
+def _is_delta_table(folder: Location) -> bool:
     """Other kinds of table keep removed rows too, so they are refused."""
 
     def listing(name: str) -> list[str]:
@@ -122,7 +125,7 @@ def _is_delta_table(folder: Path) -> bool:
     return False
 
 
-def _matching(pattern: Path) -> Iterator[Path]:
+def _matching(pattern: Location) -> Iterator[Location]:
     """As in a shell, ** stands for any folders. A wildcard passes over what a folder's reading does."""
     if not _WILDCARD.search(str(pattern)):
         yield from [pattern] if pattern.exists() else []
@@ -132,21 +135,22 @@ def _matching(pattern: Path) -> Iterator[Path]:
             yield from _folders_from(folder) if pattern.name == "**" else _entries(folder, pattern.name)
 
 
-def _entries(folder: Path, pattern: str) -> list[Path]:
-    entries = sorted(entry for entry in folder.iterdir() if fnmatchcase(entry.name, pattern))
-    return [entry for entry in entries if not _NOT_A_LOG.fullmatch(entry.name)]
+def _entries(folder: Location, pattern: str = "*") -> list[Location]:
+    """In order, and without what is no log by its name."""
+    names = sorted(entry.name for entry in folder.iterdir())
+    return [folder / name for name in names if fnmatchcase(name, pattern) and not _NOT_A_LOG.fullmatch(name)]
 
 
-def _folders_from(folder: Path) -> Iterator[Path]:
+def _folders_from(folder: Location) -> Iterator[Location]:
     yield folder
-    for entry in _entries(folder, "*"):
+    for entry in _entries(folder):
         if entry.is_dir():
             yield from _folders_from(entry)
 
 
-def _our_output(folder: Path) -> set[Path]:
-    """Version 0.1.0 kept no record, so its files are known by their names."""
-    recorded = recorded_files(folder, "vocabularies")
+def _our_output(folder: Location) -> set[Location]:
+    """Version 0.1.0 kept no record, so its files are known by their names, as are those that were put in a store."""
+    recorded: set[Location] = {*recorded_files(folder, "vocabularies")} if isinstance(folder, Path) else set()
     if recorded or not ((folder / "report.html").exists() and (folder / "results.json").exists()):
         return recorded
     return {file for file in folder.iterdir() if _UNRECORDED_OUTPUT.fullmatch(file.name)}

@@ -21,10 +21,12 @@ from voxfit_streams.logs.compression import decompressed
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.records import Records, Section
+from voxfit_streams.logs.stores.address import Location
+from voxfit_streams.logs.stores.bucket import StoreDenied
 from voxfit_streams.logs.text_file import TextFile
 
 Logs = Any
-"""A path, a list of paths, or a Polars, pandas or Arrow table. A folder means its files, and - standard input."""
+"""A path, pattern or address, a list of them, or a Polars, pandas or Arrow table. - means standard input."""
 Days = Set[date] | None
 """The days that a job needs. None means all."""
 
@@ -41,7 +43,7 @@ class Source:
     """One log: a file, a pipe or a table."""
 
     name: str
-    content: Path | Any
+    content: Location | Any
     size: int | None
     """None for a pipe, which can be read only once."""
     partition: Partition = field(default_factory=Partition)
@@ -50,7 +52,7 @@ class Source:
 
     @property
     def is_file(self) -> bool:
-        return isinstance(self.content, Path) and self.size is not None
+        return isinstance(self.content, Location) and self.size is not None
 
     def sections(self, chooser: FieldChooser, only_ends: bool = False, days: Days = None) -> Iterator[Section]:
         """With `only_ends`, a little of the start and, where that is cheap, of the end.
@@ -66,7 +68,7 @@ class Source:
             yield section._replace(scan=partial(_scan_with, chooser.constants, section.scan))
 
     def _own_sections(self, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
-        if not isinstance(self.content, Path):
+        if not isinstance(self.content, Location):
             yield from _table_sections(self.content, chooser, only_ends, days)
             return
         with sys.stdin.buffer if self.content == STANDARD_INPUT else self.content.open("rb") as raw:
@@ -75,7 +77,7 @@ class Source:
             if stream.peek(4)[:4] == b"PAR1":
                 from voxfit_streams.logs.formats.table_inputs import scan_parquet
 
-                table = scan_parquet(self.content.absolute() if can_seek else stream.read())
+                table = scan_parquet(self.content if can_seek else stream.read())
                 yield from _table_sections(table, chooser, only_ends, days)
                 return
             text = TextFile(stream, chooser)
@@ -101,6 +103,10 @@ def explained(name: str) -> Iterator[None]:
     except BaseException as error:  # a panic of Polars is no Exception
         if isinstance(error, FileNotFoundError):
             raise VoxfitError(f"{name}: no such file or folder.") from None
+        if isinstance(error, StoreDenied):
+            raise VoxfitError(f"{name}: {error.strerror}") from None
+        if isinstance(error, OSError) and "object-store error" in str(error):  # from Polars
+            raise VoxfitError(f"{name}: the store did not deliver the file. Check that it is there.") from None
         if isinstance(error, OSError) and error.strerror:
             raise VoxfitError(f"{name}: {error.strerror}. Check the path and its permissions.") from None
         if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma|polars|Panic", repr(type(error))):

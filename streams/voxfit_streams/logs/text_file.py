@@ -13,6 +13,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs import blocks
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.formats import access_log
+from voxfit_streams.logs.formats.avro import AVRO_START, AvroAsJson
 from voxfit_streams.logs.formats.header import delimited_scanner
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
 from voxfit_streams.logs.formats.json_fields import JsonFields
@@ -45,6 +46,9 @@ class TextFile:
         """Whether the rows are the stream's own bytes, so that it can be entered anywhere."""
         self._stream, self._head, self._skipped = stream, stream.read(HEAD_BYTES), 0
         self._encoding = codecs.lookup(chooser.options.encoding).name.removesuffix("-sig")
+        if self._head.startswith(AVRO_START):
+            self._convert(AvroAsJson)
+            self._encoding = "utf-8"
         refuse_unread_format(self._head)
         if self._encoding != "utf-8" and not _requests(self._lines()):  # those are decoded after their percent signs
             self._convert(partial(blocks.Recoded, encoding=self._encoding))

@@ -279,7 +279,7 @@ def test_a_date_that_can_only_be_month_first_is_read(tmp_path):
         (delimited(), {"where": "cookie > query"}, "would order 'cookie' as text"),
         (b"PAR1 and no more", {}, "truncated or damaged"),
         (b"PK\x03\x04", {}, "workbook"),
-        (b"Obj\x01\x04\x16avro.schema", {}, "an Avro file"),
+        (b"Obj\x01\x04\x16avro.schema", {}, "the Avro file is truncated"),
         (b"ORC\n\x0b\n\x03\0\0", {"encoding": "cp1252"}, "an ORC file"),
         (pl.DataFrame({"q": ["pizza"]}).write_ipc(None).getvalue(), {}, "Feather"),
         (delimited(time="%Y%m%d%H").replace("2011", "2024"), {}, "--time-format %Y%m%d%H for dates"),

@@ -48,8 +48,12 @@ def keywords(*groups: object) -> dict[str, Any]:
 
 
 LogPaths = Annotated[
-    list[Path],
-    Parameter(name="LOG", allow_leading_hyphen=False, help="Log files or folders, or - for standard input."),
+    list[str],  # a Path would fold the slashes of an address
+    Parameter(
+        name="LOG",
+        allow_leading_hyphen=False,
+        help="Log files, folders or patterns, s3://, gs:// or az:// addresses, or - for standard input.",
+    ),
 ]
 WordGroup = Annotated[WordOptions, Parameter(name="*", group="Vocabulary options")]
 RuleGroup = Annotated[RuleOptions, Parameter(name="*", group="Vocabulary options")]

@@ -4,14 +4,15 @@ import io
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import IO, Any
 from uuid import UUID
 
 import polars as pl
 
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs.stores.address import Location, for_polars
 
 # Polars panics at a zone that it does not know, such as +05:30. We read only the instant, and never the zone.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -20,14 +21,15 @@ os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 _INT96_COLUMN = re.compile(rb"\x15\x06(?:\x15.\x15|\x25)[\x00\x02]\x18([\x01-\x7f])", re.DOTALL)
 
 
-def scan_parquet(content: Path | bytes) -> pl.LazyFrame:
+def scan_parquet(content: Location | bytes) -> pl.LazyFrame:
     """Spark, Hive and Impala store instants as INT96, which Polars would take for times on a wall clock."""
-    table = pl.scan_parquet(content, glob=False)
-    schema = table.collect_schema()
-    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
+    source, options = (content, {}) if isinstance(content, bytes) else for_polars(content)
+    scan = partial(pl.scan_parquet, source, glob=False, **options)
+    schema = (table := scan()).collect_schema()
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
         instants = _int96_columns(file)
     in_utc = {name: _in_utc(name, kind, instants) for name, kind in schema.items()}
-    return table if in_utc == dict(schema) else pl.scan_parquet(content, glob=False, schema=in_utc)
+    return table if in_utc == dict(schema) else scan(schema=in_utc)
 
 
 def _int96_columns(file: IO[bytes]) -> set[str]:

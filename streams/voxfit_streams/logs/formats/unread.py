@@ -7,7 +7,6 @@ from voxfit_models.errors import VoxfitError
 _EXPORT = "Export the log as Parquet, CSV or JSON Lines."
 _UNPACK = "Unpack it, or compress it with gzip or zstd."
 _FORMATS = [
-    (rb"Obj\x01", "an Avro file", _EXPORT),
     (rb"ORC.{0,64}[\x00-\x08]", "an ORC file", _EXPORT),
     (rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff", "an Arrow or Feather file", _EXPORT),
     (rb"PARE.{0,64}[\x00-\x08\x80-\xbf]", "an encrypted Parquet file", "Decrypt it."),

@@ -1,0 +1,1 @@
+"""Logs in object stores: S3, Google Cloud Storage and Azure."""
