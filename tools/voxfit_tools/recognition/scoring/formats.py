@@ -30,7 +30,7 @@ UNREAD_FORMATS = {
     "subtitles": re.compile(r"\[?[\d:.,]+ *-->? *\d+[:.]\d|<\|"),
     "an HTK label file": re.compile("#!MLF!#"),
     "NIST's CTM or STM": re.compile(r"\S+\s+[0-9AB]\s+(?:\S+\s+)?\d+\.\d+\s+\d+\.\d+\s"),
-    "text before its id": re.compile(r"[^|\t]* [^|\t]*[|\t,;](?=[A-Za-z_]|(?<![,;]))[\w./-]*[\d_][\w./-]*$"),
+    "text before its id": re.compile(r"[^|\t ]* [^|\t]*[|\t,;](?=[A-Za-z_]|(?<![,;]))[\w./-]*[\d_][\w./-]*$"),
     "a Praat TextGrid": re.compile(r'File type = "ooTextFile'),
 }
 LINES_INSPECTED = 5
