@@ -8,7 +8,7 @@ from voxfit_models.vocabulary.events import Events, Texts
 from voxfit_streams.logs.compact_times import refuse_compact_dates
 from voxfit_streams.logs.fields.names import named
 from voxfit_streams.logs.local_times import localise
-from voxfit_streams.logs.nulls import NO_COOKIE, NO_VALUE, without
+from voxfit_streams.logs.nulls import NO_VALUE, as_cookies, without
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.records import (
@@ -97,7 +97,7 @@ class Interpreter:
             times, (rows, kept) = Times(*(part[valid] for part in times)), _select(status == GOOD)
         is_utc = self.options.timezone == "UTC"
         utc, wall = (times.micros, times.micros) if is_utc else localise(times, self.options.zone)
-        cookies = without(NO_COOKIE, records.fields[COOKIE].take(kept))
+        cookies = as_cookies(records.fields[COOKIE].take(kept))
         weights = None if counts is None else counts[kept]
         return Batch(Events((wall // DAY).astype(np.int32), cookies, queries.take(kept), weights), utc, rows, status)
 

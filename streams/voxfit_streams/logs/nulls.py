@@ -8,7 +8,21 @@ from voxfit_streams.logs.scanning import same_bytes
 
 NO_VALUE = Texts.of(["NULL", "\\N"])
 """In any field. A `null` in lower case may have been typed."""
-NO_COOKIE = Texts.of(["NULL", "\\N", "null", "None", "-", "undefined", "(not set)"])
+_PLACEHOLDERS = "null none nil na n/a nan <na> (null) (none) undefined unknown anonymous anon guest"
+NO_COOKIE = Texts.of(
+    [
+        *(spelling for word in _PLACEHOLDERS.split() for spelling in sorted({word, word.upper(), word.title()})),
+        *["NaN", "#N/A", "\\N", "-", "-1", "(not set)", "00000000-0000-0000-0000-000000000000", "0" * 32],
+    ]
+)
+"""0 is not among them, since identifiers may count from it."""
+_LONGEST_TOLD = 63
+"""A mask of 64 bits tells lengths apart up to here."""
+
+
+def as_cookies(texts: Texts) -> Texts:
+    """Without placeholders. A column of numbers with gaps is often saved as floats, so 7.0 is the cookie 7."""
+    return without(NO_COOKIE, Texts(texts.data, texts.starts, _ends_of_whole_numbers(*texts)))
 
 
 def without(markers: Texts, texts: Texts) -> Texts:
@@ -31,16 +45,28 @@ def _is_one_of(
     wanted_starts: np.ndarray,
     wanted_ends: np.ndarray,
 ) -> np.ndarray:
-    found, first_bytes = np.zeros(len(starts), np.bool_), np.zeros(256, np.bool_)
-    longest = 0
+    found, lengths = np.zeros(len(starts), np.bool_), np.zeros(256, np.int64)  # by first byte, a bit for each length
     for place in range(len(wanted_starts)):
-        first_bytes[wanted[wanted_starts[place]]] = True
-        longest = max(longest, wanted_ends[place] - wanted_starts[place])
+        lengths[wanted[wanted_starts[place]]] |= 1 << min(wanted_ends[place] - wanted_starts[place], _LONGEST_TOLD)
     for row in range(len(starts)):
         start, length = starts[row], ends[row] - starts[row]
-        if length > longest or not first_bytes[data[np.uint64(start)]]:  # nearly all rows
+        if not lengths[data[np.uint64(start)]] >> min(length, _LONGEST_TOLD) & 1:  # nearly all rows
             continue
         for place in range(len(wanted_starts)):
             if wanted_ends[place] - wanted_starts[place] == length:
                 found[row] |= same_bytes(data, start, wanted, wanted_starts[place], length)
     return found
+
+
+@kernel
+def _ends_of_whole_numbers(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    trimmed = ends.copy()
+    for row in range(len(starts)):
+        at, point = starts[row], ends[row] - 2
+        if at < point and data[np.uint64(point)] == ord(".") and data[np.uint64(point + 1)] == ord("0"):
+            at += data[at] == ord("-")
+            while ord("0") <= data[at] <= ord("9"):
+                at += 1
+            if at == point:
+                trimmed[row] = point
+    return trimmed

@@ -20,6 +20,7 @@ from voxfit_streams.logs.copies import EVENTS_COMPARED, Copies
 from voxfit_streams.logs.discovery import find_sources
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
+from voxfit_streams.logs.overlaps import Overlaps
 from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
 from voxfit_streams.logs.sources import Days, Logs, NotNeeded, Source, explained
 from voxfit_streams.parallel import ordered_map
@@ -101,11 +102,14 @@ class LogReader:
 
         total = sum(source.size or 0 for source in self._sources) if self.can_read_again else None
         source, line, bytes_before, absent = None, 0, 0, set(self._interpreter.filtered_fields)
+        overlaps = Overlaps() if len(self._sources) > 1 and not self._options.distinct else None
         for work, records, batch, prepared in ordered_map(process, self._works(self._sources, days=self._days)):
             if work.source is not source:
                 bytes_before += source.size or 0 if source else 0
                 source, line = work.source, work.section.lines_skipped + 1
             self.account.record(batch, source.name, records, line)
+            if overlaps:
+                overlaps.check(source, batch)
             line += records.line_count
             for name, values in zip(self._interpreter.filtered_fields, records.fields[FIRST_FILTERED:], strict=True):
                 if not work.section.is_json or values.ends.any():

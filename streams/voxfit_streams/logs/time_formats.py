@@ -13,7 +13,7 @@ SAMPLE_SHAPES = 50
 
 # Parts of a written time, and the strptime codes that read them. Earlier ones are replaced first.
 _PARTS = [
-    (r"(?:(?<=:\d\d)|(?<=\s)|(?<=\.\d{3}))[+-]\d\d:?\d\d$", "%z"),
+    (r"(?:(?<=:\d\d)|(?<=\s)|(?<=\.\d{3}))[+-]\d\d:?\d\d(?=( UTC)?$)", "%z"),
     (r"(?i)\d\d?:\d\d(?=(:\d\d(\.\d+)?)?\s?[ap]m)", "%I:%M"),
     (r"(?<!\d)\d\d?:\d\d", "%H:%M"),
     (r"(?<=%M):\d\d", ":%S"),
@@ -72,4 +72,8 @@ def _shape(text: str) -> str:
     for pattern, code in _PARTS:
         text = re.sub(pattern, code, text)
     # Any other word could be a zone that we would misread, or text that must not reach a message.
-    return "" if re.search(r"[^\W\d]", re.sub(r"%.|T|Z$|UTC$|GMT$", "", text)) else text
+    return (
+        ""
+        if re.search(r"[^\W\d]", re.sub(r"%.|T|Z(\[UTC\])?$|(UTC|GMT)(?=( %Y)?$)|[年月日년월일]", "", text))
+        else text
+    )

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from uuid import UUID
 
 import polars as pl
 import pytest
@@ -184,3 +185,84 @@ def test_a_selector_equals_a_plain_search(lists):
     parser = MessageParser(LogOptions(query_field="p[k=a].v"))
     events = parser.parse(as_messages({"timestamp": "2011-10-04", "p": items} for items in lists)).events
     assert events.queries.strings() == list(filter(None, map(search, lists)))
+
+
+@everywhere
+def test_placeholders_are_no_cookie_and_a_float_is_its_whole_number(read):
+    absent = ["NA", "N/A", "NaN", "(null)", "nil", "Anonymous", "guest", "UNKNOWN", "-1.0", str(UUID(int=0))]
+    kept = ["0", "7", "7.0", "1.2.0", "a.0", ".0", "nadia"]
+    cookies = read([{"cookie": text} for text in absent + kept]).cookies.strings()
+    assert cookies == [""] * len(absent) + ["0", "7", "7", "1.2.0", "a.0", ".0", "nadia"]
+    assert read([{"cookie": 7.0}, {"cookie": float("nan")}]).cookies.strings() == ["7", ""]
+
+
+@everywhere
+def test_a_user_of_zero_does_not_beat_the_device(read):
+    rows = [{"user_id": max(0, n - 20), "cookie": f"c{n}"} for n in range(30)]
+    assert read(rows).cookies.strings()[0] == "c0"
+
+
+@everywhere
+def test_a_session_does_not_win_beside_a_person_of_any_name(read):
+    def visits(name, value=lambda n: f"p{n // 6}"):
+        return [{"session_id": f"s{n // 2}", name: value(n)} for n in range(60)]
+
+    for name in ("wp_user_id", "id_user", "usr_id", "remote_user", "idvisitor"):
+        assert read(visits(name)).cookies.strings()[0] == "p0"
+    for name in ("kunden_id", "login", "created_by", "ip", "shop_user", "browser_fingerprint"):
+        with pytest.raises(VoxfitError, match="another field may stand for a person"):
+            read(visits(name))
+    for rows in (visits("city"), visits("user_agent"), visits("clicked", lambda n: f"p{n % 9}")):
+        assert read(rows).cookies.strings()[0] == "s0"
+
+
+@everywhere
+def test_the_only_number_of_a_report_is_asked_about(read):
+    for name in ("doc_count", "f0_", "_col3", "qty", "Nombre", "query_total"):
+        with pytest.raises(VoxfitError, match="--count-field"):
+            read([{name: 10}], no_cookies=True)
+    for other in ({"results": 3}, {"id": 3}, {"cookie": 3}, {"ctr": 0.5}, {"market": "de"}):
+        assert read([other], no_cookies=True).weights is None
+
+
+@pytest.mark.parametrize("cell", ["<1", "yes", "TRUE", "10-100", "1.2K", "✓", "n/a", "High"])
+def test_the_headings_of_a_pivot_table_are_not_shown(tmp_path, cell):
+    (tmp_path / "log").write_text(f"date,planted,shoes\n2024-03-01,{cell},{cell}\n", "utf-8")
+    with pytest.raises(VoxfitError, match="2 not shown"):
+        list(LogReader(tmp_path / "log", LogOptions()).batches())
+
+
+def test_logs_that_overlap_are_refused_and_logs_that_interleave_are_not():
+    def count(*logs, **options):
+        return sum(len(batch.events) for batch in LogReader(list(logs), LogOptions(**options)).batches())
+
+    log = pl.DataFrame({"cookie": [f"c{n % 7}" for n in range(60)], "ts": range(1710288001, 1710288061), "q": "x"})
+    for logs in ((log, log.sort("cookie")), (log[:40], log[25:]), (log[25:], log[:40])):
+        with pytest.raises(VoxfitError, match="repeats events of"):
+            count(*logs)
+        assert count(*logs, distinct=True) == 60
+    assert count(log[::2], log[1::2]) == 60
+    assert count(log[:31], log[30:]) == 61
+
+
+@pytest.mark.parametrize("parameter", ["filter[q]", "filter%5Bq%5D", "filter%5bq%5d"])
+def test_a_parameter_is_found_however_the_url_spells_it(tmp_path, parameter):
+    line = f'::1 - - [13/Mar/2024:00:05:07 +0000] "GET /s?filter=no&{parameter}=a+b HTTP/1.1" 200 5\n'
+    (tmp_path / "log").write_text(line)
+    [batch] = LogReader(tmp_path / "log", LogOptions(cookie_field="host", query_field="filter[q]")).batches()
+    assert batch.events.queries.strings() == ["a b"]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "Wed Mar 13 00:05:00 UTC 2024",
+        "2024-03-13T00:05:00Z[UTC]",
+        "2024-03-13 00:05:00 +0000 UTC",
+        "2024年03月13日 09:05",
+    ],
+)
+def test_times_as_java_go_and_japanese_programs_write_them(time):
+    log = pl.DataFrame({"cookie": "a", "ts": time, "q": "x"})
+    [batch] = LogReader(log, LogOptions(timezone="Asia/Tokyo")).batches()
+    assert batch.micros.tolist() == [1710288300 * 10**6]

@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.vocabulary.hashing import Secret
-from voxfit_streams.logs.fields.cookie import Values, longest_lived, outlives
-from voxfit_streams.logs.fields.names import ROLES, Lifetime, candidates, is_count, lifetime, named
+from voxfit_streams.logs.fields.cookie import Values, could_own, longest_lived, outlives, sampled
+from voxfit_streams.logs.fields.count import refuse_unnamed_count
+from voxfit_streams.logs.fields.names import (
+    ROLES,
+    Lifetime,
+    candidates,
+    describes_the_search,
+    lifetime,
+    named,
+)
 from voxfit_streams.logs.fields.offer import Offer
-from voxfit_streams.logs.nulls import NO_COOKIE, without
 from voxfit_streams.logs.options import NO_COUNT, LogOptions
 from voxfit_streams.logs.partitions import Partition
-from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, TIME
+from voxfit_streams.logs.records import TIME
+
+MOST_FIELDS_SAMPLED = 50
 
 _PLACES = (*ROLES, "count")
 
@@ -71,9 +79,12 @@ class FieldChooser:
 
         A field that a key gives has no name here, and a value in `constants`.
         """
+        is_parameter = query is not None
         query, time = query or self._only("query", offer), self._choose_time(offer)
         cookie = None if self.options.no_cookies else self._choose_cookie(offer, time, query)
-        chosen = {"cookie": cookie, "time": time, "query": query, "count": self._choose_count(offer, query)}
+        if cookie and not self.options.cookie_field and lifetime(cookie) == Lifetime.SESSION:
+            self._refuse_beside_a_person(offer, cookie, time, query)
+        chosen = {"cookie": cookie, "time": time, "query": query, "count": self._choose_count(offer, time, query)}
         used = [name for name in chosen.values() if name]
         if len(set(used)) < len(used):
             raise VoxfitError(
@@ -84,7 +95,7 @@ class FieldChooser:
         self.constants = {place: self._partition.values[key] for place, key in enumerate(keys) if key}
         if day := self._time_from_key():
             self.constants[TIME] = day.isoformat()
-        self._announce(chosen, offer)
+        self._announce(chosen, offer, is_parameter)
         return [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
 
     def _key_named(self, wanted: str | None) -> str | None:
@@ -124,7 +135,7 @@ class FieldChooser:
         earlier = named(self._memory.cookie, found)[:1] if self._memory.cookie else []
         if earlier and lifetime(earlier[0]) == Lifetime.PERSON:
             return earlier[0]
-        values = _sample(offer, found, *(None if name in self._keys.values() else name for name in (time, query)))
+        values = self._sample(offer, found, time, query)
         if not earlier:
             safe = longest_lived(values)
         else:  # to change fields between logs would give each person two cookies
@@ -138,17 +149,25 @@ class FieldChooser:
             self._memory.cookie = safe[0]
         return safe[0]
 
-    def _choose_count(self, offer: Offer, query: str) -> str | None:
+    def _refuse_beside_a_person(self, offer: Offer, session: str, time: str, query: str) -> None:
+        """A person's field may have a name that we do not know. With the session, one person would pass for many."""
+        others = [name for name in offer.names if name not in (time, query) and lifetime(name) is None]
+        others = [name for name in others if not describes_the_search(name)][:MOST_FIELDS_SAMPLED]
+        values = self._sample(offer, [session, *others], time, query) if others else {}
+        suspects = [name for name in others if could_own(values[name], values[session])]
+        if suspects := suspects + [key for key in self._partition.values if lifetime(key)]:
+            raise VoxfitError(
+                f"the cookie would be a session, but another field may stand for a person: {offer.listing(suspects)}. "
+                "Name the one that does with --cookie-field, or name the session if none does."
+            )
+
+    def _sample(self, offer: Offer, names: list[str], time: str, query: str) -> Values:
+        return sampled(offer, names, *(None if name in self._keys.values() else name for name in (time, query)))
+
+    def _choose_count(self, offer: Offer, time: str, query: str) -> str | None:
         if self.options.count_field:
             return None if self.options.count_field == NO_COUNT else self._only("count", offer)
-        beside_query = query[: query.rfind(".") + 1]
-        has_cookies = not self.options.no_cookies
-        for name in offer.names:
-            if name != query and is_count(name.removeprefix(beside_query), has_cookies) and not offer.holds_text(name):
-                raise VoxfitError(
-                    f"the field {offer.shown(name)!r} may say how many queries a row stands for. If so, name it with "
-                    f"--count-field. If each row is one query, pass --count-field {NO_COUNT}."
-                )
+        refuse_unnamed_count(offer, time, query, has_cookies=not self.options.no_cookies)
         return None
 
     def _choose_filtered(self, wanted: str, offer: Offer) -> str:
@@ -163,21 +182,15 @@ class FieldChooser:
         keys = ", ".join(map(repr, self._partition.values))
         return offer.listing() + (f", and the partition's keys {keys}" if keys else "")
 
-    def _announce(self, chosen: dict[str, str | None], offer: Offer) -> None:
+    def _announce(self, chosen: dict[str, str | None], offer: Offer, is_parameter: bool) -> None:
         parts = ["no cookie"] if self.options.no_cookies else []
         for role, name in chosen.items():
             if role in self._keys:
                 parts.append(f"{role} {name!r} (the partition's key)")
+            elif role == "query" and is_parameter:
+                parts.append(f"query {name!r}")
             elif name:
                 parts.append(f"{role} {name if getattr(self.options, f'{role}_field') else offer.shown(name)!r}")
         if (sentence := f"Fields: {', '.join(parts)}.") not in self._memory.announced:
             self._memory.announced.add(sentence)
             logging.getLogger(__name__).info("%s", sentence)
-
-
-def _sample(offer: Offer, identifiers: list[str], time: str | None, query: str | None) -> Values:
-    records, secret = offer.sample([None, time, query, None, *identifiers]), Secret()
-    queries = records.fields[QUERY]
-    rows = (records.status == GOOD) & ((queries.ends > queries.starts) | (query is None))
-    columns = (without(NO_COOKIE, texts.take(rows)) for texts in records.fields[FIRST_FILTERED:])
-    return dict(zip(identifiers, map(secret.quick_hashes, columns), strict=True))

@@ -22,14 +22,18 @@ class Lifetime(IntEnum):
 
 
 _PERSON = "user|customer|member|shopper|subscriber"
-_OTHER_PERSON = "person|profile|account|login|cust|buyer|loyalty|household|contact|player|student|employee|patient"
+_OTHER_PERSON = (
+    "person|profile|account|login|usr|cust|buyer|loyalty|household|contact|player|student|employee|patient|patron"
+)
 _DEVICE = "cookie|client|device|visitor|browser|install|installation|machine|advertising"
-_WHOSE = "(hashed|app|web|ga|crm|external|internal|unique|global|full)?"
-_ID = "(id|uuid|guid|uid|key|hash|idhash|token)"
+_WHOSE = "(hashed|app|web|ga|crm|external|internal|unique|global|full|auth|authenticated|current|loggedin|remote|wp)?"
+_ID = "(id|uuid|guid|uid|key|hash|idhash|token|pk|ref)"
 _IDENTIFIERS = {
     Lifetime.PERSON: rf"{_WHOSE}(({_PERSON}|{_OTHER_PERSON})({_ID}|no|number)"
-    rf"|({_PERSON})?email(hash|address)?|username)",
-    Lifetime.DEVICE: rf"{_WHOSE}({_DEVICE}){_ID}|cookie|anon(ymous)?(user)?id|userpseudoid|domainuserid|distinctid",
+    rf"|id({_PERSON}|{_OTHER_PERSON})|({_PERSON})?email(hash|address)?|username|userlogin)"
+    r"|(auth|authenticated|current|loggedin|remote)user",
+    Lifetime.DEVICE: rf"{_WHOSE}({_DEVICE}){_ID}|id({_DEVICE})|cookie"
+    r"|anon(ymous)?(user)?id|userpseudoid|domainuserid|distinctid",
     Lifetime.SESSION: rf"({_WHOSE}|user|domain|search|j)(session|visit){_ID}",
 }
 _ABOUT_THE_SEARCHER = f"{_PERSON}|{_DEVICE}|account|session|context|properties|traits|attributes|event|data|meta(data)?"
@@ -56,6 +60,29 @@ _COUNTS_OF_A_REPORT = (
     r"n|num|total(count)?|times|weight|volume|uses|popularity|impressions"
     r"|(total|active|unique|nb|num)?(hits|users|sessions|visits|visitors|(page)?views)(count)?"
 )
+
+_DESCRIBES = """
+    agent useragent ua browser os platform device model screen version country city region state zip geo lat lon
+    latitude longitude lang language locale currency timezone tz site store shop domain page url path link referrer
+    referer source medium channel campaign utm variant experiment category department brand product item sku type
+    kind title sort filter filters query term result results rank position score price status code ms latency
+    duration took elapsed seconds size length year month week day weekday hour minute date time timestamp ts at index
+    unnamed row offset"""
+_DESCRIBING_WORDS = frozenset(_DESCRIBES.split())
+
+
+def describes_the_search(name: str) -> bool:
+    """Whether the name says that the field is neither the searcher nor a number of queries."""
+    words = words_in(name)
+    if len(words) > 1 and words[-1] in ("id", "name", "number", "count"):  # as in product_id and result_count
+        words.pop()
+    return not words or words[-1] in _DESCRIBING_WORDS
+
+
+def words_in(name: str) -> list[str]:
+    """Of snake_case, camelCase or spaced words."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name).lower()
+    return [word for word in re.split(r"[ _.()*$@#-]+", spaced) if word]
 
 
 def candidates(role: str, names: Sequence[str], options: LogOptions) -> list[str]:

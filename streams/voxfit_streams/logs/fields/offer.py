@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from voxfit_streams.logs.fields.names import words_in
 from voxfit_streams.logs.records import Records
 
 MAX_NAMES_LISTED = 40
@@ -35,7 +36,10 @@ _SCHEMA_WORDS = _TIME_WORDS.union(_FOR_OTHER_FIELDS.split())
 _PLACEHOLDER = re.compile(r"[a-z]?|(_c|col|column|field)[ _]?\d\d?", re.IGNORECASE)
 _NAME_SHAPE = re.compile(r"[^\W\d](\w|[ ()$-](?=\S))*\)?")
 _ROW_VALUE = re.compile(r"\d{4}|\d[:/]\d|\w@\w")
-_NUMBER = re.compile(r"[-+]?[\d.,' \xa0\u202f]*%?|NULL|null|NaN|\\N")
+_MEASURE = re.compile(
+    r"[\W_]*([\d.,' \xa0\u202f/–-]+[km]?[\W_]*)?|null|nan|n/?a|\\N|yes|no|true|false|[xyn]|low|medium|high",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Offer:
 
     names: Sequence[str]
     holds_text: Callable[[str], bool]
-    """Whether the rows usually hold text or a time under this name. Under a name that is data, they hold numbers."""
+    """Whether the rows usually hold text or a time under this name. Under a name that is data, they hold measures."""
     sample: Callable[[list[str | None]], Records]
     """Reads these fields from the log's first rows."""
     is_complete: bool = True
@@ -72,21 +76,15 @@ class Offer:
     def _has_real_names(self) -> bool:
         """A log names its time, and a row has a value in that place."""
         last_parts = (name.rpartition(".")[2] for name in self.names)
-        times = [name for name in last_parts if _is_made_of(name, _SCHEMA_WORDS) and _TIME_WORDS & set(_words(name))]
+        times = [name for name in last_parts if _is_made_of(name, _SCHEMA_WORDS) and _TIME_WORDS & set(words_in(name))]
         return bool(times) and not any(map(_ROW_VALUE.search, self.names))
 
 
-def is_number(value: str) -> bool:
-    """Or no value at all."""
-    return bool(_NUMBER.fullmatch(value))
+def is_measure(value: str) -> bool:
+    """Whether it could be a cell of a pivot table: a number, a bound such as <1, a mark, or no value at all."""
+    return len(value) <= MAX_NAME_CHARACTERS and bool(_MEASURE.fullmatch(value))
 
 
 def _is_made_of(name: str, known: frozenset[str]) -> bool:
-    words = _words(name)
+    words = words_in(name)
     return bool(_PLACEHOLDER.fullmatch(name)) or (0 < len(words) <= 4 and known.issuperset(words))
-
-
-def _words(name: str) -> list[str]:
-    """Of snake_case, camelCase or spaced words."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name).lower()
-    return [word for word in re.split(r"[ _.()*$@#-]+", spaced) if word]

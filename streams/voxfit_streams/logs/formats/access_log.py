@@ -4,7 +4,7 @@ host ident user [time] "method path?parameters protocol" status
 """
 
 import re
-from urllib.parse import quote
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class AccessLog:
             )
         parameter = chooser.options.query_field or "q"
         self._has_site, self._encoding = has_site, encoding
-        self._parameter = np.frombuffer(bytearray(f"{quote(parameter, safe='[]')}=".encode()), np.uint8)
+        self._parameter = np.frombuffer(bytearray(f"{unquote(parameter)}=".encode()), np.uint8)
         places = {None: _ALWAYS_ABSENT, f"?{parameter}": _QUERY, "query": _QUERY}
         chosen = chooser.choose(Offer([*NAMES, "query"], lambda name: True, _never_sampled), query=f"?{parameter}")
         self._wanted = [places[name] if name in places else NAMES.index(name) for name in chosen]

@@ -12,7 +12,7 @@ from voxfit_models.vocabulary.events import padded
 from voxfit_streams.header_line import SEPARATORS, Header, cells_of, find_header, possible_headers
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.fields.names import ROLES, candidates
-from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_number
+from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_measure
 from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import Records
@@ -34,7 +34,7 @@ def delimited_scanner(lines: Sequence[str], head: bytes, chooser: FieldChooser) 
     def holds_text(name: str) -> bool:
         rows = (cells_of(line, separator) for line in lines[skipped : skipped + SAMPLE_ROWS])
         cells = [cell for row in rows if any(row) for cell in row[names.index(name) :][:1]]
-        return 2 * sum(map(is_number, cells)) < len(cells)
+        return 2 * sum(map(is_measure, cells)) < len(cells)
 
     def sample(wanted: list[str | None]) -> Records:
         body = b"".join(head.split(b"\n", skipped)[skipped:]) + b"\n"

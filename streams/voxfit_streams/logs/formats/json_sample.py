@@ -11,7 +11,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.fields.names import Lifetime, candidates, lifetime
-from voxfit_streams.logs.fields.offer import Offer, is_number
+from voxfit_streams.logs.fields.offer import Offer, is_measure
 from voxfit_streams.logs.fields.selectors import selecting_paths
 from voxfit_streams.logs.formats.json_fields import JsonFields
 from voxfit_streams.logs.formats.json_objects import MAX_DEPTH
@@ -41,7 +41,7 @@ def choose_paths(objects: Sequence[bytes], chooser: FieldChooser) -> list[str | 
         )
 
     def holds_text(path: str) -> bool:
-        texts = sum(isinstance(value, str) and not is_number(value) for value in values.get(path, ()))
+        texts = sum(isinstance(value, str) and not is_measure(value) for value in values.get(path, ()))
         return texts >= max(parsed / 2, ENOUGH_OBJECTS)
 
     def sample(wanted: list[str | None]) -> Records:

@@ -10,7 +10,7 @@ import polars as pl
 from voxfit_models.vocabulary.days import DAY, runs_of
 from voxfit_streams.logs.columns import texts_of
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_number
+from voxfit_streams.logs.fields.offer import SAMPLE_ROWS, Offer, is_measure
 from voxfit_streams.logs.fields.selectors import selecting_paths, selector_in
 from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES, OVERSIZED, QUERY, TIME, Records, Section
 from voxfit_streams.logs.scanning import reject_undecodable
@@ -63,11 +63,12 @@ class TableLog:
         """By the values, since a table that was made from CSV may keep its numbers as text."""
         column, kind = self._columns[name]
         if kind != pl.String:
-            return not kind.is_numeric()
+            return not kind.is_numeric() and kind != pl.Boolean
         values = self._table.select(column.fill_null("")).head(SAMPLE_ROWS).collect().to_series()
-        return 2 * sum(map(is_number, values)) < len(values)
+        return 2 * sum(map(is_measure, values)) < len(values)
 
     def _sample(self, names: list[str | None]) -> Records:
+        names = [None if name and self._columns[name][1] in (pl.Duration, pl.Object) else name for name in names]
         rows = self._select(names).head(SECTION_ROWS).collect()
         return _records(next(_parts(rows), rows.with_columns(oversized=pl.lit(False))))
 

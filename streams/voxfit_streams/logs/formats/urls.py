@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxfit_models.native.compiled import inlined
+from voxfit_models.native.compiled import inlined, kernel
 from voxfit_streams.logs.scanning import BACKSLASH, SPACE, find, hex_digit
 
 
@@ -11,8 +11,9 @@ def parameter_value(data: np.ndarray, start: int, end: int, prefix: np.ndarray) 
     """In a=1&b=2, the span of the first value whose name and = are `prefix`; or (0, 0)."""
     while start < end:
         pair_end = find(data, start, end, ord("&"))
-        if _starts_with(data, start, pair_end, prefix):
-            return start + len(prefix), pair_end
+        value_start = _after(data, start, pair_end, prefix)
+        if value_start:
+            return value_start, pair_end
         start = pair_end + 1
     return 0, 0
 
@@ -28,12 +29,17 @@ def percent_decode(data: np.ndarray, at: int, end: int) -> int:
     return to
 
 
-@inlined
-def _starts_with(data: np.ndarray, start: int, end: int, prefix: np.ndarray) -> bool:
-    same = 0
-    while same < len(prefix) and start + same < end and data[start + same] == prefix[same]:
-        same += 1
-    return same == len(prefix)
+@kernel
+def _after(data: np.ndarray, at: int, end: int, prefix: np.ndarray) -> int:
+    """Where the prefix ends, however the URL spells it; or 0, if the span starts otherwise."""
+    for wanted in prefix:
+        if at >= end:
+            return 0
+        byte, width = _next_byte(data, at, end)
+        if byte != wanted:
+            return 0
+        at += width
+    return at
 
 
 @inlined
