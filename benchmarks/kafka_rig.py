@@ -2,10 +2,7 @@
 
 import asyncio
 import json
-import os
-import random
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -31,7 +28,6 @@ from voxfit_streams.logs.synthetic import make_days
 
 SESSION_SECONDS = 2
 PATIENCE_SECONDS = 240
-FAULTS = ("kill", "join_and_leave", "freeze", "delete_state", "restart_broker")
 
 
 def write_log(path: Path, events_a_day: int, days: int, seed: int = 0) -> list[bytes]:
@@ -75,7 +71,9 @@ class Rig:
         """Deal messages out to the partitions, or send them all to one."""
 
         async def send() -> None:
-            async with AIOKafkaProducer(bootstrap_servers=self.kafka.address, enable_idempotence=True, **options) as to:
+            async with AIOKafkaProducer(
+                bootstrap_servers=self.connection.servers, enable_idempotence=True, **options
+            ) as to:
                 sent = []
                 for place, message in enumerate(messages):
                     target = place % self.partitions if partition is None else partition
@@ -97,7 +95,11 @@ class Rig:
 
     def worker_arguments(self, name: str, *options: object) -> list[str]:
         files = ["--state", self.folder / name, "--secret-file", self.folder / "secret"]
-        timing = ["--http", "127.0.0.1:0", "--session-timeout", SESSION_SECONDS]
+        timing = [
+            "--http",
+            "127.0.0.1:0",
+            *["--session-timeout", SESSION_SECONDS] * ("--session-timeout" not in options),
+        ]
         return list(map(str, ["worker", *self.group, "--topic", self.topic, *files, *timing, *self.options, *options]))
 
     def start(self, name: str, *options: object) -> None:
@@ -143,7 +145,7 @@ class Rig:
         with administer(self.connection) as admin:
 
             def holds() -> object:
-                ledger = read_ledger(admin, self.topics)
+                self.ledger = ledger = read_ledger(admin, self.topics)
                 self.status = ledger and Status.of(ledger, admin.ends(self.topic), admin.members(self.app_id))
                 return self.status and condition(self.status)
 
@@ -152,31 +154,6 @@ class Rig:
 
     def wait_for_day(self, day: date) -> Status:
         return self.wait_for_status(lambda status: (status.last_result or date.min) >= day)
-
-    def inflict(self, fault: str, rng: random.Random, feed: Callable[[], None]) -> None:
-        """Feed the workers, and strike while they are busy with it."""
-        for name in self.workers:
-            self.wait_until_joined(name)
-        victim = rng.choice(sorted(self.workers))
-        if fault == "join_and_leave":
-            self.start("visitor")
-            self.wait_until_joined("visitor")
-        feed()
-        time.sleep(rng.uniform(0, 2.5))
-        if fault == "join_and_leave":
-            assert self.end("visitor") == 0, self.log("visitor")
-        elif fault == "freeze":
-            os.kill(self.workers[victim].pid, signal.SIGSTOP)
-            time.sleep(SESSION_SECONDS + rng.uniform(1.5, 3))
-            os.kill(self.workers[victim].pid, signal.SIGCONT)
-        elif fault == "restart_broker":
-            rng.choice([self.kafka.stop, self.kafka.kill])()
-            self.kafka.start()
-        else:
-            self.end(victim, signal.SIGKILL)
-            if fault == "delete_state":
-                shutil.rmtree(self.folder / victim)
-            self.start(victim)
 
     def compare_with_replay(
         self, log: Path, first: date, last: date, window: int, *options: object, ignoring: str = ""

@@ -1,71 +1,141 @@
-"""A worker's whole job, against a loop that only reads the topic and against a count in Quix Streams.
+"""A worker's whole job, against a bare read of the topic and against counts in Kafka Streams and Quix Streams.
 
 Example: python -m benchmarks.kafka_speed --events 20000000
 """
 
 import argparse
+import io
+import json
 import os
 import signal
 import sys
 import tempfile
+import threading
 from datetime import date
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+
+import fastavro
+import polars as pl
+from confluent_kafka import Producer
 
 from benchmarks.kafka_rig import Rig
 from benchmarks.logs import synthetic
 from benchmarks.measure import VOXFIT, Usage, run
-from deploy.local_kafka import LocalKafka
+from deploy.local_kafka import LocalKafka, jars
+from voxfit_streams.logs.synthetic import make_days
 
 PEERS = Path(__file__).with_name("peers")
 DAYS, LAST_DAY = 8, date(2011, 10, 11)
+AVRO = {
+    "type": "record",
+    "name": "Search",
+    "fields": [
+        {"name": "cookie", "type": ["null", "string"]},
+        {"name": "timestamp", "type": {"type": "long", "logicalType": "timestamp-millis"}},
+        {"name": "query", "type": "string"},
+    ],
+}
 
 
 def size_of(folder: Path, pattern: str) -> int:
     return sum(file.stat().st_size for file in folder.glob(pattern))
 
 
-def work(rig: Rig, log: Path) -> tuple[Usage, float, float]:
-    """Publish a log and let one worker finish it: publishing's usage, and the worker's CPU-seconds and peak MB."""
-    published = run(*VOXFIT, "publish", log, "--brokers", rig.kafka.address, "--topic", rig.topic, "--close")
-    rig.start("worker")
+def work(rig: Rig, events: int, *options: object) -> tuple[float, float]:
+    """Let one worker finish the topic: its events per CPU-second, and its peak MB."""
+    rig.start("worker", "--session-timeout", 60, *options)
     run(*VOXFIT, "results", *rig.group, "--wait-for", LAST_DAY, "--timeout", 3600)
     worker = rig.workers.pop("worker")
     worker.send_signal(signal.SIGTERM)
     _, worker.returncode, used = os.wait4(worker.pid, 0)
-    return published, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    status = rig.wait_for_day(LAST_DAY)
+    assert (status.events, status.late) == (events, 0), status
+    return events / (used.ru_utime + used.ru_stime), used.ru_maxrss / 1024
 
 
-def peer_rate(script: str, rig: Rig, events: int) -> float:
-    read, cpu_seconds = run(sys.executable, PEERS / script, rig.kafka.address, rig.topic, events).output.split()
+def publish(rig: Rig, log: Path) -> Usage:
+    return run(*VOXFIT, "publish", log, "--brokers", rig.kafka.address, "--topic", rig.topic, "--close")
+
+
+def another_study(of: Rig) -> Rig:
+    rig = Rig(of.kafka, of.folder)
+    rig.topic = of.topic
+    return rig
+
+
+def peer_rate(*command: object) -> float:
+    read, cpu_seconds = run(*command).output.split()
     return int(read) / float(cpu_seconds)
+
+
+def kafka_streams_rate(rig: Rig, events: int) -> float:
+    source, path = PEERS / "kafka_streams", f"{jars(PEERS / 'kafka_streams' / 'pom.xml')}/*{os.pathsep}{rig.folder}"
+    run("javac", "-cp", path, "-d", rig.folder, source / "WordCount.java")
+    java = ["java", "-Xmx3g", "-XX:+UseSerialGC", "-cp", path, "WordCount"]
+    return peer_rate(*java, rig.kafka.address, rig.topic, events, rig.folder / "streams")
+
+
+def avro_rate(rig: Rig, events: int) -> float:
+    """Behind a registry that is a folder with one schema in it."""
+    rig.create_topic(4)
+    producer, schema = Producer({"bootstrap.servers": rig.kafka.address, "linger.ms": 50}), fastavro.parse_schema(AVRO)
+    for day in make_days(events // DAYS, DAYS):
+        day = day.with_columns(pl.col("timestamp").str.to_datetime(time_zone="UTC").dt.epoch("ms"))
+        for rows in day.iter_slices(40_000):
+            for place, row in enumerate(rows.iter_rows(named=True)):
+                fastavro.schemaless_writer(body := io.BytesIO(), schema, row)
+                producer.produce(rig.topic, (1).to_bytes(5) + body.getvalue(), partition=place % 4)
+            producer.flush()
+    rig.close(LAST_DAY)
+    (rig.folder / "schemas/ids").mkdir(parents=True)
+    (rig.folder / "schemas/ids/1").write_text(json.dumps({"schema": json.dumps(AVRO)}))
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=rig.folder)) as registry:
+        threading.Thread(target=registry.serve_forever, daemon=True).start()
+        return work(rig, events, "--schema-registry", f"http://127.0.0.1:{registry.server_port}")[0]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=20_000_000)
+    parser.add_argument("--avro-events", type=int, default=4_000_000)
     parser.add_argument("--quix-events", type=int, default=200_000, help="Quix Streams counts only the first so many")
     options = parser.parse_args()
     events = options.events // DAYS * DAYS
+
+    def show(name: str, rate: float, note: str = "") -> None:
+        print(f"{name:<24}{rate:>10,.0f} events per CPU-second{note and '; '}{note}", flush=True)
+
     with tempfile.TemporaryDirectory() as name, LocalKafka(Path(name) / "kafka") as kafka:
         with Rig(kafka, Path(name)) as compiling:
-            work(compiling, synthetic(8000))
+            publish(compiling, synthetic(8000))
+            work(compiling, 8000, "--order", 3)
         with Rig(kafka, Path(name)) as rig:
-            published, cpu_seconds, peak_mb = work(rig, synthetic(events))
-            status = rig.wait_for_day(LAST_DAY)
-            assert (status.events, status.late) == (events, 0), status
-            read = peer_rate("kafka_read.py", rig, events)
-            quix = peer_rate("kafka_quix.py", rig, min(events, options.quix_events))
-            state = size_of(rig.folder / "worker" / rig.app_id, "*/*")
-            changelog = size_of(kafka.folder / "data", f"{rig.topics.changelog}-*/*.log")
-    rate = events / cpu_seconds
-    print(f"{events:,} events over {DAYS} days in 4 partitions")
-    print(f"publish                {events / published.seconds:>10,.0f} events a second (target: 200,000); {published}")
-    print(f"confluent-kafka, read  {read:>10,.0f} events per CPU-second")
-    print(f"Quix Streams, count    {quix:>10,.0f} events per CPU-second")
-    print(f"worker, whole process  {rate:>10,.0f} events per CPU-second ({cpu_seconds:.1f} CPU-s)")
-    print(f"  {rate / read:.2f} of the bare read (target: 0.33), {rate / quix:.0f}x Quix Streams (target: 10)")
-    print(f"  peak memory {peak_mb:,.0f} MB (target: 1,500)")
-    print(f"  state folder {state / 1e6:,.0f} MB at the end; {changelog / events:.1f} changelog bytes written an event")
+            published = publish(rig, synthetic(events))
+            print(f"{events:,} events over {DAYS} days in 4 partitions, published in {published}")
+            words, peak_mb = work(rig, events)
+            state = size_of(rig.folder / "worker" / rig.app_id, "*/*") / 1e6
+            written = size_of(kafka.folder / "data", f"{rig.topics.changelog}-*/*.log") / events
+        show(
+            "worker, words", words, f"{peak_mb:,.0f} MB; state {state:,.0f} MB; {written:.1f} changelog bytes an event"
+        )
+        with another_study(rig) as other:
+            phrases, peak_mb = work(other, events, "--order", 3)
+            written = size_of(kafka.folder / "data", f"{other.topics.changelog}-*/*.log") / events
+        note = (
+            f"{phrases / words:.2f} of words (target: 0.33); {peak_mb:,.0f} MB; {written:.1f} changelog bytes an event"
+        )
+        show("worker, phrases", phrases, note)
+        with Rig(kafka, Path(name)) as other:
+            show("worker, Avro", avro_rate(other, options.avro_events // DAYS * DAYS), "target: 100,000")
+        arguments = (kafka.address, rig.topic)
+        read = peer_rate(sys.executable, PEERS / "kafka_read.py", *arguments, events)
+        show("confluent-kafka, read", read, f"the worker has {words / read:.2f} of it (target: 0.5)")
+        streams = kafka_streams_rate(rig, events)
+        show("Kafka Streams, count", streams, f"the worker has {words / streams:.1f}x (target: 2)")
+        quix = peer_rate(sys.executable, PEERS / "kafka_quix.py", *arguments, min(events, options.quix_events))
+        show("Quix Streams, count", quix, f"the worker has {words / quix:.0f}x")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY models models
 COPY streams streams
 COPY tools tools
-RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --constraint constraints.txt ".[oauth,registry]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/voxfit /opt/voxfit

@@ -36,13 +36,13 @@ def free_port(wanted: int = 0) -> int:
         return server.getsockname()[1]
 
 
-def jars() -> Path:
-    """The folder of Kafka's jars, which are downloaded once."""
-    folder = platformdirs.user_cache_path("voxfit") / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
+def jars(pom: Path = POM) -> Path:
+    """The folder of the jars that a POM names, which are downloaded once."""
+    folder = platformdirs.user_cache_path("voxfit") / f"kafka-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            shutil.copy(POM, scratch)
+            shutil.copy(pom, scratch)
             download = ["mvn", "--quiet", "--batch-mode", COPY_JARS, "-DoutputDirectory=jars"]
             subprocess.run(download, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
             Path(scratch, "jars").rename(folder)
@@ -60,6 +60,7 @@ class LocalKafka:
         properties: Mapping[str, object] | None = None,
     ) -> None:
         self.folder = folder.resolve()
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         self.address = f"127.0.0.1:{port or free_port()}"
         controller = f"127.0.0.1:{free_port()}"
         others = [f"{protocol}://127.0.0.1:{number}" for number, protocol in (listeners or {}).items()]
@@ -96,8 +97,12 @@ class LocalKafka:
         java = self.java()
         with log.open("w") as output:
             if not (self.folder / "data" / "meta.properties").exists():
-                cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-                formatter = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", f"--config={config}"]
+                formatter = [
+                    "kafka.tools.StorageTool",
+                    "format",
+                    f"--cluster-id={self.cluster_id}",
+                    f"--config={config}",
+                ]
                 subprocess.run([*java, *formatter], stdout=output, stderr=output, check=True)
             self.process = subprocess.Popen([*java, "kafka.Kafka", str(config)], stdout=output, stderr=output)
         deadline = time.monotonic() + SECONDS_TO_START

@@ -46,6 +46,7 @@ class WorkerKeywords(ConnectionKeywords, total=False):
     """Also the study's settings. One that is left out, or None, has its stored value or else its default."""
 
     topic: str | None
+    schema_registry: str | None
     window: int | None
     order: int | None
     start: date | str | None
@@ -82,22 +83,28 @@ def worker(
     http: str = "127.0.0.1:6066",
     replicas: int | None = None,
     session_timeout: Duration = "10s",
+    schema_registry_login: str | None = None,
     **keywords: Unpack[WorkerKeywords],
 ) -> None:
     """Count a topic's queries and publish each day's results, until SIGTERM or Ctrl-C. Call it from the main thread."""
     from voxfit_streams.kafka.protocol.settings import LISTS
     from voxfit_streams.kafka.protocol.study import LiveStudy
     from voxfit_streams.kafka.protocol.topics import Topics
+    from voxfit_streams.kafka.runtime.registry import without_login
     from voxfit_streams.kafka.runtime.secret import load_secret
     from voxfit_streams.kafka.worker import Worker
 
     connection, others = _connection_and_others(keywords, WorkerKeywords)
     given = {name: value for name, value in others.items() if value is not None}
+    login = None
+    if given.get("schema_registry"):
+        given["schema_registry"], login = without_login(given["schema_registry"])
     lists = {name: _read_list(name, given.pop(name)) for name in LISTS if name in given}
     options = {name: _as_stored(name, value) for name, value in given.items()}
     secret = load_secret(Path(secret_file) if secret_file else None, Path(state))
     study = LiveStudy(Topics(app_id), options, secret, lists)
-    Worker(connection, study, Path(state), http, replicas, _seconds("session_timeout", session_timeout)).run()
+    timeout = _seconds("session_timeout", session_timeout)
+    Worker(connection, study, Path(state), http, replicas, timeout, schema_registry_login or login).run()
 
 
 def publish(

@@ -64,6 +64,10 @@ class SecurityKeywords(TypedDict, total=False):
     sasl_mechanism: "SaslMechanism"
     sasl_username: str | None
     sasl_password: str | None
+    sasl_token_file: str | Path | None
+    sasl_token_url: str | None
+    sasl_scope: str | None
+    sasl_extensions: str | None
 
 
 class JobSettings(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from voxfit_models.errors import UsageError, VoxfitError
 
-SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,11 +27,19 @@ class Connection:
     tls_key: str | Path | None = None
     "PEM file of this client's key, if it is not in the certificate's file."
     sasl_mechanism: SaslMechanism = "PLAIN"
-    "How to log in, given a user name."
+    "How to log in, given a user name. A token option implies OAUTHBEARER."
     sasl_username: str | None = None
     "The user to log in as."
     sasl_password: str | None = field(default=None, repr=False)
     "Better given as VOXFIT_SASL_PASSWORD or in --config, where other users cannot see it."
+    sasl_token_file: str | Path | None = None
+    "A file with an OAuth token, which is read anew for each connection."
+    sasl_token_url: str | None = None
+    "Where to get OAuth tokens, with the user name and password as the client's id and secret."
+    sasl_scope: str | None = None
+    "The scope to ask for there."
+    sasl_extensions: str | None = None
+    "What to send with a token, such as logicalCluster=lkc-1,identityPoolId=pool-2."
 
     def __post_init__(self) -> None:
         for server in self.servers:
@@ -40,12 +48,22 @@ class Connection:
                 raise UsageError("--brokers must be HOST:PORT, or several of them separated by commas.")
         if (self.sasl_username is None) != (self.sasl_password is None):
             raise UsageError("--sasl-username and --sasl-password go together.")
+        if self.sasl_token_url and (self.sasl_token_file or self.sasl_username is None):
+            raise UsageError("--sasl-token-url needs --sasl-username and --sasl-password, and no --sasl-token-file.")
+        if not self.uses_tokens and (self.sasl_mechanism == "OAUTHBEARER" or self.sasl_scope or self.sasl_extensions):
+            raise UsageError("OAUTHBEARER needs --sasl-token-file or --sasl-token-url.")
+        if self.sasl_extensions and not re.fullmatch(r"\w+=[^,=]+(, *\w+=[^,=]+)*", self.sasl_extensions):
+            raise UsageError("--sasl-extensions takes NAME=VALUE, or several of them separated by commas.")
         if self.tls_key and not self.tls_cert:
             raise UsageError("--tls-key needs --tls-cert.")
 
     @property
     def servers(self) -> list[str]:
         return [server.strip() for server in self.brokers.split(",")]
+
+    @property
+    def uses_tokens(self) -> bool:
+        return bool(self.sasl_token_file or self.sasl_token_url)
 
     def tls_context(self) -> ssl.SSLContext | None:
         if not (self.tls or self.tls_ca or self.tls_cert):
@@ -58,11 +76,14 @@ class Connection:
             raise VoxfitError(f"Cannot load the PEM files of --tls-ca, --tls-cert and --tls-key: {error}") from error
         return context
 
-    def client_options(self) -> dict[str, Any]:
-        """Keyword arguments that kafka-python and aiokafka both take."""
+    def client_options(self, asynchronous: bool = True) -> dict[str, Any]:
+        """Keyword arguments for aiokafka's clients, or else for kafka-python's."""
         context = self.tls_context()
         protocol = "SSL" if context else "PLAINTEXT"
         options = {"bootstrap_servers": self.servers, "client_id": "voxfit", "ssl_context": context}
+        if self.uses_tokens:
+            login = {"sasl_mechanism": "OAUTHBEARER", "sasl_oauth_token_provider": self._tokens(asynchronous)}
+            return {**options, **login, "security_protocol": f"SASL_{protocol}"}
         if self.sasl_username is None:
             return {**options, "security_protocol": protocol}
         return {
@@ -72,6 +93,14 @@ class Connection:
             "sasl_plain_username": self.sasl_username,
             "sasl_plain_password": self.sasl_password,
         }
+
+    def _tokens(self, asynchronous: bool) -> object:
+        from voxfit_streams.kafka.oauth import AsyncTokens, shared_tokens
+
+        pairs = tuple(re.findall(r"(\w+)=([^,]+)", self.sasl_extensions or ""))
+        client = (self.sasl_username, self.sasl_password)
+        tokens = shared_tokens(self.sasl_token_file, self.sasl_token_url, client, self.sasl_scope, pairs)
+        return AsyncTokens(tokens) if asynchronous else tokens
 
 
 def silence_libraries() -> None:

@@ -51,7 +51,7 @@ def fetch_findings(
             if row.threshold and row.threshold >= newest.rules.floor:
                 lowest[row.window] = min(lowest.get(row.window, row.threshold), row.threshold)
         with administer(connection) as admin:
-            texts = _Texts(admin, Topics(app_id).vocabularies)
+            texts = PublishedTexts(admin, Topics(app_id).vocabularies)
             for manifest in (day.vocabulary for day in days):
                 window = Window(manifest.train_start, manifest.train_end)
                 if window in lowest and (found := texts.vocabulary(manifest, lowest[window])):
@@ -84,7 +84,7 @@ def fetch_phrases(
     if not (phrases := manifest.phrases):
         raise VoxfitError(f"The workers published no phrases for {manifest.train_end}. Start them with --order 3.")
     with administer(connection) as admin:
-        texts = _Texts(admin, Topics(app_id).vocabularies)
+        texts = PublishedTexts(admin, Topics(app_id).vocabularies)
         parts = [texts.read(manifest, "", manifest.text), texts.read(manifest, "phrases", phrases.text)]
     counts: dict[tuple[str, ...], int] = {}
     for part in parts:
@@ -145,7 +145,7 @@ def _window(trained: Scored | Manifest) -> Window | None:
     return Window(trained.train_start, trained.train_end) if trained.train_start and trained.train_end else None
 
 
-class _Texts:
+class PublishedTexts:
     """Reads the vocabularies topic. What retention or a deletion has removed is None."""
 
     def __init__(self, admin: Admin, topic: str) -> None:

@@ -5,7 +5,7 @@ import contextlib
 import logging
 import signal
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Worker:
     http: str = DEFAULT_ADDRESS
     replicas: int | None = None
     session_timeout: float = 10
+    registry_login: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not 1 <= self.session_timeout <= 1800:
@@ -83,17 +84,21 @@ class Worker:
             upkeep = Upkeep(self.study.topics, settings.shards, self.replicas, settings.topic, source_id)
             upkeep.look(admin, has_begun=bool(ledger))
             positions = admin.starts(settings.topic) if settings.start is None else {}
-            return Prepared(Begin(new_token(), {}, positions, source_id), upkeep, upkeep.max_value_bytes(admin))
+            return Prepared(
+                settings, Begin(new_token(), {}, positions, source_id), upkeep, upkeep.max_value_bytes(admin)
+            )
 
     async def _run(self, prepared: "Prepared", monitor: Monitor) -> None:
         async with connect(self.connection, prepared.max_value_bytes) as broker:
             study, journal = self.study, Journal(broker, self.study.topics.ledger)
             joining = Joining(study, broker, journal)
+            broker.read_source_by(lambda: prepared.settings, self.registry_login)
             await joining.begin_if_first(prepared.begin)
             tables = WindowedTables(broker, study.topics.changelog, self._folder, journal.ledger.study_id, study.secret)
             with contextlib.closing(tables), prepared.upkeep.in_background(self.connection):
                 member = Member(study, broker, journal, tables)
                 await joining.apply_options(member.lists)
+                broker.read_source_by(lambda: journal.ledger.revisions.latest, self.registry_login)
                 app = application(member, tables, self.connection, self._folder, self.session_timeout)
                 await Running(app, broker, member, joining, prepared.upkeep, monitor).until_stopped()
 
@@ -101,6 +106,8 @@ class Worker:
 class Prepared(NamedTuple):
     """What a worker learns from the cluster before it starts."""
 
+    settings: Settings
+    """With this worker's options."""
     begin: Begin
     """How a new study would begin, but for its settings."""
     upkeep: Upkeep

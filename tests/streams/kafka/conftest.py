@@ -10,7 +10,7 @@ from deploy.local_kafka import LocalKafka, free_port, missing_programs
 
 @dataclass
 class SecureListener:
-    """TLS with client certificates, and SASL. The user `worker` may do only what ACLs allow."""
+    """TLS with client certificates, and SASL. The user `worker` may do only what ACLs allow, and `bearer` anything."""
 
     port: int
     certificate: object
@@ -37,17 +37,19 @@ def kafka(request, tmp_path_factory):
     (folder / "keystore.pem").write_text(secure.key.read_text() + secure.certificate.read_text())
     security = "org.apache.kafka.common.security"
     login = f"{security}.plain.PlainLoginModule"
+    bearer = f"{security}.oauthbearer.OAuthBearerLoginModule"
     properties = {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "keystore.pem",
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": secure.certificate,
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": f"{bearer} required;",
         "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{security}.scram.ScramLoginModule required;",
         "listener.name.sasl_ssl.ssl.client.auth": "required",
         "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} required user_worker="{secure.password}";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
+        "super.users": "User:ANONYMOUS;User:bearer",
     }
     with LocalKafka(folder, listeners={secure.port: "SASL_SSL"}, properties=properties) as broker:
         yield broker

@@ -61,6 +61,15 @@ def test_page_views_that_join_the_topic_are_no_collapse(tmp_path):
     assert doubted(simulation.run()) == ([], [])
 
 
+@pytest.mark.parametrize(("one_in", "expected"), [(4, []), (40, [2])])
+def test_a_quiet_day_among_steady_page_views_is_no_collapse_but_an_empty_one_is(tmp_path, one_in, expected):
+    simulation, messages = Simulation(tmp_path, window=1), []
+    for n, e in enumerate(traffic(range(3), 200)):
+        messages += [e] * (n < 400 or n % one_in == 0) + [{**e, "query": None}] * 9
+    simulation.send(closing(messages))
+    assert doubted(simulation.run(), "collapsed")[1] == expected
+
+
 @pytest.mark.parametrize(("late", "expected"), [(1, ([], [])), (900, ([1, 2, 3], [1, 2]))])
 def test_late_events_spoil_results_that_are_already_out(tmp_path, late, expected):
     events, simulation = traffic(range(5), 200), Simulation(tmp_path, window=2)

@@ -1,4 +1,4 @@
-"""The samples were written by format 1, and must open for as long as voxfit reads it."""
+"""Each sample was written by the format in its name, and must open in every later release."""
 
 import contextlib
 from datetime import date
@@ -21,22 +21,23 @@ from voxfit_streams.kafka.runtime.tables import WindowedTables
 from voxfit_streams.kafka.status import Status
 
 SAMPLES = Path(__file__).with_name("samples")
-ENTRIES = (SAMPLES / "ledger-1.jsonl").read_bytes().splitlines()
+LEDGERS = {version: (SAMPLES / f"ledger-{version}.jsonl").read_bytes().splitlines() for version in (1, 2)}
 
 
-def ledger_from(first, stop=None):
+def ledger_from(version, first, stop=None):
     reader = LedgerReader("ledger")
-    for offset, entry in list(enumerate(ENTRIES))[first:stop]:
+    for offset, entry in list(enumerate(LEDGERS[version]))[first:stop]:
         reader.read(offset, entry)
     return reader.result()
 
 
-def test_the_ledger_is_the_same_from_its_first_entry_and_from_a_snapshot():
-    status = Status.of(ledger_from(0), {})
+@pytest.mark.parametrize("version", LEDGERS)
+def test_the_ledger_is_the_same_from_its_first_entry_and_from_a_snapshot(version):
+    status = Status.of(ledger_from(version, 0), {})
     assert (status.events, status.last_result) == (80, date(2011, 10, 5))
-    assert ledger_from(3) == ledger_from(0)
+    assert ledger_from(version, 3) == ledger_from(version, 0)
     with pytest.raises(VoxfitError, match="has lost records"):
-        ledger_from(3, 6)
+        ledger_from(version, 3, 6)
 
 
 def test_a_result_and_its_vocabulary():
@@ -67,7 +68,7 @@ def test_a_newer_format_is_refused():
         read_result(b'{"format": 2, "day": []}', "results")
 
 
-@given(st.sampled_from(ENTRIES), st.integers(0, 999), st.binary(max_size=4))
+@given(st.sampled_from(LEDGERS[1] + LEDGERS[2]), st.integers(0, 999), st.binary(max_size=4))
 def test_a_damaged_entry_is_read_or_refused(entry, place, noise):
     place %= len(entry)
     with contextlib.suppress(VoxfitError):

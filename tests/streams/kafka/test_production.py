@@ -110,6 +110,30 @@ def test_options_change_on_a_mixed_topic_and_the_rest_is_remembered(rig, voxfit)
     assert (found.reasons, found.tokens) == ((), sum(len(e["query"].split()) for e in kept))
 
 
+def test_the_daily_bundle_has_the_words_and_phrases_that_the_log_gives(rig, voxfit):
+    said = ["batman arkham city", "xbox 360 games", "purple dog", "city games", "zorblax toys"]
+    events = [e | {"query": f"{said[n % 5]} {e['query']}"} for n, e in enumerate(traffic(range(3), 300))]
+    (log := rig.folder / "log.jsonl").write_bytes(b"\n".join(encoded(events)))
+    rig.create_topic(2)
+    rig.send(encoded(events))
+    rig.close(day(2))
+    rig.start("worker", "--order", 3, "--window", 2, "--base", "en-us")
+    rig.wait_for_day(day(2))
+    streamed = voxfit("build", *rig.group, "--out", rig.folder / "streamed", "--json").json
+    logged = voxfit("build", log, "--train", f"{day(1)}..{day(2)}", "--out", rig.folder / "logged", "--json").json
+    assert streamed["complete"] and streamed["new_words"] == logged["new_words"] > 0
+
+    def entries(name):
+        arpa, lexicon = ((rig.folder / name / file).read_text().splitlines() for file in ("lm.arpa", "lexicon.dict"))
+        return {line.split("\t")[1] for line in arpa if "\t" in line and " " in line and "zorblax" in line}, set(
+            lexicon
+        )
+
+    assert entries("streamed") == entries("logged")
+    assert "<s> zorblax toys" in entries("streamed")[0]
+    assert streamed["ngrams_from_log"] == logged["ngrams_from_log"]
+
+
 def test_a_quota_slows_the_worker_and_no_more(rig):
     messages = write_log(log := rig.folder / "log.jsonl", 4000, 2)
     rig.create_topic(2)

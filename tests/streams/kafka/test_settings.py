@@ -81,6 +81,13 @@ def test_a_study_that_has_found_no_event_reads_its_topic_anew(tmp_path):
     assert simulation.ledger.traffic.empty == 0
 
 
+def test_naming_every_field_does_not_excuse_times_that_would_be_misread(tmp_path):
+    simulation = Simulation(tmp_path, cookie_field="cookie", time_field="timestamp", query_field="query")
+    simulation.send([event(0) | {"timestamp": f"20240313{hour:02}"} for hour in range(24)])
+    with pytest.raises(VoxfitError, match="--time-format"):
+        simulation.run()
+
+
 def test_what_gives_the_stored_counts_their_meaning_cannot_change(tmp_path):
     simulation = Simulation(tmp_path)
     simulation.send(traffic([0], 100))

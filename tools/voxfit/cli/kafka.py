@@ -41,6 +41,9 @@ def worker(
     http: Annotated[str, Parameter(help="Where to serve /metrics, /healthz and /readyz.")] = "127.0.0.1:6066",
     replicas: Annotated[int | None, Parameter(help="Copies of the study's topics. Default: up to 3.")] = None,
     session_timeout: Annotated[str, Parameter(help="After this silence, others take a worker's share.")] = "10s",
+    schema_registry_login: Annotated[
+        str | None, Parameter(help="USER:PASSWORD, better given as VOXFIT_SCHEMA_REGISTRY_LOGIN or in --config.")
+    ] = None,
     log_level: Annotated[Literal["debug", "info", "warning"], Parameter(help="How much to log.")] = "info",
     log_format: Annotated[Literal["text", "json"], Parameter(help="Lines of text, or a JSON object a line.")] = "text",
     config: ConfigFile = None,
@@ -59,6 +62,7 @@ def worker(
             http=http,
             replicas=replicas,
             session_timeout=session_timeout,
+            schema_registry_login=schema_registry_login,
             **keywords(connection, study),
         )
 

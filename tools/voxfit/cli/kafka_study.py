@@ -15,6 +15,8 @@ class StudyOptions:
 
     topic: str | None = None
     """The topic of query events. A new study needs it."""
+    schema_registry: str | None = None
+    """The address of the Schema Registry that holds the schemas of Avro, Protobuf or JSON messages."""
     window: int | None = None
     """Days of training before each test day. Default: 7."""
     thresholds: str | None = None

@@ -179,7 +179,8 @@ class BlockCounts:
         days = self._days_near(places)
         settings = self._ledger.revisions.on(self._ledger.closed + 1)
         timed = settings.time_parser.parse(self.messages.sample(places, settings))
-        days[timed.rows] = timed.events.days
+        is_plausible = timed.events.days <= settings.clock.day(self._now) + 1
+        days[timed.rows[is_plausible]] = timed.events.days[is_plausible]
         return days
 
 

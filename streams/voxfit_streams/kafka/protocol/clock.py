@@ -64,8 +64,8 @@ class Closer:
         silent = self._silent_partitions(now)
         if self._proposal.through <= ledger.closed or not silent >= self._proposal.ends.keys():
             through = self._last_day_passed_but_for(silent, partitions, now)
-            self._proposal = Proposal(through, {number: ends[number] for number in silent})
-        is_read = all(partitions[number].position >= end for number, end in self._proposal.ends.items())
+            self._proposal = Proposal(through, {number: ends[number] for number in silent & ends.keys()})
+        is_read = all(ledger.partition(number).position >= end for number, end in self._proposal.ends.items())
         passed_by_all = min(map(self._last_day_passed, partitions.values()))
         through = max(passed_by_all, self._proposal.through if is_read else NEVER)
         if is_read:

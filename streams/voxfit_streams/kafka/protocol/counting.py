@@ -89,7 +89,12 @@ class Counting:
         return sum(waiting.messages.fullness for waiting in self._waiting.values())
 
     def _waiting_in(self, partition: int) -> Waiting:
-        agreed = self._journal.ledger.partition(partition)
+        ledger = self._journal.ledger
+        if self._revision != ledger.revisions.number:
+            # New settings may decode messages differently, and all of a token's blocks must have one revision.
+            self._waiting.clear()
+            self._token, self._number, self._revision = new_token(), 0, ledger.revisions.number
+        agreed = ledger.partition(partition)
         if partition not in self._waiting or self._waiting[partition].start != agreed.position:
             self._waiting[partition] = Waiting(partition, agreed.position, agreed.position, agreed.epoch)
         return self._waiting[partition]
@@ -108,8 +113,6 @@ class Counting:
         block = BlockCounts(self._study, ledger, waiting, self._now())
         if patient and ledger.traffic.events < RECENT_TIMES and 0 < block.events < RECENT_TIMES:
             return 0
-        if self._revision != ledger.revisions.number:  # all of a token's blocks have one revision
-            self._token, self._number, self._revision = new_token(), 0, ledger.revisions.number
         entry = block.entry(self._token, self._number)
         if len(waiting) > 1 and len(msgspec.json.encode(entry)) > self._log.max_value_bytes:
             numbers = [part.partition for part in waiting]
@@ -118,7 +121,7 @@ class Counting:
         await self._tables.write(rows)
         await self._journal.append(entry)
         for part in waiting:
-            del self._waiting[part.partition]
+            self._waiting.pop(part.partition, None)
         self._take_next_number(block.open_days)
         self._warn(entry, block)
         return len(waiting) + len(rows) // max(len(block.open_days), 1)

@@ -14,6 +14,7 @@ from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
+from cramjam import zstd
 
 from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.events import Events
@@ -104,8 +105,9 @@ class Steps:
             block = Block(events, self._rules, self._study.secret, lists)
             tallies[Table.CHECK_TALLIES], dropped_in_check = block.score(day.number, day.lists.keys(lists.checked), [1])
         done.dropped = (done.dropped[0] + dropped, done.dropped[1] + dropped_in_check)
+        # Tallies are mostly zeros, and on a wide topic there is one for nearly every event.
         await self._tables.write(
-            (shard, _name(table, done, done.blocks), part.to_bytes())
+            (shard, _name(table, done, done.blocks), bytes(zstd.compress(part.to_bytes(), level=1)))
             for table, whole in tallies.items()
             for shard, part in enumerate(whole.split(day.shards))
         )
@@ -114,7 +116,7 @@ class Steps:
         checks = [(Table.CHECK_TALLIES, 1)] if self._day.settings.check else []
         for table, thresholds in [(Table.TALLIES, len(self._rules.thresholds)), *checks]:
             rows = (
-                row
+                bytes(zstd.decompress(row))
                 for reread in self._day.done(Step.REREAD)
                 for row in self._tables.read(done.part, table, done.day, reread.token, range(reread.blocks))
             )

@@ -119,7 +119,9 @@ class Ledger(Struct):
     def today(self) -> int:
         """The open day that the stream has reached."""
         clock = self.revisions.latest.clock
-        reached = [clock.day(partition.clock) for partition in self.partitions.values() if partition.recent]
+        heard = [partition for partition in self.partitions.values() if partition.recent]
+        # Just after midnight, only a partition's last events show the new day. One far ahead is a wrong clock.
+        reached = [min(clock.day(max(partition.recent)), clock.day(partition.clock) + 1) for partition in heard]
         return max([self.closed + 1, *reached])
 
     def window(self, last: int) -> range:

@@ -25,7 +25,7 @@ FIELDS = ("cookie_field", "time_field", "query_field", "count_field")
 READING = frozenset({*FIELDS, "time_format", "encoding", "where", "no_cookies", "schema_registry"})
 """These decide which messages are events."""
 LISTS = ("base", "block", "check", "rewrite")
-CHANGEABLE_AT_ONCE = frozenset({"block", "check", "grace", "idle", "max_rejected"})
+CHANGEABLE_AT_ONCE = frozenset({"block", "check", "grace", "idle", "max_rejected", "schema_registry"})
 CHANGEABLE = READING - {"no_cookies"} | CHANGEABLE_AT_ONCE | {*LISTS, "thresholds", "target", "window", "order"}
 """The others would change what the stored counts mean."""
 CHANGEABLE_UNTIL_FIRST_EVENT = CHANGEABLE | {"no_cookies", "min_cookies"}

@@ -11,8 +11,8 @@ DAYS_KEPT = 2 * MAX_WINDOW
 """A late event can concern the window of any day that is itself in the newest window."""
 STRAY_SHARE = 0.02
 """A day with no more than this share of the busiest day's events holds only devices whose clocks are wrong."""
-COLLAPSED_SHARE, FEWER_EVENTS = 0.5, 0.75
-"""Of a usual day's share of queries, and of its events. If only the share falls, other messages have been added."""
+COLLAPSED_SHARE, VANISHED_SHARE, FEWER_EVENTS = 0.5, 0.1, 0.75
+"""Of a usual day's share of queries, and of its events."""
 EVENTS_OF_A_USUAL_DAY = 50
 """With fewer, chance alone moves the share too much."""
 
@@ -30,6 +30,13 @@ class DayTraffic(Struct, array_like=True):
     def share(self) -> float:
         """Of the messages that hold a query."""
         return self.events / max(self.events + self.without_query, 1)
+
+    def has_collapsed_from(self, usual: "DayTraffic") -> bool:
+        """The share also falls when other messages are added, or when people rest and machines do not."""
+        if self.events >= FEWER_EVENTS * usual.events:
+            return False
+        have_become_empty = self.without_query - usual.without_query >= (usual.events - self.events) / 2
+        return self.share < (COLLAPSED_SHARE if have_become_empty else VANISHED_SHARE) * usual.share
 
 
 class Traffic(Struct):
@@ -76,7 +83,7 @@ class Traffic(Struct):
     def judge_share(self, number: int, where: str | None) -> None:
         """When a day closes. A new --where is meant to change the share, so nothing is usual after it."""
         day, usual = self.days[number], self.usual if where == self.usual_where else None
-        if usual and day.share < COLLAPSED_SHARE * usual.share and day.events < FEWER_EVENTS * usual.events:
+        if usual and day.has_collapsed_from(usual):
             day.collapsed = True
         elif day.events >= EVENTS_OF_A_USUAL_DAY:
             self.usual, self.usual_where = DayTraffic(day.events, without_query=day.without_query), where

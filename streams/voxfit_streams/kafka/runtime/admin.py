@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 CONNECT_MS = 10_000
 READ_MS = 30_000
 SAFE_REPLICAS = 3
+LOGIN_REFUSED = "Kafka refuses the login. Check --sasl-mechanism, and the user name and password or the token."
 USUAL_MESSAGE_BYTES, MAX_VALUE_BYTES = 1_048_588, 900_000
 
 
@@ -106,7 +107,7 @@ class Admin:
         if max(offset, self.starts(topic)[0]) >= end:
             return
         options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": READ_MS, "allow_auto_create_topics": False}
-        with closing(KafkaConsumer(**self._connection.client_options(), **options)) as consumer:
+        with closing(KafkaConsumer(**self._connection.client_options(asynchronous=False), **options)) as consumer:
             consumer.assign([partition])
             consumer.seek(partition, offset)
             for record in consumer:
@@ -133,8 +134,14 @@ class Admin:
 def administer(connection: Connection) -> Iterator[Admin]:
     """Kafka's errors inside the block become messages for the user."""
     silence_libraries()
+    options = connection.client_options(asynchronous=False)
+    if connection.uses_tokens:
+        try:
+            options["sasl_oauth_token_provider"].token()  # kafka-python would hide why there is none
+        except ConnectionError as error:
+            raise Unreachable(str(error)) from None
     try:
-        with closing(KafkaAdminClient(**connection.client_options(), bootstrap_timeout_ms=CONNECT_MS)) as client:
+        with closing(KafkaAdminClient(**options, bootstrap_timeout_ms=CONNECT_MS)) as client:
             yield Admin(connection, client)
     except errors.AuthorizationError as error:
         raise VoxfitError(f"Kafka refuses access: {error}. Check the ACLs.") from None
@@ -152,14 +159,20 @@ async def _require_handshake(connection: Connection) -> None:
     """kafka-python reports a refused certificate or login as a timeout. One more attempt finds the cause."""
     import aiokafka.conn
     import aiokafka.errors
+    from aiokafka.protocol.metadata import MetadataRequest
 
     options = connection.client_options()
     host, port, _ = aiokafka.conn.get_ip_port_afi(options.pop("bootstrap_servers")[0])
     try:
-        (await aiokafka.conn.create_conn(host, port, request_timeout_ms=CONNECT_MS, **options)).close()
+        with closing(await aiokafka.conn.create_conn(host, port, request_timeout_ms=CONNECT_MS, **options)) as made:
+            try:
+                await made.send(MetadataRequest([]))
+            except (aiokafka.errors.KafkaConnectionError, TimeoutError):
+                if connection.uses_tokens:  # aiokafka does not notice a refused token, but the broker hangs up
+                    raise VoxfitError(LOGIN_REFUSED) from None
     except ssl.SSLCertVerificationError as error:
         raise VoxfitError(f"The broker's certificate is not valid: {error.verify_message}. Check --tls-ca.") from None
     except (aiokafka.errors.SaslAuthenticationFailed, aiokafka.errors.UnsupportedSaslMechanismError):
-        raise VoxfitError("Kafka refuses the login. Check --sasl-mechanism, the user name and the password.") from None
+        raise VoxfitError(LOGIN_REFUSED) from None
     except (OSError, aiokafka.errors.KafkaError):
         pass

@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaProducer
@@ -11,14 +10,14 @@ from aiokafka import AIOKafkaProducer
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.log import Chunk, Place, Record
+from voxfit_streams.kafka.protocol.settings import Settings
 from voxfit_streams.kafka.runtime.admin import MAX_VALUE_BYTES, administer
 from voxfit_streams.kafka.runtime.cluster import Cluster, never_create_topics, refresh_metadata
 from voxfit_streams.kafka.runtime.fetcher import LATEST, Fetcher
+from voxfit_streams.kafka.runtime.registry import Registry
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_REFRESHES = 5
-"""Of the metadata, which shows added partitions."""
 SECONDS_TO_STOP = 2
 
 
@@ -29,14 +28,29 @@ class Broker:
         self._connection, self._producer, self.max_value_bytes = connection, producer, max_value_bytes
         self._cluster = Cluster(producer.client)
         self._fetcher = Fetcher(self._cluster)
-        self._refreshed_at = 0.0
+        self._settings: Callable[[], Settings] | None = None
+        self._registry_login: str | None = None
+        self._registry: Registry | None = None
+
+    def read_source_by(self, settings: Callable[[], Settings], registry_login: str | None) -> None:
+        """The settings are asked for at each fetch, since any worker may name a Schema Registry."""
+        self._settings, self._registry_login = settings, registry_login
 
     @property
     def reachable(self) -> bool:
-        return self._cluster.answers and not self._fetcher.stalled_topics
+        return (
+            self._cluster.answers
+            and not self._fetcher.stalled_topics
+            and (not self._registry or self._registry.answers)
+        )
 
     async def fetch(self, topic: str, places: Sequence[Place]) -> list[Chunk]:
-        return await self._fetcher.fetch(topic, places)
+        chunks = await self._fetcher.fetch(topic, places)
+        if registry := self._registry_of(topic):
+            for chunk in chunks:
+                if len(chunk.offsets):
+                    chunk.values = await registry.as_json(chunk.values)
+        return chunks
 
     async def append(self, topic: str, records: Iterable[Record]) -> int:
         batch = list(records)
@@ -49,9 +63,7 @@ class Broker:
         return await self._cluster.retry(topic, send)
 
     async def ends(self, topic: str) -> dict[int, int]:
-        if time.monotonic() - self._refreshed_at >= SECONDS_BETWEEN_REFRESHES:
-            self._refreshed_at = time.monotonic()
-            await refresh_metadata(self._producer.client)
+        await refresh_metadata(self._producer.client)  # no day may close without a partition that was just added
         partitions = await self._cluster.retry(topic, lambda: self._cluster.partitions(topic))
         return await self._fetcher.offsets(topic, partitions, LATEST)
 
@@ -64,6 +76,13 @@ class Broker:
             await asyncio.to_thread(delete)
         except VoxfitError as error:
             logger.warning("Topic %s keeps its old records until the next snapshot. %s", topic, error)
+
+    def _registry_of(self, topic: str) -> Registry | None:
+        if not self._settings or (settings := self._settings()).topic != topic:
+            return None
+        if (url := settings.schema_registry) != (self._registry and self._registry.url):
+            self._registry = Registry(url, self._registry_login) if url else None
+        return self._registry
 
 
 @asynccontextmanager

@@ -1,9 +1,11 @@
 """How a worker's options become the study's: by beginning it, or by changing it."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
 from voxfit_streams.header_line import plain_name
 from voxfit_streams.kafka.protocol.entries import NEVER, Begin, Change
@@ -14,6 +16,7 @@ from voxfit_streams.kafka.protocol.settings import FIELDS, Settings
 from voxfit_streams.kafka.protocol.stored_lists import StoredLists
 from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
+from voxfit_streams.logs.messages import with_fields_of
 
 logger = logging.getLogger(__name__)
 
@@ -70,9 +73,9 @@ class Joining:
 
     async def _as_spelled(self, wanted: Settings, stored: Settings) -> Settings:
         """An option may give userid for the field UserId, so another spelling is not always another field."""
-        found = preflight.with_field_names(wanted, await preflight.sample(self._log, wanted))
-        if found is not wanted:
-            return found
+        messages = await preflight.sample(self._log, wanted)
+        with suppress(VoxfitError):  # a new name may be given before any message has it
+            return replace(wanted, log=with_fields_of(messages, wanted.log))
         pairs = {name: (getattr(wanted.log, name) or "", getattr(stored.log, name) or "") for name in FIELDS}
         same: dict[str, Any] = {
             name: old for name, (new, old) in pairs.items() if old and plain_name(new) == plain_name(old)

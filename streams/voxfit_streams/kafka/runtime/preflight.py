@@ -63,7 +63,7 @@ def with_field_names(settings: Settings, messages: list[bytes], at_least: int = 
         return replace(settings, log=with_fields_of(messages, settings.log))
     except VoxfitError as error:
         if sum(map(_looks_like_json, messages)) >= at_least:
-            if not settings.knows_fields:
+            if not settings.knows_fields or len(settings.parser.parse(messages).events):
                 raise VoxfitError(f"Topic {settings.topic}: {error}") from None
             logger.warning("Topic %s may hold no search yet: %s", settings.topic, error)
     return settings

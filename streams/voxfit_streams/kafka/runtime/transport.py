@@ -15,6 +15,7 @@ from typing import Any, cast
 
 import faust
 from aiokafka import AIOKafkaClient, TopicPartition, errors
+from faust.auth import OAuthCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
@@ -225,6 +226,9 @@ class _Unparsed(faust.Schema):
 
 def _credentials(connection: Connection) -> Any:
     context = connection.tls_context()
+    if connection.uses_tokens:
+        tokens = connection.client_options()["sasl_oauth_token_provider"]
+        return OAuthCredentials(oauth_cb=tokens, ssl_context=context)
     if connection.sasl_username is None:
         return context and faust.SSLCredentials(context)
     return faust.SASLCredentials(

@@ -1,0 +1,96 @@
+"""Source messages that are Avro, Protobuf or JSON behind a Schema Registry, turned into plain JSON."""
+
+import asyncio
+import logging
+import time
+import warnings
+from collections.abc import Callable
+from http import HTTPStatus
+from urllib.parse import unquote, urlsplit
+
+from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.vocabulary.events import Texts
+from voxfit_streams.kafka.protocol.log import as_bytes
+
+logger = logging.getLogger(__name__)
+
+MAGIC, HEADER_BYTES = b"\0", 5
+"""A message starts with that byte, and its schema's id in four more."""
+UNDECODABLE = b"\xff"
+SCHEMA_NOT_FOUND = 40403
+TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+SECONDS_BETWEEN_TRIES, SECONDS_UNTIL_ASKED_AGAIN = 2, 60
+
+
+def without_login(url: str) -> tuple[str, str | None]:
+    """The address, which a study stores, and any USER:PASSWORD in it, which it must not."""
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    if parts.scheme not in ("http", "https") or not host or "@" in parts.path + parts.query + parts.fragment:
+        raise UsageError("--schema-registry must be one address, such as https://registry.example.com:8081.")
+    return parts._replace(netloc=host).geturl(), unquote(login) or None
+
+
+class Registry:
+    """Waits while the registry is down, because a message must mean the same whenever it is read."""
+
+    def __init__(self, url: str, login: str | None) -> None:
+        try:
+            # Importing them warns of a change in a library that they use.
+            with warnings.catch_warnings(record=True):
+                from confluent_kafka.schema_registry import SchemaRegistryClient
+
+                from voxfit_streams.kafka.runtime import schemas
+        except ImportError:
+            raise VoxfitError("--schema-registry needs more libraries: pip install 'voxfit[registry]'.") from None
+        if login is not None and ":" not in login:
+            raise UsageError("--schema-registry-login is USER:PASSWORD.")
+        options = {"url": url, "max.retries": 0} | ({"basic.auth.user.info": login} if login else {})
+        self.url, self.answers = url, True
+        self._converter = lambda schema_id: schemas.converter(SchemaRegistryClient(options), schema_id)
+        self._known: dict[bytes, Callable[[bytes], bytes]] = {}
+        self._unknown_until: dict[bytes, float] = {}
+
+    async def as_json(self, values: Texts) -> Texts:
+        """Messages without the header, such as markers, stay as they are."""
+        messages = as_bytes(values)
+        headers = {message[:HEADER_BYTES] for message in messages if message[:1] == MAGIC}
+        for header in headers - self._known.keys():
+            if len(header) == HEADER_BYTES and time.monotonic() >= self._unknown_until.get(header, 0):
+                await self._learn(header)
+        return Texts.of_bytes([self._converted(message) if message[:1] == MAGIC else message for message in messages])
+
+    def _converted(self, message: bytes) -> bytes:
+        try:
+            return self._known[message[:HEADER_BYTES]](message[HEADER_BYTES:])
+        except Exception:  # each format has errors of its own
+            return UNDECODABLE
+
+    async def _learn(self, header: bytes) -> None:
+        import httpx
+        from confluent_kafka.schema_registry.error import SchemaRegistryError
+
+        schema_id = int.from_bytes(header)
+        while True:
+            try:
+                self._known[header] = await asyncio.to_thread(self._converter, schema_id)
+                break
+            except httpx.TransportError as error:
+                problem = type(error).__name__
+            except SchemaRegistryError as error:
+                if error.error_code == SCHEMA_NOT_FOUND:
+                    self._unknown_until[header] = time.monotonic() + SECONDS_UNTIL_ASKED_AGAIN
+                    break
+                problem = f"HTTP status {error.http_status_code}"
+                if httpx.codes.is_client_error(error.http_status_code) and error.http_status_code not in TRY_LATER:
+                    raise VoxfitError(
+                        f"{self.url} refuses to give schema {schema_id} ({problem}). "
+                        "Check --schema-registry and --schema-registry-login."
+                    ) from None
+            except Exception as error:
+                raise VoxfitError(f"Cannot use schema {schema_id} of {self.url}: {error!r}.") from None
+            if self.answers:
+                logger.warning("Waiting for the Schema Registry at %s: %s.", self.url, problem)
+            self.answers = False
+            await asyncio.sleep(SECONDS_BETWEEN_TRIES)
+        self.answers = True
