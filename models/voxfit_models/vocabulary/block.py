@@ -6,27 +6,57 @@ import numpy as np
 
 from voxfit_models.vocabulary.block_phrases import BlockPhrases
 from voxfit_models.vocabulary.counting import Counter
-from voxfit_models.vocabulary.events import Events
+from voxfit_models.vocabulary.events import Events, Texts
 from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
-from voxfit_models.vocabulary.lexicon import Lexicon
+from voxfit_models.vocabulary.index import grown
+from voxfit_models.vocabulary.lexicon import Lexicon, Words
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay
 from voxfit_models.vocabulary.tokens import tokenise
 
+MAX_WORDS_REMEMBERED = 2_000_000
+"""At about 150 bytes each."""
+
+
+class KeyedLexicon:
+    """Remembers tokens from block to block, since normalising one costs far more than finding it again."""
+
+    def __init__(self, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
+        self.rules, self.secret, self.lists = rules, secret, lists
+        self._start_anew()
+
+    def read(self, events: Events) -> tuple[Words, np.ndarray, Texts]:
+        """The events' words, numbered from 0 among themselves, and by those numbers their keys and spellings."""
+        if len(self._lexicon) > MAX_WORDS_REMEMBERED:
+            self._start_anew()
+        lexicon, words = self._lexicon, self._lexicon.read(tokenise(events, self.secret))
+        self._keys = grown(self._keys, len(lexicon))
+        self._keys[self._keyed : len(lexicon)] = self.secret.word_keys(
+            lexicon.spellings(np.arange(self._keyed, len(lexicon)))
+        )
+        self._keyed = len(lexicon)
+        is_used, renumbered = np.zeros(len(lexicon), bool), np.empty(len(lexicon), np.int32)
+        is_used[words.numbers] = True
+        used = np.flatnonzero(is_used)
+        renumbered[used] = np.arange(len(used))
+        words = words._replace(numbers=renumbered.take(words.numbers), lexicon_size=len(used))
+        return words, self._keys[used], lexicon.spellings(used)
+
+    def _start_anew(self) -> None:
+        self._lexicon, self._keys, self._keyed = Lexicon(self.rules, self.secret, self.lists), np.zeros(0, np.uint64), 0
+
 
 class Block:
-    """One day's events, normalised once. Every result is a pure function of the arguments."""
+    """One day's events, normalised once. No result depends on what the lexicon has read before."""
 
-    def __init__(self, events: Events, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
-        self._rules, self._secret, self._lists = rules, secret, lists
-        self._lexicon = Lexicon(rules, secret, lists)
-        self._words = self._lexicon.read(tokenise(events, secret))
-        self._keys = self._lexicon.keys()
+    def __init__(self, events: Events, lexicon: KeyedLexicon) -> None:
+        self._rules, self._secret, self._blocked = lexicon.rules, lexicon.secret, lexicon.lists.blocked
+        self._words, self._keys, self._spellings = lexicon.read(events)
 
     def count(self) -> WordCounts:
-        counter = Counter(self._rules.min_cookies)
+        counter = Counter(self._rules.min_cookies, len(self._keys))
         counter.add(self._words)
         return WordCounts.of_counter(counter, self._keys, self._secret)
 
@@ -42,7 +72,8 @@ class Block:
     def spell(self, vocabulary: Vocabulary) -> dict[int, str]:
         """Spellings, by key, of the vocabulary's words that occur here and pass the privacy floor."""
         numbers = np.flatnonzero(vocabulary.strengths_of(self._keys) >= self._rules.floor)
-        return dict(zip(self._keys[numbers].tolist(), self._lexicon.spellings(numbers).strings(), strict=True))
+        return dict(zip(self._keys[numbers].tolist(), self._spellings.take(numbers).strings(), strict=True))
 
     def phrases(self, order: int) -> BlockPhrases:
-        return BlockPhrases(self._words, self._lexicon, self._lexicon.among(self._lists.blocked), order, self._secret)
+        is_blocked = np.isin(self._keys, Vocabulary.of_words(self._blocked, self._secret).keys)
+        return BlockPhrases(self._words, self._keys, self._spellings, is_blocked, order, self._secret)

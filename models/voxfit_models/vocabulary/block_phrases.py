@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voxfit_models.vocabulary.counting import Counter
+from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import KeyIndex
-from voxfit_models.vocabulary.lexicon import Lexicon, Words
+from voxfit_models.vocabulary.lexicon import Words
 from voxfit_models.vocabulary.partials import Vocabulary, WordCounts
 
 MARKS = ("<s>", "</s>")
@@ -33,11 +34,14 @@ class BlockPhrases:
     The two marks are also counted alone, which gives the number of queries.
     """
 
-    def __init__(self, words: Words, lexicon: Lexicon, is_blocked: np.ndarray, order: int, secret: Secret) -> None:
-        self._words, self._lexicon, self._secret = words, lexicon, secret
-        start, end = len(lexicon), len(lexicon) + 1
+    def __init__(
+        self, words: Words, keys: np.ndarray, spellings: Texts, is_blocked: np.ndarray, order: int, secret: Secret
+    ) -> None:
+        """The keys, spellings and flags are by word number."""
+        self._words, self._spellings, self._secret = words, spellings, secret
+        start, end = len(keys), len(keys) + 1
         self._text, self._events = _between_marks(words, start, end)
-        word_keys = np.concatenate([lexicon.keys(), secret.pair_keys(_MARK_KEYS, _MARK_KEYS)])
+        word_keys = np.concatenate([keys, secret.pair_keys(_MARK_KEYS, _MARK_KEYS)])
         is_usable = ~np.concatenate([is_blocked, [False, False]])[self._text]
         goes_on = (self._text != end) & np.roll(is_usable, -1)
 
@@ -64,12 +68,13 @@ class BlockPhrases:
     def spell(self, wanted: Vocabulary) -> dict[int, str]:
         """By key, those of the wanted phrases that occur here, with tabs between their words."""
         spellings: dict[int, str] = {}
+        (index := KeyIndex()).add(wanted.keys)
         for length, level in enumerate(self._levels, 1):
-            found = np.flatnonzero(wanted.strengths_of(level.keys))
+            found = np.flatnonzero(index.find(level.keys) >= 0)
             rows = self._text[level.ends[level.firsts[found]][:, None] + np.arange(1 - length, 1)]
-            used = np.unique(rows[rows < len(self._lexicon)])
-            names = dict(zip(used.tolist(), self._lexicon.spellings(used).strings(), strict=True))
-            names |= enumerate(MARKS, len(self._lexicon))
+            used = np.unique(rows[rows < self._words.lexicon_size])
+            names = dict(zip(used.tolist(), self._spellings.take(used).strings(), strict=True))
+            names |= enumerate(MARKS, self._words.lexicon_size)
             phrases = ("\t".join(map(names.__getitem__, row)) for row in rows.tolist())
             spellings |= zip(level.keys[found].tolist(), phrases, strict=True)
         return spellings

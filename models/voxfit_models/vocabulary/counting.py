@@ -30,20 +30,6 @@ class Counter:
             np.add.at(self.counts, words.numbers, words.weights[words.rows] - 1)
         return new[:found].copy()
 
-    def absorb(self, other: "Counter", numbers: np.ndarray) -> None:
-        """Merge in another counter, whose word i is our word `numbers[i]`."""
-        self._make_room(int(numbers.max(initial=-1)) + 1)
-        _absorb(numbers, other.counts, other.cookies, other.marks, self.counts, self.cookies, self.marks)
-
-    def take(self, numbers: np.ndarray) -> "Counter":
-        taken = Counter(self.min_cookies)
-        taken.counts, taken.cookies, taken.marks = self.counts[numbers], self.cookies[numbers], self.marks[numbers]
-        return taken
-
-    def marks_in_use(self) -> np.ndarray:
-        cookies = self.cookies[:, None]
-        return (np.arange(self.min_cookies - 1) < cookies) & (cookies < self.min_cookies)
-
     def _make_room(self, size: int) -> None:
         self.counts, self.cookies, self.marks = (grown(part, size) for part in (self.counts, self.cookies, self.marks))
 
@@ -90,23 +76,3 @@ def _count(
         if cookie != NO_COOKIE:
             _witness(cookies, marks, np.uint32(numbers[doubtful[place]]), np.uint32(cookie))
     return found
-
-
-@kernel
-def _absorb(
-    numbers: np.ndarray,
-    their_counts: np.ndarray,
-    their_cookies: np.ndarray,
-    their_marks: np.ndarray,
-    counts: np.ndarray,
-    cookies: np.ndarray,
-    marks: np.ndarray,
-) -> None:
-    for i in range(len(numbers)):
-        word = np.uint32(numbers[i])
-        counts[word] += their_counts[i]
-        if their_cookies[i] > marks.shape[1]:
-            cookies[word] = their_cookies[i]
-            continue
-        for place in range(their_cookies[i]):
-            _witness(cookies, marks, word, their_marks[i, place])

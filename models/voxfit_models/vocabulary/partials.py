@@ -4,13 +4,15 @@ Each is a set of rows in key order, so equal contents give equal bytes, however 
 """
 
 import struct
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary import sorted_rows
 from voxfit_models.vocabulary.counting import Counter
 from voxfit_models.vocabulary.daily_counts import DayCounts
 from voxfit_models.vocabulary.events import Texts
@@ -22,6 +24,7 @@ from voxfit_models.vocabulary.scoring import Score, summarise
 
 FORMAT_VERSION = 1
 _HEADER = struct.Struct("<4sHHQ")  # kind, version, a width that depends on the kind, rows
+_DAMAGED = "Stored counts are damaged, or were not written by voxfit."
 
 
 class _Rows:
@@ -30,17 +33,17 @@ class _Rows:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         raise NotImplementedError
 
     def split(self, shards: int) -> list[Self]:
         """Part i holds the keys in the i-th of `shards` equal ranges, so parts of different days line up."""
         shard = (self.keys >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)
         bounds = shard.searchsorted(np.arange(shards + 1, dtype=np.uint64))
-        return [self.take(np.arange(bounds[i], bounds[i + 1])) for i in range(shards)]
+        return [self.take(slice(bounds[i], bounds[i + 1])) for i in range(shards)]
 
     def in_key_order(self) -> Self:
-        return self.take(self.keys.argsort())
+        return self.take(_key_order(self.keys))
 
     def _pack(self, kind: bytes, width: int, *columns: np.ndarray) -> bytes:
         # Most counts are tiny, so each column is stored in the narrowest type that holds it.
@@ -48,6 +51,14 @@ class _Rows:
         return _HEADER.pack(kind, FORMAT_VERSION, width, len(self)) + b"".join(
             struct.pack("<BQ", column.itemsize, column.size) + column.tobytes() for column in narrow
         )
+
+
+def _key_order(keys: np.ndarray) -> np.ndarray:
+    """As argsort, but faster: each place rides in its key's low bits, and the few ties are then mended."""
+    low_bits = np.uint64((1 << len(keys).bit_length()) - 1)
+    order = (np.sort(keys & ~low_bits | np.arange(len(keys), dtype=np.uint64)) & low_bits).astype(np.int64)
+    nearly = keys[order]
+    return order if (nearly[1:] >= nearly[:-1]).all() else order[nearly.argsort(kind="stable")]
 
 
 def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndarray]]:
@@ -64,7 +75,7 @@ def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndar
             return width, columns
     except (struct.error, ValueError, TypeError, OverflowError):
         pass
-    raise VoxfitError("Stored counts are damaged, or were not written by voxfit.")
+    raise VoxfitError(_DAMAGED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +98,7 @@ class Vocabulary(_Rows):
         keys, strengths = np.concatenate([p.keys for p in parts]), np.concatenate([p.strengths for p in parts])
         return cls(keys, strengths).in_key_order()
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.keys[rows], self.strengths[rows])
 
     def at(self, threshold: int) -> Self:
@@ -107,7 +118,7 @@ class Vocabulary(_Rows):
         """0 for a word that is not here."""
         strengths = np.zeros(len(keys), np.int64)
         if len(self):
-            order = keys.argsort()  # a search in key order stays in the cache
+            order = _key_order(keys)  # a search in key order stays in the cache
             rows = self.keys.searchsorted(keys[order]).clip(max=len(self) - 1)
             strengths[order] = self.strengths[rows] * (self.keys[rows] == keys[order])
         return strengths
@@ -125,58 +136,84 @@ class WordCounts(_Rows):
     """Counts with evidence of cookies. Here a mark stands for the pair (word, cookie), so it links no two words."""
 
     keys: np.ndarray
-    counter: Counter
+    counts: np.ndarray
+    cookies: np.ndarray
+    """Capped at `min_cookies`."""
+    marks: np.ndarray
+    """One after another, the marks of the words that have too few cookies. Each word's ascend."""
+    min_cookies: int
 
     @classmethod
     def of_counter(cls, counter: Counter, keys: np.ndarray, secret: Secret) -> Self:
-        counted = np.flatnonzero(counter.counts)
-        keys, counter = keys[counted], counter.take(counted)
-        rows, places = np.nonzero(counter.marks_in_use())
-        pairs = secret.pair_keys(keys[rows], counter.marks[rows, places])
-        counter.marks[:] = 0
-        counter.marks[rows, places] = pairs
-        return cls(keys, counter).in_key_order()
+        """`keys` are those of the counter's words, each of which has occurred."""
+        order = _key_order(keys)
+        keys, cookies = keys[order], counter.cookies[order]
+        lengths = cookies * (cookies < counter.min_cookies)
+        marks = secret.pair_keys(keys.repeat(lengths), sorted_rows.first_of_each(counter.marks, order, lengths))
+        marks = sorted_rows.sort_each(marks.astype(np.uint32), lengths)
+        return cls(keys, counter.counts[order], cookies, marks, counter.min_cookies)
 
     @classmethod
     def merge(cls, parts: Iterable[Self], min_cookies: int) -> Self:
-        """Of one day. Parts are read one at a time, so a generator keeps memory to the size of the result."""
-        index, total = KeyIndex(), Counter(min_cookies)
-        for part in parts:
-            if part.counter.min_cookies != min_cookies:
-                raise VoxfitError(f"Stored counts were made with `min_cookies` {part.counter.min_cookies}.")
-            total.absorb(part.counter, index.add(part.keys)[0])
-        return cls(index.keys, total).in_key_order()
+        """Of one day. Parts are read one at a time, so a generator keeps memory near the size of the result."""
+        waiting = [cls(*(np.zeros(0, kind) for kind in (np.uint64, np.int64, np.uint8, np.uint32)), min_cookies)]
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.keys[rows], self.counter.take(rows))
+        def merge_last_two() -> None:
+            left, right = waiting.pop()._columns, waiting.pop()._columns
+            waiting.append(cls(*sorted_rows.merge_counts(left, right, min_cookies), min_cookies))
+
+        for part in parts:
+            if part.min_cookies != min_cookies:
+                raise VoxfitError(f"Stored counts were made with `min_cookies` {part.min_cookies}.")
+            waiting.append(part)
+            # Merging only parts of like size touches each row a few times, however many parts there are.
+            while len(waiting) > 1 and len(waiting[-2]) < 2 * len(waiting[-1]):
+                merge_last_two()
+        while len(waiting) > 1:
+            merge_last_two()
+        return waiting[0]
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        starts = self._mark_starts
+        if isinstance(rows, slice):
+            marks = self.marks[starts[rows.start] : starts[rows.stop]]
+        else:
+            lengths = starts[rows + 1] - starts[rows]
+            marks = self.marks[np.arange(lengths.sum()) + (starts[rows + 1] - lengths.cumsum()).repeat(lengths)]
+        return type(self)(self.keys[rows], self.counts[rows], self.cookies[rows], marks, self.min_cookies)
 
     @staticmethod
-    def vocabulary(days: Iterable["WordCounts"], min_cookies: int, threshold: int) -> Vocabulary:
+    def vocabulary(days: Sequence["WordCounts"], min_cookies: int, threshold: int) -> Vocabulary:
         """Of the window that has these days' counts, one part for each day."""
-        index, by_day = KeyIndex(), dict[int, DayCounts]()
+        # Most words are rare. One that reaches the threshold has at least its share of it on some day.
+        keys = np.unique(np.concatenate([day.keys[day.counts * len(days) >= threshold] for day in days]))
+        by_day = {}
         for place, day in enumerate(days):
-            counter = day.counter
-            marks = counter.marks[counter.marks_in_use()]
-            by_day[place] = DayCounts(index.add(day.keys)[0], counter.counts, counter.cookies, marks)
-        history = History(by_day, len(index), min_cookies, threshold)
+            numbers, rows = sorted_rows.in_both(keys, day.keys)
+            by_day[place] = DayCounts(numbers.astype(np.int32), *day.take(rows)._columns[1:])
+        history = History(by_day, len(keys), min_cookies, threshold)
         strengths = history.strengths(0, len(by_day))
         slots = np.flatnonzero(strengths >= threshold)
-        return Vocabulary(index.keys[history.words[slots]], strengths[slots]).in_key_order()
+        return Vocabulary(keys[history.words[slots]], strengths[slots])
 
     def to_bytes(self) -> bytes:
-        counter, in_use = self.counter, self.counter.marks_in_use()
-        marks = np.where(in_use, counter.marks, np.uint32(0xFFFFFFFF))
-        marks.sort(axis=1)
-        cookies = counter.cookies * (counter.min_cookies > 1)
-        return self._pack(b"VXWC", counter.min_cookies, counter.counts, cookies, marks[in_use])
+        return self._pack(b"VXWC", self.min_cookies, self.counts, self.cookies, self.marks)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         min_cookies, (keys, counts, cookies, marks) = _unpack(b"VXWC", stored, np.int64, np.uint8, np.uint32)
-        counter = Counter(min_cookies, len(keys))
-        counter.counts[:], counter.cookies[:] = counts, cookies
-        counter.marks[counter.marks_in_use()] = marks
-        return cls(keys, counter)
+        read = cls(keys, counts, cookies, marks, min_cookies)
+        if not len(keys) == len(counts) == len(cookies) or read._mark_starts[-1] != len(marks):
+            raise VoxfitError(_DAMAGED)
+        return read
+
+    @property
+    def _columns(self) -> sorted_rows.Counts:
+        return self.keys, self.counts, self.cookies, self.marks
+
+    @cached_property
+    def _mark_starts(self) -> np.ndarray:
+        return np.cumulative_sum(self.cookies * (self.cookies < self.min_cookies), dtype=np.int64, include_initial=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,7 +232,7 @@ class CookieTallies(_Rows):
             total[rows] += part.tallies
         return cls(index.keys, total).in_key_order()
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return type(self)(self.keys[rows], self.tallies[rows])
 
     def scores(self, rules: Rules) -> list[Score]:

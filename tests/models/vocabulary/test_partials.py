@@ -1,5 +1,5 @@
 import operator
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests import vocabulary_oracle as oracle
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary import lexicon
-from voxfit_models.vocabulary.block import Block
+from voxfit_models.vocabulary.block import Block, KeyedLexicon
 from voxfit_models.vocabulary.days import day_date, day_number
 from voxfit_models.vocabulary.events import Events
 from voxfit_models.vocabulary.hashing import Secret
@@ -25,8 +25,14 @@ FIRST = day_number(oracle.FIRST_DAY)
 SAMPLES = Path(__file__).parent / "samples"
 
 
+@cache
+def shared_lexicon(rules):
+    """It has read other tests' events, which must make no difference."""
+    return KeyedLexicon(rules, SECRET)
+
+
 def block_of(log, rules, day=FIRST):
-    return Block(Events.of([event for event in log if event[0] == day_date(day)]), rules, SECRET)
+    return Block(Events.of([event for event in log if event[0] == day_date(day)]), shared_lexicon(rules))
 
 
 def merged_in_any_order(parts, merge, random):
@@ -58,7 +64,7 @@ def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies
     vocabulary = Vocabulary.from_bytes(Vocabulary.merge(by_shard).to_bytes())
     tallies = [block_of(batch, rules, FIRST + 3).score(FIRST + 3, vocabulary, rules.thresholds)[0] for batch in batches]
     shards = merged_in_any_order(tallies, lambda some: CookieTallies.merge(some, 3), random).split(2)
-    spelled = Block(Events.of(log), rules, SECRET).spell(vocabulary)
+    spelled = Block(Events.of(log), KeyedLexicon(rules, SECRET)).spell(vocabulary)
     ranked = RankedWords.of([spelled[key] for key in vocabulary.keys.tolist()], vocabulary.strengths)
     for place, threshold in enumerate(rules.thresholds):
         known = oracle.vocabulary(log, day_date(FIRST), day_date(FIRST + 2), threshold, min_cookies, words)
@@ -66,6 +72,12 @@ def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies
         assert ranked.at(threshold).words == list(known)
         expected = oracle.score(log, day_date(FIRST + 3), known, target, words)
         assert oracle.figures(vocabulary.size(threshold), score) == expected
+
+
+@given(st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), unique=True))
+def test_keys_that_differ_only_in_their_last_bits_are_put_in_order(keys):
+    vocabulary = Vocabulary(np.array(keys, np.uint64), np.arange(len(keys))).in_key_order()
+    assert vocabulary.keys.tolist() == sorted(keys) == [keys[place] for place in vocabulary.strengths]
 
 
 def test_the_target_is_compared_exactly():
@@ -95,7 +107,7 @@ def test_tokens_that_never_repeat_are_forgotten_and_words_are_not(monkeypatch):
 def test_stored_counts_hold_no_text_and_link_no_two_words():
     counts = block_of([(oracle.FIRST_DAY, "plantedcookie", "plantedword otherword")], Rules()).count()
     assert b"planted" not in counts.to_bytes()
-    assert len(set(counts.counter.marks[:, 0].tolist())) == 2
+    assert len(set(counts.marks.tolist())) == 2
 
 
 def test_spelling_stops_at_the_privacy_floor():

@@ -15,7 +15,6 @@ from voxfit_streams.kafka.protocol.marker import MAX_MARKER_BYTES, marked_day
 from voxfit_streams.kafka.protocol.messages import Messages
 from voxfit_streams.kafka.protocol.rows import PHRASES, WORDS, row_name
 from voxfit_streams.kafka.protocol.stored_lists import StoredLists
-from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.protocol.wild_times import believed_days, wild_run
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.records import BLANK, EMPTY, FILTERED, GOOD, REASONS
@@ -50,8 +49,8 @@ class Waiting:
 class BlockCounts:
     """Each day's events are those that its own settings find, so around a change a block is parsed twice."""
 
-    def __init__(self, study: LiveStudy, ledger: Ledger, waiting: Sequence[Waiting], now: float) -> None:
-        self._study, self._ledger, self._waiting, self._now = study, ledger, waiting, now
+    def __init__(self, ledger: Ledger, waiting: Sequence[Waiting], now: float) -> None:
+        self._ledger, self._waiting, self._now = ledger, waiting, now
         self.messages = Messages(chunk for part in waiting for chunk in part.messages.chunks)
         self._bounds = np.cumsum([0] + [part.messages.count for part in waiting])
         self._readings: list[tuple[Batch, range]] = [
@@ -78,9 +77,7 @@ class BlockCounts:
         for day in self.open_days:
             settings = self._ledger.revisions.on(day)
             events = next(batch.events for batch, days in self._readings if day in days)
-            block = Block(
-                events.take(np.flatnonzero(events.days == day)), settings.rules, self._study.secret, lists.of(settings)
-            )
+            block = Block(events.take(np.flatnonzero(events.days == day)), lists.lexicon(settings, lists.of(settings)))
             tables = {WORDS.block_counts: block.count()}
             if settings.order > 1:
                 tables[PHRASES.block_counts] = block.phrases(settings.order).count(settings.rules.min_cookies)

@@ -16,7 +16,6 @@ from voxfit_streams.kafka.protocol.ledger import RECENT_TIMES
 from voxfit_streams.kafka.protocol.log import Chunk, Log, Place
 from voxfit_streams.kafka.protocol.rows import Tables
 from voxfit_streams.kafka.protocol.stored_lists import StoredLists
-from voxfit_streams.kafka.protocol.study import LiveStudy
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +33,9 @@ class Counting:
     """Gathers the messages of all this worker's partitions into blocks, and counts the blocks."""
 
     def __init__(
-        self, study: LiveStudy, log: Log, journal: Journal, tables: Tables, lists: StoredLists, now: Callable[[], float]
+        self, log: Log, journal: Journal, tables: Tables, lists: StoredLists, now: Callable[[], float]
     ) -> None:
-        self._study, self._log, self._journal, self._tables, self._now = study, log, journal, tables, now
+        self._log, self._journal, self._tables, self._now = log, journal, tables, now
         self._lists, self._lists_revision = lists, 0
         self._waiting: dict[int, Waiting] = {}
         self._one_at_a_time = asyncio.Lock()
@@ -110,7 +109,7 @@ class Counting:
         waiting = [part for part in map(self._waiting_in, partitions) if part.messages.chunks]
         if not waiting:
             return 0
-        block = BlockCounts(self._study, ledger, waiting, self._now())
+        block = BlockCounts(ledger, waiting, self._now())
         if patient and ledger.traffic.events < RECENT_TIMES and 0 < block.events < RECENT_TIMES:
             return 0
         entry = block.entry(self._token, self._number)

@@ -65,7 +65,7 @@ class Steps:
             rows.append((done.part, _name(units.day_counts, done), today.to_bytes()))
             rows.append((day.shared, _name(units.passing, done), passing.to_bytes()))
             if units is WORDS:
-                done.tokens = sum(int(counts.counter.counts.sum()) for counts in window)
+                done.tokens = sum(int(counts.counts.sum()) for counts in window)
         await self._tables.write(rows)
 
     def _block_counts(self, units: Units, shard: int) -> Iterator[WordCounts]:
@@ -86,7 +86,7 @@ class Steps:
         day, found = self._day, 0
         spans, spellings = day.day.spans[done.part], {units: dict[int, str]() for units in day.units}
         async for settings, events in self._read_again(done.part, spans):
-            block = Block(events, self._rules, self._study.secret, day.lists.of(settings))
+            block = Block(events, day.lists.lexicon(settings, day.lists.of(settings)))
             spellings[WORDS] |= block.spell(self._unspelled[WORDS])
             if len(self._unspelled.get(PHRASES, ())):
                 spellings[PHRASES] |= block.phrases(settings.order).spell(self._unspelled[PHRASES])
@@ -102,7 +102,7 @@ class Steps:
         if day.settings.check:
             # A list's own words, such as wi-fi, are read whole, so it sees other words than the study does.
             lists = day.lists.for_check(day.settings)
-            block = Block(events, self._rules, self._study.secret, lists)
+            block = Block(events, day.lists.lexicon(day.settings, lists))
             tallies[Table.CHECK_TALLIES], dropped_in_check = block.score(day.number, day.lists.keys(lists.checked), [1])
         done.dropped = (done.dropped[0] + dropped, done.dropped[1] + dropped_in_check)
         # Tallies are mostly zeros, and on a wide topic there is one for nearly every event.

@@ -36,7 +36,7 @@ class Member:
     ) -> None:
         self.journal, self.tables = journal, tables
         self.lists = StoredLists(tables, journal.ledger.shards, study.secret)
-        self.counting = Counting(study, log, journal, tables, self.lists, now)
+        self.counting = Counting(log, journal, tables, self.lists, now)
         self.ends: dict[int, int] = {}
         self.study, self._log, self._now = study, log, now
         self._closer = Closer()

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import msgspec
 
+from voxfit_models.vocabulary.block import KeyedLexicon
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.partials import Vocabulary
@@ -17,6 +18,8 @@ Content = Set[str] | Mapping[str, Sequence[str]]
 
 _NO_DAY = 0
 _KEPT_IN_MEMORY = 4
+_LEXICONS_IN_MEMORY = 2
+"""The study's, and that of the checked list."""
 
 
 def digest(content: Content, secret: Secret) -> str | None:
@@ -30,6 +33,7 @@ class StoredLists:
     def __init__(self, tables: Tables, shared: int, secret: Secret) -> None:
         self._tables, self._shared, self._secret = tables, shared, secret
         self._lists = lru_cache(_KEPT_IN_MEMORY)(self._read_lists)
+        self._lexicons = lru_cache(_LEXICONS_IN_MEMORY)(KeyedLexicon)
         self.keys = lru_cache(_KEPT_IN_MEMORY)(self._hash)
         """A list as a vocabulary."""
 
@@ -44,6 +48,9 @@ class StoredLists:
     def for_check(self, settings: Settings) -> WordLists:
         """As `check` has them."""
         return self._lists(None, settings.check, settings.block, settings.rewrite)
+
+    def lexicon(self, settings: Settings, lists: WordLists) -> KeyedLexicon:
+        return self._lexicons(settings.rules, self._secret, lists)
 
     def _read_lists(self, base: str | None, check: str | None, block: str | None, rewrite: str | None) -> WordLists:
         blocked = frozenset(self._read(block))

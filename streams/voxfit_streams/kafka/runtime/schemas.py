@@ -35,7 +35,7 @@ def _from_avro(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
         for reference in schema.references or ():
             if reference.name not in named:
                 parse(registry.get_version(reference.subject, reference.version, deleted=True).schema)
-        return fastavro.parse_schema(json.loads(schema.schema_str), named)
+        return fastavro.parse_schema(json.loads(schema.schema_str, object_hook=_with_plain_epochs), named)
 
     parsed = parse(schema)
 
@@ -43,6 +43,13 @@ def _from_avro(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
         return _encode(fastavro.schemaless_reader(io.BytesIO(body), parsed, None))
 
     return to_json
+
+
+def _with_plain_epochs(part: dict[str, Any]) -> dict[str, Any]:
+    """Our parser reads an epoch far faster than Python makes a datetime of it."""
+    if part.get("logicalType") in ("timestamp-millis", "timestamp-micros"):
+        del part["logicalType"]
+    return part
 
 
 def _from_protobuf(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
