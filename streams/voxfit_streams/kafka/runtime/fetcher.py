@@ -23,7 +23,7 @@ from voxfit_streams.kafka.runtime.wire import ENOUGH_BYTES, NOTHING, Unpacked, u
 logger = logging.getLogger(__name__)
 
 PARTITION_BYTES, RESPONSE_BYTES, FEWEST_BYTES = 4 << 20, 16 << 20, 16 << 10
-ROOMY_MESSAGE_BYTES = 1024
+FIRST_GUESS_BYTES, ROOM_TO_SPARE = 256, 1.25
 MAX_WAIT_MS, MIN_BYTES = 20_000, 0
 """Asking for no bytes gets a prompt answer. Kafka 3.7 still takes the wait as its limit for reading tiered storage."""
 READ_UNCOMMITTED, READ_COMMITTED = 0, 1
@@ -49,6 +49,7 @@ class Fetcher:
         self._response_bytes = RESPONSE_BYTES
         self._served_at: dict[tuple[str, int], float] = {}
         self._starved_since: dict[str, float] = {}
+        self._bytes_an_offset: dict[str, float] = {}
         self._was_throttled = False
 
     @property
@@ -92,6 +93,8 @@ class Fetcher:
         chunk = Chunk(
             place.partition, place.offset, place.offset, found.end, found.end >= answer.stable_end, *found[:4]
         )
+        if found.bytes_an_offset:
+            self._bytes_an_offset[topic] = found.bytes_an_offset
         chunk.epoch = found.epochs[1] if found.epochs else place.epoch
         if found.epochs and place.epoch not in (NO_EPOCH, found.epochs[0]):
             chunk.truncated = await self._was_rewritten(topic, place)
@@ -119,7 +122,7 @@ class Fetcher:
         return Chunk(partition, offset, end, end, True, *NOTHING[:4], truncated=True)
 
     async def _answers(self, topic: str, places: Sequence[Place]) -> dict[int, Answer]:
-        wanted = {place.partition: (place.partition, place.offset, _bytes_for(place)) for place in places}
+        wanted = {place.partition: (place.partition, place.offset, self._bytes_for(topic, place)) for place in places}
 
         def request(led: list[int]) -> FetchRequest:
             partitions = [wanted[partition] for partition in led]
@@ -136,6 +139,13 @@ class Fetcher:
             return answers
 
         return await self._cluster.retry(topic, attempt)
+
+    def _bytes_for(self, topic: str, place: Place) -> int:
+        """Whatever is fetched past `until` is wasted, and counts against a quota."""
+        if place.until is None:
+            return PARTITION_BYTES
+        expected = max(place.until - place.offset, 1) * self._bytes_an_offset.get(topic, FIRST_GUESS_BYTES)
+        return min(int(ROOM_TO_SPARE * expected), PARTITION_BYTES)
 
     async def _keep_to_quota(self, answers: dict[int, Answer], throttle_ms: int) -> None:
         """A fetch that would exceed the client's quota gets an empty response, however often it is asked."""
@@ -154,12 +164,6 @@ class Fetcher:
             self._starved_since.pop(topic, None)
         else:
             self._starved_since.setdefault(topic, time.monotonic())
-
-
-def _bytes_for(place: Place) -> int:
-    if place.until is None:
-        return PARTITION_BYTES
-    return min(max(place.until - place.offset, 1) * ROOMY_MESSAGE_BYTES, PARTITION_BYTES)
 
 
 def _answer(partition: int, error: int, _high_watermark: int, stable_end: int, *rest: Any) -> tuple[int, Answer]:

@@ -18,7 +18,7 @@ from voxfit_streams.logs.records import FILTERED
 
 logger = logging.getLogger(__name__)
 
-SAMPLE_MESSAGES, SPOTS_A_PARTITION, FEWEST_A_SPOT = 20_000, 8, 20
+SAMPLE_MESSAGES, SPOTS_A_PARTITION, FEWEST_A_SPOT = 8000, 8, 20
 ENOUGH_TO_JUDGE = 10
 MARGIN_MS = 6 * HOUR_MS
 

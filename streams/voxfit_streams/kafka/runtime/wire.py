@@ -36,9 +36,11 @@ class Unpacked(NamedTuple):
     """The offset after the last batch, which may have ended in a gap."""
     epochs: tuple[int, int] | None
     """The leader epochs of the first and the last batch."""
+    bytes_an_offset: float
+    """As fetched, or 0."""
 
 
-NOTHING = Unpacked(np.zeros(0, np.int64), Texts.of([]), Texts.of([]), np.zeros(0, np.int64), 0, None)
+NOTHING = Unpacked(np.zeros(0, np.int64), Texts.of([]), Texts.of([]), np.zeros(0, np.int64), 0, None, 0)
 
 
 class _RecordBatch(NamedTuple):
@@ -62,11 +64,12 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
     """The committed records from `start` up to `until`. `aborted` has (producer, first offset) pairs."""
     bodies, batches, epochs = list[bytes | memoryview](), list[int](), list[int]()
     upcoming, aborting = sorted(aborted, key=lambda transaction: -transaction[1]), set()
-    end, size = start, 0
+    end, size, fetched_bytes, fetched_offsets = start, 0, 0, 0
     for batch in _batches(fetched):
         after = batch.base + batch.last_delta + 1
         end = max(end, after)
         epochs.append(batch.epoch)
+        fetched_bytes, fetched_offsets = fetched_bytes + batch.length, fetched_offsets + batch.last_delta + 1
         while upcoming and upcoming[-1][1] < after:
             aborting.add(upcoming.pop()[0])
         if batch.attributes & _CONTROL:
@@ -89,7 +92,8 @@ def unpack(fetched: bytes, start: int, until: int | None, aborted: list[tuple[in
         raise VoxfitError(f"the records from offset {start} on are damaged")
     offsets, *bounds, times = records[:, slice(*records[0].searchsorted([start, end]))]
     keys, values = Texts(data, *bounds[:2]), Texts(data, *bounds[2:])
-    return Unpacked(offsets, keys, values, times, end, (epochs[0], epochs[-1]) if epochs else None)
+    first_and_last = (epochs[0], epochs[-1]) if epochs else None
+    return Unpacked(offsets, keys, values, times, end, first_and_last, fetched_bytes / max(fetched_offsets, 1))
 
 
 def _batches(fetched: bytes) -> Iterator[_RecordBatch]:
