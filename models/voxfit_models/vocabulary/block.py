@@ -27,6 +27,11 @@ class KeyedLexicon:
         self.rules, self.secret, self.lists = rules, secret, lists
         self._start_anew()
 
+    def _start_anew(self) -> None:
+        self._lexicon = Lexicon(self.rules, self.secret, self.lists)
+        self._keys = np.zeros(0, np.uint64)
+        self._keyed = 0
+
     def read(self, events: Events) -> tuple[Words, np.ndarray, Texts]:
         """The events' words, numbered from 0 among themselves, and by those numbers their keys and spellings."""
         if len(self._lexicon) > MAX_WORDS_REMEMBERED:
@@ -43,9 +48,6 @@ class KeyedLexicon:
         renumbered[used] = np.arange(len(used))
         words = words._replace(numbers=renumbered.take(words.numbers), lexicon_size=len(used))
         return words, self._keys[used], lexicon.spellings(used)
-
-    def _start_anew(self) -> None:
-        self._lexicon, self._keys, self._keyed = Lexicon(self.rules, self.secret, self.lists), np.zeros(0, np.uint64), 0
 
 
 class Block:

@@ -156,7 +156,8 @@ class WordCounts(_Rows):
     @classmethod
     def merge(cls, parts: Iterable[Self], min_cookies: int) -> Self:
         """Of one day. Parts are read one at a time, so a generator keeps memory near the size of the result."""
-        waiting = [cls(*(np.zeros(0, kind) for kind in (np.uint64, np.int64, np.uint8, np.uint32)), min_cookies)]
+        keys, counts, cookies, marks = (np.zeros(0, kind) for kind in (np.uint64, np.int64, np.uint8, np.uint32))
+        waiting = [cls(keys, counts, cookies, marks, min_cookies)]
 
         def merge_last_two() -> None:
             left, right = waiting.pop()._columns, waiting.pop()._columns

@@ -1,5 +1,7 @@
 """Kernels for the rows of `partials`, which are in key order and so can be merged without a hash table."""
 
+from typing import Any
+
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
@@ -72,7 +74,8 @@ def merge_counts(left: Counts, right: Counts, min_cookies: int) -> Counts:
         from_right = i == len(left_keys) or (j < len(right_keys) and right_keys[j] <= left_keys[i])
         keys[size] = left_keys[i] if from_left else right_keys[j]
         counts[size] = (left_counts[i] if from_left else 0) + (right_counts[j] if from_right else 0)
-        ours, theirs = np.int64(left_cookies[i]) if from_left else 0, np.int64(right_cookies[j]) if from_right else 0
+        ours: Any = np.int64(left_cookies[i]) if from_left else 0
+        theirs: Any = np.int64(right_cookies[j]) if from_right else 0
         left_end, right_end = left_at + ours * (ours < min_cookies), right_at + theirs * (theirs < min_cookies)
         seen = _union(left_marks, left_at, left_end, right_marks, right_at, right_end, marks, at)
         is_enough = max(seen, ours, theirs) >= min_cookies

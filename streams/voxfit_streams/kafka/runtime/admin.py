@@ -165,11 +165,9 @@ async def _require_handshake(connection: Connection) -> None:
     host, port, _ = aiokafka.conn.get_ip_port_afi(options.pop("bootstrap_servers")[0])
     try:
         with closing(await aiokafka.conn.create_conn(host, port, request_timeout_ms=CONNECT_MS, **options)) as made:
-            try:
-                await made.send(MetadataRequest([]))
-            except (aiokafka.errors.KafkaConnectionError, TimeoutError):
-                if connection.uses_tokens:  # aiokafka does not notice a refused token, but the broker hangs up
-                    raise VoxfitError(LOGIN_REFUSED) from None
+            # aiokafka does not notice that a token was refused, but the next answer is then empty.
+            if connection.uses_tokens and not (await made.send(MetadataRequest([]))).brokers:
+                raise VoxfitError(LOGIN_REFUSED)
     except ssl.SSLCertVerificationError as error:
         raise VoxfitError(f"The broker's certificate is not valid: {error.verify_message}. Check --tls-ca.") from None
     except (aiokafka.errors.SaslAuthenticationFailed, aiokafka.errors.UnsupportedSaslMechanismError):
