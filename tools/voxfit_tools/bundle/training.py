@@ -63,7 +63,7 @@ def train_bundle(
     taught, aligned_only = (
         [each for each in part if all(word in dictionary for word in each.words)] for part in (kept, held)
     )
-    if not any(each.words for each in taught):
+    if not taught:
         raise VoxfitError(
             f"No utterance of {corpus.folder} has words that the dictionary can say. Give a `dict` for its language."
         )
@@ -111,19 +111,23 @@ def train_bundle(
 
 
 def _parts(corpus: Corpus, base: SphinxModel, seed: int) -> tuple[list[Utterance], list[Utterance]]:
-    """The utterances to train on, and those to judge by. Marks for noise become silence."""
+    """The utterances to train on, and those to judge by. Marks for noise become silence.
+
+    A recording without words is left out, since it may be speech that nobody has transcribed.
+    """
 
     def without_noise(utterances: Iterable[Utterance]) -> list[Utterance]:
-        return [
-            replace(each, words=tuple(word for word in each.words if not is_mark(word) and word not in base.fillers))
+        said = (
+            (each, [word for word in each.words if not is_mark(word) and word not in base.fillers])
             for each in utterances
-        ]
+        )
+        return [replace(each, words=tuple(words)) for each, words in said if words]
 
     kept = without_noise(corpus.utterances("train"))
     kept, held = (
         (kept, without_noise(corpus.utterances("test"))) if corpus.in_one_piece else hold_out_speakers(kept, seed)
     )
-    if not all(any(each.words for each in part) for part in (kept, held)):
+    if not kept or not held:
         raise VoxfitError(
             f"The transcripts of {corpus.folder} hold too few words to train on some and judge by others."
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.spelling import canonical
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.scoring.tables import MOST_TITLE_LINES, SEPARATORS, TableLayout, column_names, table_cells
 from voxfit_tools.recognition.scoring.words import spoken
@@ -49,7 +50,7 @@ def _utterance(row: Row, folder: Path) -> Utterance:
     if row.get("offset") not in (None, ""):
         start = float(row["offset"])
         name, span = f"{name}@{start:g}", (start, start + float(row["duration"]) if row.get("duration") else -1)
-    return Utterance(name, speaker or None, audio.absolute(), tuple(spoken(text).split()), span)
+    return Utterance(name, canonical(speaker) if speaker else None, audio.absolute(), tuple(spoken(text).split()), span)
 
 
 def id_of(file: Path) -> str:
