@@ -22,7 +22,7 @@ class _End:
     """The first or last events of a log."""
 
     source: Source
-    micros: np.ndarray
+    micros: frozenset[int]
     first: int
     last: int
     keys: frozenset[int]
@@ -50,7 +50,10 @@ class Overlaps:
         ends = [end for end in self._ends if end.first <= last and first <= end.last]
         if not (ends := [end for end in ends if not source.table or source.table != end.source.table]):
             return
-        rows = np.flatnonzero(np.isin(batch.micros, np.concatenate([end.micros for end in ends])))
+        times = np.sort([time for end in ends for time in end.micros])
+        rows = np.flatnonzero(times.take(times.searchsorted(batch.micros), mode="clip") == batch.micros)
+        if not len(rows):
+            return
         self._seen |= frozenset().union(*(end.keys for end in ends)).intersection(self._keys(batch, rows))
         for end in ends:
             if end.keys <= self._seen:
@@ -63,14 +66,14 @@ class Overlaps:
         """Events without a cookie, or with only a day or an hour for their time, can be equal by chance."""
         if self._source is None:
             return
-        for batch, rows in zip(
-            self._outer_batches, (slice(EVENTS_AT_AN_END), slice(-EVENTS_AT_AN_END, None)), strict=True
-        ):
-            micros, cookies = batch.micros[rows], batch.events.cookies.take(rows)
-            times, keys = micros.tolist(), frozenset(self._keys(batch, rows))
-            is_telling = any(time % _QUARTER_HOUR_MICROS for time in times) and (cookies.ends > cookies.starts).any()
-            if is_telling and 2 * len(keys) > EVENTS_AT_AN_END:
-                self._ends.append(_End(self._source, micros.copy(), min(times), max(times), keys))
+        opening, closing = self._outer_batches
+        for batch, rows in ((opening, slice(EVENTS_AT_AN_END)), (closing, slice(-EVENTS_AT_AN_END, None))):
+            times = batch.micros[rows].tolist()
+            if not any(time % _QUARTER_HOUR_MICROS for time in times):
+                continue
+            cookies, keys = batch.events.cookies, frozenset(self._keys(batch, rows))
+            if 2 * len(keys) > EVENTS_AT_AN_END and (cookies.ends[rows] > cookies.starts[rows]).any():
+                self._ends.append(_End(self._source, frozenset(times), min(times), max(times), keys))
 
     def _keys(self, batch: Batch, rows: np.ndarray | slice) -> list[int]:
         cookies, queries = (

@@ -40,6 +40,7 @@ class LogReader:
 
     def __init__(self, logs: Logs, options: LogOptions) -> None:
         self._options, self._interpreter = options, Interpreter(options)
+        self._unfiltered = Interpreter(replace(options, where=None))
         self._sources = self._not_ruled_out(find_sources(logs))
         self._days: Days = None
         self._chooser, self._copies = FieldChooser(options, self._interpreter.filtered_fields), Copies()
@@ -141,9 +142,8 @@ class LogReader:
             return False
         queries = sample.fields[QUERY]
         rows = np.flatnonzero((sample.status == GOOD) & (queries.ends > queries.starts))[:EVENTS_COMPARED]
-        unfiltered = Interpreter(replace(self._options, where=None))
         keys = self._interpreter.filtered_keys(source.partition).values()
-        return self._copies.is_copy(source, unfiltered.batch(sample.take(rows), time_format), keys)
+        return self._copies.is_copy(source, self._unfiltered.batch(sample.take(rows), time_format), keys)
 
     def _batch(self, work: _Work) -> tuple[Records, Batch]:
         with explained(work.source.name):

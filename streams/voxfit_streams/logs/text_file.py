@@ -88,8 +88,7 @@ class TextFile:
         if start := re.match(rb"\s*(?:(\[)\s*[{\]]|\{\s*\n)", self._head):
             self._convert(partial(OneObjectALine, in_array=bool(start[1])))
             return JsonFields(choose_paths(self._head.split(b"\n"), chooser)) if self._head.strip() else None
-        filled = [line for line in lines if line.strip()]
-        if 2 * sum(bool(_OBJECT_START.match(line)) for line in filled) >= len(filled):
+        if 2 * len(list(filter(_OBJECT_START.match, lines))) >= _filled(lines):
             return JsonFields(choose_paths(self._head.split(b"\n"), chooser))
         scanner, self._skipped = delimited_scanner(lines, self._head, chooser)
         self._head = b"".join(self._head.split(b"\n", self._skipped)[self._skipped :])
@@ -98,6 +97,9 @@ class TextFile:
 
 def _requests(lines: list[str]) -> list[re.Match[str]]:
     """The starts of the lines, if most are those of an access log."""
-    filled = [line for line in lines if line.strip()]
-    requests = [found for line in filled if '] "' in line and (found := access_log.LINE_START.match(line[:1000]))]
-    return requests if 2 * len(requests) > len(filled) else []
+    requests = [found for line in lines if '] "' in line and (found := access_log.LINE_START.match(line[:1000]))]
+    return requests if requests and 2 * len(requests) > _filled(lines) else []
+
+
+def _filled(lines: list[str]) -> int:
+    return len(list(filter(str.strip, lines)))

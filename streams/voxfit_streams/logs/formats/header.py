@@ -61,9 +61,10 @@ def _header(lines: Sequence[str], options: LogOptions, needed: list[str]) -> Hea
         return sum(bool(candidates(role, names, options)) for role in ROLES)
 
     # A line with a time is a row, whatever its query says.
-    timeless = ["" if _TIME.search(line) else line for line in lines]
-    if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
-        return header
+    for some in (lines[:1], lines):  # nearly always the first, and a folder may have thousands of files
+        timeless = ["" if _TIME.search(line) else line for line in some]
+        if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
+            return header
     if "time" not in needed:  # a partition gives it, so the rows cannot be told by their times
         first = [*possible_headers(timeless[:1]), Header(0, "\t", cells_of(timeless[0], "\t"))]
         if with_query := [header for header in first if candidates("query", header.names, options)]:
