@@ -73,6 +73,15 @@ def test_a_file_of_queries_alone_takes_its_cookie_and_day_from_keys(tmp_path):
         read(tmp_path)
 
 
+def test_the_header_of_a_file_without_times(tmp_path):
+    (folder := tmp_path / "dt=2024-02-20").mkdir()
+    (folder / "log").write_text("Search\ncookie,query\na,shoes\n")
+    assert read(tmp_path, no_cookies=True) == [(START.date(), "", "shoes")]
+    (folder / "log").write_text("cookie,words\na,shoes\n")
+    with pytest.raises(VoxfitError, match="no field looks like the query"):
+        read(tmp_path)
+
+
 def test_a_row_keeps_its_own_time_and_cookie_unless_a_key_is_named(tmp_path):
     write(tmp_path, lambda event: "account_id=7/date=2020-01-01")
     assert read(tmp_path) == expected()

@@ -65,15 +65,18 @@ def _header(lines: Sequence[str], options: LogOptions, needed: list[str]) -> Hea
         timeless = ["" if _TIME.search(line) else line for line in some]
         if header := find_header(timeless, lambda names: roles(names) == len(ROLES)):
             return header
-    if "time" not in needed:  # a partition gives it, so the rows cannot be told by their times
-        first = [*possible_headers(timeless[:1]), Header(0, "\t", cells_of(timeless[0], "\t"))]
-        if with_query := [header for header in first if candidates("query", header.names, options)]:
-            return max(with_query, key=lambda header: roles(header.names))
+    # Where a partition gives the time, rows cannot be told from a header by theirs.
+    first = [] if "time" in needed else list(possible_headers(timeless[:1]))
+    if with_query := [header for header in first if candidates("query", header.names, options)]:
+        return max(with_query, key=lambda header: roles(header.names))
     likely = [
         header
         for header in possible_headers(timeless)
         if roles(header.names) >= 2 or (_are_names(header.names) and _heads_rows(lines, header.line, header.separator))
     ]
+    if not likely and "time" not in needed:
+        one_column = Header(0, "\t", cells_of(timeless[0], "\t"))
+        likely = [header for header in (*first, one_column) if roles(header.names)]
     if likely:
         return max(likely, key=lambda header: (roles(header.names), len(header.names)))
     if any("\0" in line or re.search("[\udc80-\udcff]", line) for line in lines[:1]):
