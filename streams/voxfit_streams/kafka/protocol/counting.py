@@ -142,9 +142,10 @@ class Counting:
 
     def _warn(self, entry: Counted, block: BlockCounts) -> None:
         places = [f"partition {part.partition}, offsets {part.start:,} to {part.end - 1:,}" for part in entry.advances]
-        for place, advance in zip(places, entry.advances, strict=True):
+        for advance in entry.advances:
             if advance.lost:
-                logger.warning("Kafka removed events before they were counted (%s). Results will say so.", place)
+                message = "Kafka has removed events near offset %d of partition %d. Results will say so."
+                logger.warning(message, advance.start, advance.partition)
         where = places[0] + (f", and {len(places) - 1} more" if places[1:] else "")
         logger.debug("Counted %s.", where)
         if entry.at - self._warned_at < SECONDS_BETWEEN_WARNINGS:

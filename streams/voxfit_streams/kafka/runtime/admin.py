@@ -15,7 +15,9 @@ from voxfit_streams.kafka.connection import Connection, silence_libraries
 logger = logging.getLogger(__name__)
 
 CONNECT_MS = 10_000
-READ_MS = 30_000
+READ_MS = 15_000
+READ_SIZES = (1 << 20, 1 << 18, 1 << 16, *[1 << 14] * 37)
+"""For ten minutes of tries. A fetch that would exceed the client's quota gets nothing, so they grow smaller."""
 SAFE_REPLICAS = 3
 LOGIN_REFUSED = "Kafka refuses the login. Check --sasl-mechanism, and the user name and password or the token."
 USUAL_MESSAGE_BYTES, MAX_VALUE_BYTES = 1_048_588, 900_000
@@ -107,13 +109,17 @@ class Admin:
         if max(offset, self.starts(topic)[0]) >= end:
             return
         options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": READ_MS, "allow_auto_create_topics": False}
-        with closing(KafkaConsumer(**self._connection.client_options(asynchronous=False), **options)) as consumer:
-            consumer.assign([partition])
-            consumer.seek(partition, offset)
-            for record in consumer:
-                yield record.offset, record.key, record.value
-                if record.offset + 1 >= end:
-                    return
+        options |= self._connection.client_options(asynchronous=False)
+        for size in READ_SIZES:
+            with closing(KafkaConsumer(**options, max_partition_fetch_bytes=size)) as consumer:
+                consumer.assign([partition])
+                consumer.seek(partition, offset)
+                for record in consumer:
+                    yield record.offset, record.key, record.value
+                    if (offset := record.offset + 1) >= end:
+                        return
+            self.ends(topic)  # fails if Kafka is down
+            logger.warning("Kafka gives no records of topic %s for now. A quota may hold them back.", topic)
         raise errors.KafkaTimeoutError
 
     def _accepts(self, topic: str, layout: dict[str, int], configs: dict[str, str]) -> bool:
