@@ -3,6 +3,7 @@
 python -m benchmarks.bundle_an4 AN4_FOLDER
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -16,12 +17,7 @@ from voxfit_tools.recognition.corpus import Corpus
 train, test = map(Corpus(Path(sys.argv[1])).utterances, ("train", "test"))
 queries = [" ".join(utterance.words) for utterance in train]
 log = pl.DataFrame({"timestamp": "2000-01-01", "cookie": [each.speaker for each in train], "query": queries})
-voxfit.build(log, out=WORK / "an4-private")
-voxfit.build(log, out=WORK / "an4-public", thresholds=[1], min_cookies=1, allow_rare_words=True)
-said, files = [" ".join(each.words) for each in test], [each.audio for each in test]
-for name, bundle in {
-    "stock PocketSphinx": None,
-    "bundle": WORK / "an4-private",
-    "no floor": WORK / "an4-public",
-}.items():
-    print(f"{name}: {voxfit.wer(said, hear(files, bundle)).wer:.1%} WER", flush=True)
+shutil.rmtree(WORK / "bundle-an4", ignore_errors=True)
+voxfit.build(log, out=WORK / "bundle-an4")
+heard = hear([each.audio for each in test], WORK / "bundle-an4")
+print(f"{voxfit.wer([' '.join(each.words) for each in test], heard).wer:.1%} WER")

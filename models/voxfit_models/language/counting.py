@@ -62,12 +62,12 @@ class DailyPhrases:
         weights *= (weights @ sizes) / (weights**2 @ sizes)  # so that counts say how much evidence there is
         counts, passes, tokens = [], [], 0.0
         for history, numbers in self.levels:
-            sums = np.zeros(len(history.slots))
+            sums, slots = np.zeros(len(history.words)), history.slots[numbers]
             for day, weight in zip(days.tolist(), weights, strict=True):
-                if found := history.days.get(day):
+                if found := history.by_slot.get(day):
                     np.add.at(sums, found.numbers, weight * found.counts)
-            counts.append(sums[numbers])
-            passes.append(history.strengths(days.min(), last)[history.slots[numbers]] >= self.floor.uses)
+            counts.append(sums[slots])
+            passes.append(history.strengths(days.min(), last)[slots] >= self.floor.uses)
             tokens = tokens or sums.sum()
         counts[0] = np.append([weights @ sizes] * len(MARKS), counts[0])
         passes[0] = np.append([True] * len(MARKS), passes[0])
@@ -76,15 +76,19 @@ class DailyPhrases:
 
 def count_phrases(
     batches: Sequence[Queries],
-    word_counts: Mapping[int, DayCounts],
+    word_counts: dict[int, DayCounts],
     is_blocked: np.ndarray,
     spell: Speller,
     floor: Floor,
     order: int,
     progress: Progress,
 ) -> DailyPhrases:
-    """`word_counts` has the same days as the batches. It and `is_blocked` go by the numbers of one lexicon."""
+    """`word_counts` has the same days as the batches, and is emptied to make room.
+
+    It and `is_blocked` go by the numbers of one lexicon.
+    """
     history, numbers = _passing(word_counts, len(is_blocked), floor)
+    word_counts.clear()
     numbers = numbers[~is_blocked[numbers]]
     # In the order of the alphabet, because the order of arrival would say when a word was first typed.
     spelt = spell(numbers)
@@ -130,8 +134,8 @@ def _count_longer(
         hashes = _keep_likely(keys, ends, rows, bounds, min(floor.uses, HIGHEST_BOUND))
         numbers, firsts = index.add(hashes)
         new_keys.append(keys[firsts])
-        dropped = np.zeros(len(batch.cookies), np.int32)
-        counter.add(batch.day, Words(numbers, rows[: len(hashes)], batch.cookies, dropped, batch.weights, len(index)))
+        cookies, dropped = batch.cookies.astype(np.uint64), np.zeros(len(batch.cookies), np.int32)
+        counter.add(batch.day, Words(numbers, rows[: len(hashes)], cookies, dropped, batch.weights, len(index)))
         ending[:] = ABSENT
         ending[ends[: len(hashes)]] = numbers
     history, passing = _passing(counter.finish(), len(index), floor)

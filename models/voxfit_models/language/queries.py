@@ -22,6 +22,7 @@ class Queries(NamedTuple):
     text: np.ndarray
     """Each query's words, and then `BREAK`."""
     cookies: np.ndarray
+    """The 32 bits of each hash that the cookie rule compares."""
     weights: np.ndarray | None
 
     @classmethod
@@ -30,7 +31,8 @@ class Queries(NamedTuple):
         has_words[words.rows] = True
         text = np.empty(len(words.numbers) + np.count_nonzero(has_words), np.int32)
         _write_text(words.numbers, words.rows, text)
-        return cls(day, text, words.cookies[has_words], None if words.weights is None else words.weights[has_words])
+        weights = None if words.weights is None else words.weights[has_words]
+        return cls(day, text, words.cookies[has_words].astype(np.uint32), weights)
 
     @property
     def times(self) -> np.ndarray:

@@ -7,12 +7,11 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
 from voxfit_tools.bundle.folder import DOCUMENT, read_bundle
 from voxfit_tools.recognition.corpora.dictionary import read_dictionary
+from voxfit_tools.recognition.corpora.folders import AUDIO_SUFFIXES
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.decode import decode
 from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx_model import read_model
-
-AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".sph", ".aiff")
 
 
 def transcribe_files(paths: Sequence[Path], folder: Path, jobs: int | None, progress: Progress) -> Transcripts:
