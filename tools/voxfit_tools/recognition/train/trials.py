@@ -31,13 +31,13 @@ WEIGHTS: tuple[dict[str, object], ...] = (
     {"lw": 11, "fwdflatlw": 14, "bestpathlw": 15},
 )
 """Tried beside PocketSphinx's own 6.5, 8.5 and 9.5."""
-MOST_WORDS_FOR_WIDE_BEAMS = 500
+MOST_WORDS_FOR_WIDE_BEAMS = 200
 WIDE_BEAMS: dict[str, object] = {
     **dict.fromkeys(("beam", "pbeam", "lpbeam", "lponlybeam", "fwdflatbeam"), 1e-80),
     **dict.fromkeys(("wbeam", "fwdflatwbeam"), 1e-50),
     "pl_window": 0,
 }
-"""A small vocabulary can afford to prune hardly at all."""
+"""A small vocabulary can afford to prune hardly at all. With thousands of words, that is many times slower."""
 
 
 @dataclass(frozen=True, eq=False)
