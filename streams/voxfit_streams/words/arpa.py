@@ -20,6 +20,7 @@ NEVER = -99.0
 """How ARPA files write the logarithm of zero."""
 DIGITS = 6
 
+_DATA = re.compile(rb"\\data\\[ \t\r]*\n")
 _HEADING = re.compile(rb"\n[ \t]*\\(?:\d+-grams:|end\\)")
 
 
@@ -56,6 +57,7 @@ def read_language_model(path: Path) -> LanguageModel:
 
 
 def _entries(content: bytes, words: list[str]) -> list[Entries]:
+    content = _DATA.split(content)[-1]  # a comment above it may describe the format, headings and all
     _, *sections, _ = _HEADING.split(content)
     if b"\\end\\" not in content:
         raise ValueError
