@@ -65,7 +65,9 @@ def test_weights_follow_the_held_out_text():
 def test_a_model_is_read_back_from_text_and_from_pocketsphinx_binary(tmp_path):
     first = written(model_of_sentences(oracle.sentences(200)), tmp_path)
     text = (tmp_path / "lm.arpa").read_text()
-    saved = "\ufeffThe start: \\data\\\n\\1-grams:\np_1 wd_1\n\\2-grams:\n" + text.replace("\t", " ").replace("w", "W").replace("\n", "\r\n")
+    saved = "\ufeffThe start: \\data\\\n\\1-grams:\np_1 wd_1\n\\2-grams:\n" + text.replace("\t", " ").replace(
+        "w", "W"
+    ).replace("\n", "\r\n")
     (tmp_path / "saved.gz").write_bytes(gzip.compress(saved.encode()))
     logarithms = pocketsphinx.LogMath()
     theirs = pocketsphinx.NGramModel(pocketsphinx.Config(), logarithms, str(tmp_path / "lm.arpa"))
