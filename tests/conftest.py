@@ -1,4 +1,5 @@
 import json
+import logging
 import re
 import shlex
 from dataclasses import dataclass
@@ -32,6 +33,16 @@ class Outcome:
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def plain_loggers():
+    """The command line takes over voxfit's loggers, which would change what a later test captures."""
+    yield
+    for package in ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [], True
+        logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture

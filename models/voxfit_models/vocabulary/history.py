@@ -4,10 +4,11 @@ A word's strength in a window is the highest threshold that it passes: its count
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.native.compiled import CORES, inlined, kernel
 from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.daily_counts import DayCounts
 
@@ -36,7 +37,9 @@ class History:
         self.slots = np.zeros(size, np.int32)
         """Each word's slot."""
         self.slots[kept] = np.arange(1, len(self.words))
-        self.by_slot = {day: DayCounts(*_in_slots(*counts, self.slots, min_cookies)) for day, counts in days.items()}
+        with ThreadPoolExecutor(CORES) as pool:
+            moved = pool.map(lambda day: DayCounts(*_in_slots(*day, self.slots, min_cookies)), days.values())
+            self.by_slot = dict(zip(days, moved, strict=True))
         """Each day's counts by slot. Slot 0 comes first, with the sum of all the others."""
 
     def strengths(self, first: int, last: int) -> np.ndarray:

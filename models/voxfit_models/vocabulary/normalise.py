@@ -37,6 +37,7 @@ class Normaliser:
 
     def __init__(self, rules: Rules, lists: WordLists = NO_LISTS) -> None:
         self._rules, self._lists, self._is_spoken = rules, lists, rules.normalizer == "spoken"
+        self._has_lists = bool(lists.base or lists.checked or lists.blocked or lists.rewrites)
         self._token_rewrites: dict[str, tuple[str, ...]] = {}
         self.word_rewrites: dict[tuple[str, ...], tuple[str, ...]] = {}
         """The rewrites whose typed form is a run of words."""
@@ -79,15 +80,20 @@ class Normaliser:
 
     def _read(self, piece: str) -> Sequence[str]:
         """The words for a piece that is no plain word."""
-        forms = (piece, piece.replace("’", "'").strip(_PUNCTUATION))
-        for form in forms:
-            if form in self._token_rewrites:
-                return self._token_rewrites[form]
+        listed = self._listed(piece) if self._has_lists else None
+        if listed in self._token_rewrites:
+            return self._token_rewrites[listed]
         if not self._is_spoken:
             return ()
-        listed = next(filter(self._lists.hold, forms), None)
         words = [listed] if listed else speak(piece, self._rules.language)
+        if len(piece) <= MAX_WORD_BYTES // 4:  # no word of it can be too long
+            return words
         return [word for word in words if len(word.encode()) <= MAX_WORD_BYTES]
+
+    def _listed(self, piece: str) -> str | None:
+        """The piece as a rewrite or a list has it."""
+        forms = (piece, piece.replace("’", "'").strip(_PUNCTUATION))
+        return next((form for form in forms if form in self._token_rewrites or self._lists.hold(form)), None)
 
     def _stays_whole(self, token: str) -> bool:
         return self._is_spoken and self._lists.hold(token)

@@ -123,14 +123,14 @@ def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
     findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
     vocabularies, rows, pooled, history, chosen, window = _choose(census, trials, progress)
     first, last, threshold = trials.span.start, window.end, chosen.threshold
-    ageing = _ageing(vocabularies, _unbroken_from(census), test_days, chosen)
+    with ThreadPoolExecutor(1) as pool:
+        ranking = pool.submit(lambda: vocabularies.ranked(vocabularies.strengths(window), threshold))
+        ageing = _ageing(vocabularies, _unbroken_from(census), test_days, chosen)
     refresh_days = choice.choose_refresh(ageing, chosen.rate)
 
-    shipped = findings.vocabularies[window] = vocabularies.ranked(vocabularies.strengths(window), threshold)
-    size, recent = (
-        len(shipped.at(threshold).words),
-        Window.ending(last, min(RECENT_DAYS, Window(first, last).length // 3 or 1)),
-    )
+    shipped = findings.vocabularies[window] = ranking.result()
+    size = len(shipped.at(threshold).words)
+    recent = Window.ending(last, min(RECENT_DAYS, Window(first, last).length // 3 or 1))
     distinct = [row for some in pooled.values() for row in _distinct(some, threshold)]
     findings.recommendation = Recommendation(
         window=window,

@@ -89,7 +89,6 @@ def test_an_inner_user_wins_over_an_outer_device_unless_it_is_somebody_else(read
 
 
 def test_the_logs_of_a_run_agree_on_the_cookie_and_it_is_announced_once(caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("voxfit_streams"), "propagate", True)
     caplog.set_level(logging.INFO, "voxfit_streams")
     logs = [
         pl.DataFrame({"user_id": users, "cookie": ["1", "2"], "ts": "2011-10-04", "q": query})

@@ -121,7 +121,7 @@ def test_faults_leave_earlier_output_whole(voxfit, log, tmp_path, monkeypatch):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(log.read_bytes())[:-20])
     assert voxfit("replay", tmp_path / "cut.gz", *again[1:]).status == 1
 
-    monkeypatch.setattr(output, "report", lambda *findings: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(output, "report", lambda *findings: signal.default_int_handler(signal.SIGINT, None))
     assert voxfit(*again).status == 130
     assert contents(out) == before and len(list(out.iterdir())) == len(before)
 
