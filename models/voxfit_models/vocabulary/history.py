@@ -37,9 +37,12 @@ class History:
         self.slots = np.zeros(size, np.int32)
         """Each word's slot."""
         self.slots[kept] = np.arange(1, len(self.words))
+
+        def in_slots(day: DayCounts) -> DayCounts:
+            return DayCounts(*_in_slots(day.numbers, day.counts, day.cookies, day.marks, self.slots, min_cookies))
+
         with ThreadPoolExecutor(CORES) as pool:
-            moved = pool.map(lambda day: DayCounts(*_in_slots(*day, self.slots, min_cookies)), days.values())
-            self.by_slot = dict(zip(days, moved, strict=True))
+            self.by_slot = dict(zip(days, pool.map(in_slots, days.values()), strict=True))
         """Each day's counts by slot. Slot 0 comes first, with the sum of all the others."""
 
     def strengths(self, first: int, last: int) -> np.ndarray:
