@@ -39,12 +39,6 @@ class Words(NamedTuple):
     lexicon_size: int
     """Above every number here. The lexicon itself may be growing on another thread."""
 
-    def of_events(self, wanted: np.ndarray) -> "Words":
-        if wanted.all():
-            return self
-        kept = np.flatnonzero(wanted.take(self.rows))
-        return self._replace(numbers=self.numbers.take(kept), rows=self.rows.take(kept), dropped=self.dropped * wanted)
-
     def of_run(self, start: int, end: int) -> "Words":
         """Those of the events from `start` up to `end`. A part is a copy, so it keeps no other event in memory."""
         if end - start == len(self.cookies):

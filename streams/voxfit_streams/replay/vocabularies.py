@@ -43,11 +43,11 @@ class Vocabularies:
                 threshold,
                 len(self._base) + size,
                 score,
-                not missing,
-                size,
-                held.dropped_tokens,
-                missing,
-                reasons,
+                complete=not missing,
+                new_words=size,
+                dropped_tokens=held.dropped_tokens,
+                missing_days=missing,
+                reasons=reasons,
             )
             for threshold, size, score in zip(thresholds, sizes, scores, strict=True)
         ]
