@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ def shared_data():
     """The folder of real corpora, which lives beside the checkout and is no part of it."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the real corpora (../shared/data) are absent")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the real corpora (../shared/data) are absent")
     return folder
 
 

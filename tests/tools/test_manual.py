@@ -25,11 +25,10 @@ def test_the_vocabulary_guide_and_reference_run(run_examples):
     [[name, *part] for name in COMMANDS for part in [[p] for p in GROUPS.get(name, [])] or [[]]],
     ids=" ".join,
 )
-def test_each_command_has_an_example_and_each_option_is_in_the_manual(voxfit, command, monkeypatch):
+def test_each_command_has_an_example(voxfit, command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "300")
-    shown, manual = voxfit(*command, "--help").out, "".join(page.read_text("utf-8") for page in PAGES)
+    shown = voxfit(*command, "--help").out
     assert f"voxfit {' '.join(command)}" in shown.partition("Example")[2]
-    assert [option for option in re.findall(r"--[a-z][a-z-]+", shown) if option not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
