@@ -4,11 +4,10 @@ Each command is a function here, or in `gmm`, `speech` or `kafka`, with the comm
 The functions import the heavy libraries when they are called, so that importing voxfit is quick.
 """
 
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from voxfit.bundles import build, pronounce, transcribe
+from voxfit.lazy import lazy_names
 from voxfit.scoring import wer
 from voxfit.vocabulary import check, demo, replay, study
 from voxfit_models.errors import UsageError, VoxfitError
@@ -32,11 +31,7 @@ __all__ = [
     "wer",
 ]
 
-
-def __getattr__(name: str) -> ModuleType:
-    if name not in ("gmm", "kafka", "speech"):
-        raise AttributeError(f"module 'voxfit' has no attribute {name!r}")
-    return import_module(f"voxfit.{name}")
+__getattr__ = lazy_names(__name__, {name: f"voxfit.{name}" for name in ("gmm", "kafka", "speech")})
 
 
 def __dir__() -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any
 
 
 def lazy_names(module: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A `__getattr__` for `module`. `homes` gives each name the module that defines it."""
+    """A `__getattr__` for `module`. `homes` gives each name the module that defines it, or that it stands for."""
 
     def look_up(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
-        return getattr(import_module(homes[name]), name)
+        home = import_module(homes[name])
+        return home if homes[name] == f"{module}.{name}" else getattr(home, name)
 
     return look_up

@@ -20,7 +20,7 @@ from voxfit_streams.logs.copies import EVENTS_COMPARED, Copies
 from voxfit_streams.logs.discovery import find_sources
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.overlaps import Overlaps
+from voxfit_streams.logs.overlaps import EventSample, Overlaps
 from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
 from voxfit_streams.logs.sources import Days, Logs, NotNeeded, Source, explained
 from voxfit_streams.parallel import ordered_map
@@ -109,8 +109,8 @@ class LogReader:
                 bytes_before += source.size or 0 if source else 0
                 source, line = work.source, work.section.lines_skipped + 1
             self.account.record(batch, source.name, records, line)
-            if overlaps:
-                overlaps.check(source, batch)
+            if overlaps and len(batch.events):
+                overlaps.add(source, EventSample.of(batch, overlaps.secret))
             line += records.line_count
             for name, values in zip(self._interpreter.filtered_fields, records.fields[FIRST_FILTERED:], strict=True):
                 if not work.section.is_json or values.ends.any():
@@ -118,6 +118,8 @@ class LogReader:
             done = bytes_before + int(work.section.share * (source.size or 0)) if total else self.account.rows
             progress("Reading", done, total)
             yield prepared
+        if overlaps:
+            overlaps.refuse_any()
         self._check(absent)
 
     def _works(self, sources: list[Source], only_ends: bool = False, days: Days = None) -> Iterator[_Work]:

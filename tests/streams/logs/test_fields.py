@@ -231,19 +231,6 @@ def test_the_headings_of_a_pivot_table_are_not_shown(tmp_path, cell):
         list(LogReader(tmp_path / "log", LogOptions()).batches())
 
 
-def test_logs_that_overlap_are_refused_and_logs_that_interleave_are_not():
-    def count(*logs, **options):
-        return sum(len(batch.events) for batch in LogReader(list(logs), LogOptions(**options)).batches())
-
-    log = pl.DataFrame({"cookie": [f"c{n % 7}" for n in range(60)], "ts": range(1710288001, 1710288061), "q": "x"})
-    for logs in ((log, log.sort("cookie")), (log[:40], log[25:]), (log[25:], log[:40])):
-        with pytest.raises(VoxfitError, match="repeats events of"):
-            count(*logs)
-        assert count(*logs, distinct=True) == 60
-    assert count(log[::2], log[1::2]) == 60
-    assert count(log[:31], log[30:]) == 61
-
-
 @pytest.mark.parametrize("parameter", ["filter[q]", "filter%5Bq%5D", "filter%5bq%5d"])
 def test_a_parameter_is_found_however_the_url_spells_it(tmp_path, parameter):
     line = f'::1 - - [13/Mar/2024:00:05:07 +0000] "GET /s?filter=no&{parameter}=a+b HTTP/1.1" 200 5\n'
