@@ -15,7 +15,7 @@ NO_COOKIE = Texts.of(
         *["NaN", "#N/A", "\\N", "-", "-1", "(not set)", "00000000-0000-0000-0000-000000000000", "0" * 32],
     ]
 )
-"""0 is not among them, since identifiers may count from it."""
+"""0 is not among them, since identifiers may count from it. `fields.cookie.has_guests` judges it."""
 _LONGEST_TOLD = 63
 """A mask of 64 bits tells lengths apart up to here."""
 

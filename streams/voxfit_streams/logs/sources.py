@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -13,10 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from voxfit_models.errors import UsageError, VoxfitError
-from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.compression import decompressed
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.partitions import Partition
@@ -65,7 +62,7 @@ class Source:
         if days is not None and chooser.has_chosen and chooser.is_outside(days):
             raise NotNeeded
         for section in self._own_sections(chooser, only_ends, days):
-            yield section._replace(scan=partial(_scan_with, chooser.constants, section.scan))
+            yield section._replace(scan=partial(_scan_with, chooser, section.scan))
 
     def _own_sections(self, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
         if not isinstance(self.content, Location):
@@ -123,9 +120,5 @@ def _table_sections(content: Any, chooser: FieldChooser, only_ends: bool, days: 
     return table.ends() if only_ends else table.sections()
 
 
-def _scan_with(constants: Mapping[int, str | None], scan: Callable[[], Records]) -> Records:
-    records = scan()
-    for place, value in constants.items():
-        text = Texts.of([(value or "").strip()])
-        records.fields[place] = text.take(np.zeros(len(records.status), np.intp))
-    return records
+def _scan_with(chooser: FieldChooser, scan: Callable[[], Records]) -> Records:
+    return chooser.complete(scan())

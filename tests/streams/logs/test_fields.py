@@ -216,6 +216,28 @@ def test_a_session_does_not_win_beside_a_person_of_any_name(read):
 
 
 @everywhere
+def test_a_device_does_not_win_beside_a_person_of_any_name(read):
+    def visits(name, value=lambda n: f"p{min(n // 2, 20)}"):
+        return [{"cookie": f"c{n // 2}", name: value(n)} for n in range(60)]
+
+    with pytest.raises(VoxfitError, match=r"would be a device, .*'kunden_id'\. .* or name 'cookie' if none does"):
+        read(visits("kunden_id"))
+    once_each = [{"cookie": f"c{n}", "clicked": f"p{n % 20}"} for n in range(60)]
+    for rows in (visits("client_ip"), visits("markt", lambda n: f"p{n // 2 % 6}"), once_each):
+        assert read(rows).cookies.strings()[0] == "c0"
+
+
+@pytest.mark.parametrize("read", ["csv", "json", "parquet"], indirect=True)
+@pytest.mark.parametrize("options", [{}, {"cookie_field": "user_id"}])
+def test_the_id_of_all_guests_is_no_cookie_and_the_first_users_is(read, options):
+    def cookies(ids):
+        return read([{"user_id": each} for each in ids], **options).cookies.strings()
+
+    assert cookies([0] * 20 + [1, 2, 3, 4, 5, 6]) == [""] * 20 + list("123456")
+    assert cookies([0, 0, 1, 2, 3, 4, 5, 6]) == list("00123456")
+
+
+@everywhere
 def test_the_only_number_of_a_report_is_asked_about(read):
     for name in ("doc_count", "f0_", "_col3", "qty", "Nombre", "query_total"):
         with pytest.raises(VoxfitError, match="--count-field"):
@@ -224,9 +246,12 @@ def test_the_only_number_of_a_report_is_asked_about(read):
         assert read([other], no_cookies=True).weights is None
 
 
-@pytest.mark.parametrize("cell", ["<1", "yes", "TRUE", "10-100", "1.2K", "✓", "n/a", "High"])
-def test_the_headings_of_a_pivot_table_are_not_shown(tmp_path, cell):
-    (tmp_path / "log").write_text(f"date,planted,shoes\n2024-03-01,{cell},{cell}\n", "utf-8")
+@pytest.mark.parametrize("cell", ["<1", "yes", "TRUE", "10-100", "1.2K", "✓", "n/a", "High", "rising fast"])
+@pytest.mark.parametrize("time", ["2024-03-0{}", "2024-03-0{} 00:00:00+05:30", "2024-03-01T0{}:00:00Z"])
+def test_the_headings_of_a_pivot_table_are_not_shown(tmp_path, cell, time):
+    (tmp_path / "log").write_text(
+        "date,planted,shoes\n" + "".join(f"{time.format(n)},{cell},{cell}\n" for n in "12"), "utf-8"
+    )
     with pytest.raises(VoxfitError, match="2 not shown"):
         list(LogReader(tmp_path / "log", LogOptions()).batches())
 

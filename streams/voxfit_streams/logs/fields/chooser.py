@@ -5,23 +5,29 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+import numpy as np
+
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.logs.fields.cookie import Values, could_own, longest_lived, outlives, sampled
+from voxfit_models.vocabulary.events import Texts
+from voxfit_streams.logs.fields import cookie as cookies
 from voxfit_streams.logs.fields.count import refuse_unnamed_count
 from voxfit_streams.logs.fields.names import (
     ROLES,
     Lifetime,
     candidates,
     describes_the_search,
+    is_network_address,
     lifetime,
     named,
 )
 from voxfit_streams.logs.fields.offer import Offer
 from voxfit_streams.logs.options import NO_COUNT, LogOptions
 from voxfit_streams.logs.partitions import Partition
-from voxfit_streams.logs.records import TIME
+from voxfit_streams.logs.records import COOKIE, TIME, Records
 
 MOST_FIELDS_SAMPLED = 50
+ENOUGH_ROWS = 10_000
+"""Once a run has judged its cookie on this many, its other logs need no sample."""
 
 _PLACES = (*ROLES, "count")
 
@@ -31,6 +37,8 @@ class _Memory:
     """What the logs of one run share."""
 
     cookie: str | None = None
+    has_guests: bool = False
+    rows_judged: int = 0
     announced: set[str] = field(default_factory=set)
 
 
@@ -44,8 +52,9 @@ class FieldChooser:
         self.options = options
         self.filtered = filtered
         """The fields that --where names."""
-        self.constants: dict[int, str | None] = {}
+        self._constants: dict[int, str | None] = {}
         """After the choice, the values of the fields that keys give, by their places."""
+        self._has_guests = False
         self._partition, self._memory = partition or Partition(), _Memory()
         self._keys = {role: key for role in _PLACES if (key := self._key_named(getattr(options, f"{role}_field")))}
 
@@ -77,26 +86,34 @@ class FieldChooser:
     def choose(self, offer: Offer, query: str | None = None) -> list[str | None]:
         """The names of the fields of `Records`, in their order. A format that knows the query's field gives it.
 
-        A field that a key gives has no name here, and a value in `constants`.
+        A field that a key gives has no name here, and gets its value in `complete`.
         """
         is_parameter = query is not None
         query, time = query or self._only("query", offer), self._choose_time(offer)
         cookie = None if self.options.no_cookies else self._choose_cookie(offer, time, query)
-        if cookie and not self.options.cookie_field and lifetime(cookie) == Lifetime.SESSION:
-            self._refuse_beside_a_person(offer, cookie, time, query)
         chosen = {"cookie": cookie, "time": time, "query": query, "count": self._choose_count(offer, time, query)}
         used = [name for name in chosen.values() if name]
         if len(set(used)) < len(used):
             raise VoxfitError(
                 "the cookie, the time, the query and any count must be different fields. Check the options."
             )
+        if cookie and "cookie" not in self._keys and not is_parameter:
+            self._judge_cookie(offer, cookie, time, query)
         keys = [*map(self._keys.get, chosen), *map(self._key_named, self.filtered)]
         filtered = [self._key_named(name) or self._choose_filtered(name, offer) for name in self.filtered]
-        self.constants = {place: self._partition.values[key] for place, key in enumerate(keys) if key}
+        self._constants = {place: self._partition.values[key] for place, key in enumerate(keys) if key}
         if day := self._time_from_key():
-            self.constants[TIME] = day.isoformat()
+            self._constants[TIME] = day.isoformat()
         self._announce(chosen, offer, is_parameter)
         return [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
+
+    def complete(self, records: Records) -> Records:
+        """Fill in the fields that keys give, and take the cookie from the visitors who are not logged in."""
+        for place, value in self._constants.items():
+            records.fields[place] = Texts.of([(value or "").strip()]).take(np.zeros(len(records.status), np.intp))
+        if self._has_guests:
+            records.fields[COOKIE] = cookies.without_guests(records.fields[COOKIE])
+        return records
 
     def _key_named(self, wanted: str | None) -> str | None:
         return next(iter(named(wanted, list(self._partition.values))), None) if wanted else None
@@ -135,11 +152,11 @@ class FieldChooser:
         earlier = named(self._memory.cookie, found)[:1] if self._memory.cookie else []
         if earlier and lifetime(earlier[0]) == Lifetime.PERSON:
             return earlier[0]
-        values = self._sample(offer, found, time, query)
+        values = cookies.sampled(offer, found, *self._own(time, query))
         if not earlier:
-            safe = longest_lived(values)
+            safe = cookies.longest_lived(values)
         else:  # to change fields between logs would give each person two cookies
-            safe = [] if any(outlives(column, values[earlier[0]]) for column in values.values()) else earlier
+            safe = [] if any(cookies.outlives(column, values[earlier[0]]) for column in values.values()) else earlier
         if not safe:
             raise VoxfitError(
                 f"several fields could be the cookie, and none both lives longest and is in most rows: "
@@ -149,20 +166,36 @@ class FieldChooser:
             self._memory.cookie = safe[0]
         return safe[0]
 
-    def _refuse_beside_a_person(self, offer: Offer, session: str, time: str, query: str) -> None:
-        """A person's field may have a name that we do not know. With the session, one person would pass for many."""
+    def _judge_cookie(self, offer: Offer, cookie: str, time: str, query: str) -> None:
+        kind, is_new = None if self.options.cookie_field else lifetime(cookie), self._memory.rows_judged < ENOUGH_ROWS
+        if kind == Lifetime.SESSION or (kind == Lifetime.DEVICE and is_new):
+            self._refuse_beside_a_person(offer, cookie, kind, time, query)
+        if is_new:
+            [values] = cookies.first_values(offer, [cookie], *self._own(time, query))
+            self._memory.rows_judged += len(values.starts)
+            self._memory.has_guests |= cookies.has_guests(values)
+        self._has_guests = self._memory.has_guests
+
+    def _refuse_beside_a_person(self, offer: Offer, cookie: str, kind: Lifetime, time: str, query: str) -> None:
+        """A person's field may have a name that we do not know. Without it, one person would pass for many."""
         others = [name for name in offer.names if name not in (time, query) and lifetime(name) is None]
+        if kind == Lifetime.DEVICE:
+            others = [name for name in others if not is_network_address(name)]
         others = [name for name in others if not describes_the_search(name)][:MOST_FIELDS_SAMPLED]
-        values = self._sample(offer, [session, *others], time, query) if others else {}
-        suspects = [name for name in others if could_own(values[name], values[session])]
-        if suspects := suspects + [key for key in self._partition.values if lifetime(key)]:
+        values = cookies.sampled(offer, [cookie, *others], *self._own(time, query)) if others else {}
+        suspects = [name for name in others if cookies.could_own(values[name], values[cookie], kind)]
+        if kind == Lifetime.SESSION:
+            suspects += [key for key in self._partition.values if lifetime(key)]
+        if suspects:
             raise VoxfitError(
-                f"the cookie would be a session, but another field may stand for a person: {offer.listing(suspects)}. "
-                "Name the one that does with --cookie-field, or name the session if none does."
+                f"the cookie would be a {kind.name.lower()}, but another field may stand for a person: "
+                f"{offer.listing(suspects)}. Name the one that does with --cookie-field, "
+                f"or name {offer.shown(cookie)!r} if none does."
             )
 
-    def _sample(self, offer: Offer, names: list[str], time: str, query: str) -> Values:
-        return sampled(offer, names, *(None if name in self._keys.values() else name for name in (time, query)))
+    def _own(self, *names: str) -> list[str | None]:
+        """None for those that a key gives."""
+        return [None if name in self._keys.values() else name for name in names]
 
     def _choose_count(self, offer: Offer, time: str, query: str) -> str | None:
         if self.options.count_field:
@@ -191,6 +224,7 @@ class FieldChooser:
                 parts.append(f"query {name!r}")
             elif name:
                 parts.append(f"{role} {name if getattr(self.options, f'{role}_field') else offer.shown(name)!r}")
-        if (sentence := f"Fields: {', '.join(parts)}.") not in self._memory.announced:
+        guests = " The cookie 0 is far commoner than any other, so it counts as no cookie." * self._has_guests
+        if (sentence := f"Fields: {', '.join(parts)}.{guests}") not in self._memory.announced:
             self._memory.announced.add(sentence)
             logging.getLogger(__name__).info("%s", sentence)

@@ -79,6 +79,15 @@ def describes_the_search(name: str) -> bool:
     return not words or words[-1] in _DESCRIBING_WORDS
 
 
+def is_query(name: str) -> bool:
+    return _matches(name, _USUAL["query"], _USUAL_AT_THE_TOP["query"])
+
+
+def is_network_address(name: str) -> bool:
+    """Many people can share one, so it stands for a person no better than a device does."""
+    return bool({"ip", "ipv4", "ipv6", "host", "addr", "forwarded", "clientip", "ipaddress"} & set(words_in(name)))
+
+
 def words_in(name: str) -> list[str]:
     """Of snake_case, camelCase or spaced words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name).lower()

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from voxfit_streams.logs.fields.names import words_in
-from voxfit_streams.logs.records import Records
+from voxfit_streams.logs.fields.names import is_query, words_in
+from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, Records
 
 MAX_NAMES_LISTED = 40
 MAX_NAME_CHARACTERS = 40
@@ -36,6 +36,8 @@ _SCHEMA_WORDS = _TIME_WORDS.union(_FOR_OTHER_FIELDS.split())
 _PLACEHOLDER = re.compile(r"[a-z]?|(_c|col|column|field)[ _]?\d\d?", re.IGNORECASE)
 _NAME_SHAPE = re.compile(r"[^\W\d](\w|[ ()$-](?=\S))*\)?")
 _ROW_VALUE = re.compile(r"\d{4}|\d[:/]\d|\w@\w")
+_WHOLE_DAY = re.compile(r"(?!\d{9})[^:]*([ T]00?:00(:00)?(\.0+)?(?![:.\d]).*)?")
+_WHOLE_HOUR = re.compile(r"[^:]*:00(:00)?(\.0+)?(?![:.\d]).*")
 _MEASURE = re.compile(
     r"[\W_]*([\d.,' \xa0\u202f/–-]+[km]?[\W_]*)?|null|nan|n/?a|\\N|yes|no|true|false|[xyn]|low|medium|high",
     re.IGNORECASE,
@@ -74,15 +76,28 @@ class Offer:
 
     @cached_property
     def _has_real_names(self) -> bool:
-        """A log names its time, and a row has a value in that place."""
-        last_parts = (name.rpartition(".")[2] for name in self.names)
-        times = [name for name in last_parts if _is_made_of(name, _SCHEMA_WORDS) and _TIME_WORDS & set(words_in(name))]
-        return bool(times) and not any(map(_ROW_VALUE.search, self.names))
+        """A log names its time, and has no row's values for names. It is no pivot table either."""
+        last_parts = {name: name.rpartition(".")[2] for name in self.names}
+        times = [name for name, last in last_parts.items() if _is_name_of_time(last)]
+        if not times or any(map(_ROW_VALUE.search, self.names)):
+            return False
+        return any(map(is_query, self.names)) or not all(map(self._holds_periods, times))
+
+    def _holds_periods(self, time: str) -> bool:
+        """A pivot table has one row for each day or hour, whatever its cells hold."""
+        records = self.sample([None, None, None, None, time])
+        values = records.fields[FIRST_FILTERED].take((records.status == GOOD).nonzero()[0][:SAMPLE_ROWS]).strings()
+        are_hours = len(values) > 1 and all(map(_WHOLE_HOUR.fullmatch, values))
+        return len(set(values)) == len(values) and (are_hours or all(map(_WHOLE_DAY.fullmatch, values)))
 
 
 def is_measure(value: str) -> bool:
     """Whether it could be a cell of a pivot table: a number, a bound such as <1, a mark, or no value at all."""
     return len(value) <= MAX_NAME_CHARACTERS and bool(_MEASURE.fullmatch(value))
+
+
+def _is_name_of_time(name: str) -> bool:
+    return _is_made_of(name, _SCHEMA_WORDS) and bool(_TIME_WORDS & set(words_in(name)))
 
 
 def _is_made_of(name: str, known: frozenset[str]) -> bool:
