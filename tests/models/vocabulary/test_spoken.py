@@ -9,7 +9,7 @@ from num2words import CONVERTER_CLASSES, num2words
 from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.normalise import Normaliser
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_models.vocabulary.spoken import speak
+from voxfit_models.vocabulary.spoken import reading, speak
 
 ENGLISH = """
     xbox 360 xbox360 = xbox three sixty xbox three sixty
@@ -107,3 +107,18 @@ def test_any_token_gives_only_words_and_none_with_a_letter_or_digit_is_lost(toke
     words = speak(token.lower(), language)
     assert all(map(is_word, words))
     assert words or not re.search("[a-z0-9é]", token) or "\ufffd" in token
+
+
+letters = st.sampled_from(["a", "x", "s", "th", "k", "gb", "w", "in", "www", "com", "co", "de", "http", "bako"])
+digits = st.text("0129", min_size=1, max_size=6)
+
+
+@settings(max_examples=600)
+@given(
+    st.tuples(digits, letters)
+    | st.tuples(letters, digits)
+    | st.tuples(st.text('"([', max_size=1), letters, st.text(".-", max_size=1), letters, st.text('").,?:', max_size=2)),
+    st.sampled_from(["en", "de", "ru"]),
+)
+def test_the_usual_shapes_are_read_as_their_parts_are(parts, language):
+    assert speak("".join(parts), language) == reading._reader(language).read_by_parts("".join(parts))

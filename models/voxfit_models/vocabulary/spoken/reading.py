@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from voxfit_models.vocabulary.spoken.characters import SYMBOLS, simplified
 from voxfit_models.vocabulary.spoken.languages import has_decimal_point, language_code, symbol_names
@@ -13,6 +13,7 @@ MAX_TOKEN_CHARACTERS = 255
 """Nobody says a longer one."""
 MAX_INCHES = 120
 """After a larger number, a quote closes a quotation."""
+NUMBERS_CACHED = 1 << 14
 
 Part = re.Match[str]
 
@@ -23,6 +24,13 @@ _ENDINGS = "com|org|net|edu|gov|mil|info|biz|app|dev|xyz|shop|store|online|html?
 _ADDRESS = re.compile(
     rf"://|\bwww\.|\w@\w|\.({_ENDINGS})\b|\w{{3}}\.[a-z]{{2}}($|[/:?])|\b(co|ac)\.[a-z]{{2}}\b|^\d+(\.\d+){{3}}"
 )
+
+_OPENS, _CLOSES = r'["(\[]*', r'[")\],.!?:;]*'
+_USUAL_SHAPES = re.compile(
+    rf"([0-9]+)([a-z]+) | ([a-z]+)([0-9]+) | {_OPENS}([a-z]+)(?:([.-])([a-z]+))?{_CLOSES}", re.VERBOSE
+)
+"""Most tokens that are no plain word have one of these, and need no search for their parts."""
+_READ_WITH_THEIR_NUMBER = {*UNITS, *MULTIPLIERS, "st", "nd", "rd", "th", "s"}
 
 
 def speak(token: str, language: str = "en") -> list[str]:
@@ -43,6 +51,7 @@ class _Reader:
 
     def __init__(self, code: str) -> None:
         self._numbers, self._names = Numbers(code), symbol_names(code)
+        self._number_name = lru_cache(NUMBERS_CACHED)(self._numbers.name)
         self._group, point = (",", r"\.") if has_decimal_point(code) else (".", "[.,]")
         whole = rf"[1-9]\d{{0,2}}(?:[{self._group}]\d{{3}})+(?!\d)|\d+"
         amount = rf"""(?P<currency>{_CURRENCY})?
@@ -63,6 +72,19 @@ class _Reader:
         self._methods = {name: getattr(self, f"_{name}") for name in patterns}
 
     def read(self, token: str) -> list[str]:
+        if not (shape := _USUAL_SHAPES.fullmatch(token)):
+            return self.read_by_parts(token)
+        number, suffix, model, version, word, mark, second = shape.groups()
+        if number:
+            is_one_part = suffix in _READ_WITH_THEIR_NUMBER
+            return self.read_by_parts(token) if is_one_part else [*self._number_name(number), suffix]
+        if model:
+            return [model, *self._number_name(version)]
+        if mark == "." and _is_address(token):
+            return [word, *self._name("dot"), second]
+        return [word, second] if second else [word]
+
+    def read_by_parts(self, token: str) -> list[str]:
         words: list[str] = []
         for part in self._parts.finditer(simplified(token)):
             words += self._methods[part.lastgroup or ""](part)
