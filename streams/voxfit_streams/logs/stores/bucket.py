@@ -1,7 +1,6 @@
 """The client of one bucket, whose errors become ours."""
 
 import errno
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs.extras import from_extra
+from voxfit_streams.logs.stores.variables import settings_from_environment
 
 RETRIES = 10
 VARIABLES = {"s3": "AWS_*", "gs": "GOOGLE_*", "az": "AZURE_*"}
@@ -23,9 +23,8 @@ class Bucket:
 
     def __init__(self, scheme: str, name: str) -> None:
         self._scheme, self._root = scheme, f"{scheme}://{name}"
-        self.options = {"allow_http": "true"}  # which takes effect only if the user's endpoint starts with http://
-        if scheme == "s3" and (endpoint := os.getenv("AWS_ENDPOINT_URL_S3") or os.getenv("AWS_ENDPOINT_URL")):
-            self.options["aws_endpoint"] = endpoint
+        # allow_http takes effect only if the user's endpoint starts with http://
+        self.options = {"allow_http": "true", **settings_from_environment(scheme)}
         self.listings: dict[tuple[str, ...], dict[str, Entry]] = {}
         self._client: Any = None
 
