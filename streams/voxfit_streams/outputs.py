@@ -153,7 +153,7 @@ def _unchanged(record: Path) -> Hashes:
         stored = json.loads(record.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise VoxfitError(f"{record.parent} was written by a newer voxfit. Upgrade, or choose another --out.")
-        recorded = dict(stored["sha256"])
+        recorded = {name: set(hashes) for name, hashes in dict(stored["sha256"]).items()}
     except (ValueError, KeyError, TypeError):
         raise VoxfitError(
             f"{record} is damaged. Delete it with the files of that run, or choose another --out."
@@ -161,7 +161,7 @@ def _unchanged(record: Path) -> Hashes:
     # A record that came with a copied folder must not reach outside it.
     files = (record.parent / name for name in recorded if not Path(name).is_absolute() and ".." not in Path(name).parts)
     found = _hashes(record.parent, filter(Path.is_file, files))
-    return {name: hashes for name, hashes in found.items() if set(hashes) <= set(recorded.get(name, ()))}
+    return {name: hashes for name, hashes in found.items() if set(hashes) <= recorded.get(name, set())}
 
 
 def _hashes(folder: Path, files: Iterable[Path]) -> Hashes:

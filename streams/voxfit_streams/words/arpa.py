@@ -42,6 +42,7 @@ def write_arpa(path: Path, model: LanguageModel) -> None:
         file.write(b"\n\\end\\\n")
 
 
+@np.errstate(all="ignore")  # damaged values are refused at the end
 def read_language_model(path: Path) -> LanguageModel:
     """In lower case. Of two words that differ only in case, the first stays. The file may be compressed."""
     spelt = read_words(path)
@@ -90,8 +91,9 @@ def _model(spelt: list[str], levels: list[Entries]) -> LanguageModel:
         places = trie.find(ngrams[level])
         probabilities[level][places] = 10.0 ** entries.log_probabilities[rows]
         backoffs[level][places] = 10.0 ** entries.log_backoffs[rows]
-    if not all(np.isfinite(values).all() for values in (*probabilities, *backoffs)):
+    if not all(np.isfinite(values).all() for values in (*probabilities, *backoffs)) or not probabilities[0].any():
         raise ValueError
+    probabilities = [np.minimum(values, 1) for values in probabilities]  # rounding can leave a logarithm above zero
     return LanguageModel(words, trie, probabilities, backoffs[:-1])
 
 

@@ -62,8 +62,9 @@ def _word_cells(lines: list[str]) -> list[str]:
 
 
 def _is_header(names: list[str], lines: Sequence[str]) -> bool:
-    """A row such as `word,30` is none."""
-    return len(lines) > 1 and _headed_column(names) >= 0 and not any(map(_is_number, names))
+    """A row such as `word,30` is none. A file's only line is one if it reads like `word,count`."""
+    could_be = len(lines) > 1 or _OTHER_HEADINGS.search(names[-1])
+    return bool(could_be) and _headed_column(names) >= 0 and not any(map(_is_number, names))
 
 
 def _headed_column(names: Sequence[str]) -> int:

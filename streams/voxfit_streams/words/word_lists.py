@@ -37,6 +37,8 @@ def read_word_list(path: str | Path) -> list[str]:
     if is_model:
         found = canonical("\n".join(language_models.read_words(path))).split("\n")
     words = {entry if entry.isalpha() else _word_in(entry) for entry in found} - {""}
+    if not words:
+        raise VoxfitError(f"{path} has no words. {FORMS}")
     plain = [word for word in words if word.isalpha() or _PLAIN_WORD.fullmatch(word)]
     if len(plain) < NEARLY_ALL * len(words) or 2 * sum(word.isdigit() for word in plain) >= len(plain):
         raise VoxfitError(f"{path}: many lines hold no word in a form that can be read. {FORMS}")

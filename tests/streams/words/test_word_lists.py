@@ -59,7 +59,8 @@ def test_pocketsphinxs_dictionary_and_binary_model_and_a_bundle(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "no word"),
+        (b"", "has no words"),
+        (b"word,count\r\n", "has no words"),
         (b"120 7\n80 9", "no word"),
         (b"caf\xe9\nth\xe9", "line 1 is not UTF-8"),
         ("red\nblue\n".encode("utf-16"), "not UTF-8"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from pocketsphinx import get_model_path
 
 from voxfit_models.errors import VoxfitError
@@ -36,6 +37,18 @@ class Bundle:
     document: dict[str, Any]
 
 
+class _Floor(msgspec.Struct):
+    threshold: int = 0
+    min_cookies: int = 0
+
+
+class _Document(msgspec.Struct):
+    """The keys of bundle.json that voxfit reads again."""
+
+    settings: _Floor = msgspec.field(default_factory=_Floor)
+    complete: bool = True
+
+
 def stock_recogniser() -> Bundle:
     """PocketSphinx's US English."""
     folder = Path(get_model_path("en-us"))
@@ -49,8 +62,9 @@ def read_bundle(folder: str | Path) -> Bundle | None:
         return None
     try:
         document = json.loads((folder / DOCUMENT).read_bytes())
-        is_newer = document["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
+        if not (is_newer := document["format_version"] > FORMAT_VERSION):
+            msgspec.convert(document, _Document)
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise VoxfitError(
             f"{folder / DOCUMENT} is damaged. Copy the bundle again, or build it in a new folder."
         ) from None
