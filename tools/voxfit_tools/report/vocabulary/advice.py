@@ -43,7 +43,7 @@ class Advice:
         if not found.new_words:
             return f"Ship the base's {counted(base, 'word')} as they are: no other word was {typed}, by enough people."
         if base:
-            return f"Ship the base's {counted(base, 'word')} and {found.new_words:,} new, which were {typed}."
+            return f"Ship the base's {counted(base, 'word')} and {found.new_words:,} more, each {typed}."
         return f"Ship the {counted(found.new_words, 'word')} that people {typed}."
 
     def _how_often(self) -> str:
@@ -105,9 +105,8 @@ class Advice:
 
     def ageing_table(self) -> Cells:
         ageing, fresh = self.found.ageing, self.found.chosen.rate
-        intervals = ageing.intervals
         return ["Rebuilt every", "OoV rate to expect"], [
-            [counted(days, "day"), percent(fresh + ageing.cost(days))] for days in intervals
+            [counted(days, "day"), percent(fresh + ageing.cost(days))] for days in ageing.intervals
         ]
 
     def rising_table(self) -> Cells:

@@ -138,7 +138,6 @@ def withheld(findings: Findings) -> str:
     cookies = f" and typed by {rules.min_cookies} cookies or more, two of them on one day" * (rules.min_cookies > 1)
     if rules.floor == 1:
         return f"Rare words were allowed: any word{cookies.removeprefix(' and')} may be written."
-    return (
-        f"A word from the log is written only if it was counted at least {rules.floor} times{cookies}. "
-        "Lower thresholds give figures but no words."
-    )
+    floor = f"a word from the log is written only if it was counted at least {rules.floor} times{cookies}"
+    lower = " Lower thresholds give figures but no words." * bool(findings.answers)
+    return f"The privacy floor: {floor}.{lower}"

@@ -15,7 +15,7 @@ from voxfit_tools.report.vocabulary.document import Files
 
 MAX_LINES = 14
 MISSING_WORDS_SHOWN = 100
-SOURCES_SHOWN = 20
+SOURCES_SHOWN = 3
 
 
 def report(findings: Findings, files: Files) -> str:
@@ -55,6 +55,7 @@ def _results_page(findings: Findings, reading: dict[str, object]) -> str:
         and decisive
         and tables.thresholds([decisive[t] for t in sorted(decisive)[::-1]], findings),
         same_window=same_window,
+        test_days=len({row.test_day for row in by_day}),
         day_charts=_charts(by_day, lambda row: str(row.test_day), findings),
         frames=(frames := prose.time_frame_rows(findings)),
         frame_charts=_charts(frames, lambda row: f"{row.window.length if row.window else 0} days", findings),

@@ -32,6 +32,8 @@ def thresholds(rows: Sequence[Result], findings: Findings) -> Cells:
 
 def trials(rows: Sequence[Result], findings: Findings, intervals: bool = False) -> Cells:
     header, cells = _figures(rows, findings, intervals or not findings.leading)
+    if not any(row.window for row in rows):
+        return ["Test day", *header], [[_test_day(row), *rest] for row, rest in zip(rows, cells, strict=True)]
     return ["Trained on", "Test day", "Threshold", *header], [
         [str(row.window or "word list"), _test_day(row), number(row.threshold), *rest]
         for row, rest in zip(rows, cells, strict=True)
