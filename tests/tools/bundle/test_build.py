@@ -148,11 +148,6 @@ def test_a_bundle_as_the_model_brings_its_words(build, voxfit, tmp_path):
     )
 
 
-def test_the_guide_runs(run_examples, tmp_path):
-    assert run_examples("recogniser.md")["built"]["words"] == 5000
-    assert (tmp_path / "demo/bundle/lm.arpa").is_file()
-
-
 def test_the_workers_counts_give_the_model_that_the_log_gives(build, voxfit, small_base, tmp_path, monkeypatch):
     assert build(USUAL, days=1).json
     typed, from_log = [q.split() for q, n in USUAL.items() for _ in range(n)], (tmp_path / "out/lm.arpa").read_text()

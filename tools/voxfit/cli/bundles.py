@@ -27,7 +27,11 @@ from voxfit_tools.pages.figures import percent
 LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".dict", ".dic", ".arpa", ".lm", ".list", ".gz")
 
 BaseDictionary = Annotated[
-    Path | None, Parameter(help="A pronouncing dictionary, CMU's or Kaldi's way. Default: PocketSphinx's US English.")
+    Path | None,
+    Parameter(
+        help="A pronouncing dictionary in CMU's or Kaldi's format, from which guesses are learnt too. "
+        "Default: PocketSphinx's US English."
+    ),
 ]
 
 
@@ -48,26 +52,52 @@ def _build(
     /,
     *,
     out: Annotated[Path, Parameter(help="The bundle's folder. An earlier bundle there is replaced.")],
-    train: Annotated[str | None, Parameter(help="The days A..B. Default: those that study recommends.")] = None,
+    train: Annotated[
+        str | None,
+        Parameter(help="The days A..B to learn from. Default: those that study recommends, or all of a pipe."),
+    ] = None,
     model: Annotated[
-        Path | None, Parameter(help="A Sphinx model folder, or a bundle. Default: PocketSphinx's US English.")
+        Path | None,
+        Parameter(
+            help="A Sphinx acoustic model, or a bundle, which then also supplies --base and --base-lm. "
+            "Default: PocketSphinx's US English."
+        ),
     ] = None,
     base: BaseDictionary = None,
     base_lm: Annotated[
         Path | None, Parameter(help="A general language model, ARPA or binary. Default: PocketSphinx's US English.")
     ] = None,
     pronunciations: Annotated[
-        Path | None, Parameter(help="Your own dictionary lines, which win over all others.")
+        Path | None,
+        Parameter(
+            help="Your own dictionary lines, such as: nike N AY K IY. They win over all others, "
+            "and their words are always in the lexicon."
+        ),
     ] = None,
     text: Annotated[
         tuple[Path, ...],
-        Parameter(show_default=False, help="Public text, such as product names, one a line. May be repeated."),
+        Parameter(
+            show_default=False,
+            help="Public text, such as product names, one a line. It needs no privacy floor. May be repeated.",
+        ),
     ] = (),
-    words: Annotated[int | None, Parameter(help="The most words in the lexicon.")] = None,
-    order: Annotated[int, Parameter(help="The most words in a phrase of the language model.")] = 3,
-    app_id: Annotated[str | None, Parameter(help="With --brokers and no log: the workers' study.")] = None,
+    words: Annotated[
+        int | None,
+        Parameter(
+            help="The most words in the lexicon. Your own entries come first, then the commonest words of the log, "
+            "of the texts and of the base."
+        ),
+    ] = None,
+    order: Annotated[int, Parameter(help="The most words in a phrase of the language model, from 1 to 5.")] = 3,
+    app_id: Annotated[
+        str | None,
+        Parameter(
+            help="With --brokers and no log, build from the counts of these Kafka workers. "
+            "Of the log, vocabulary and cleaning options, only --block then applies."
+        ),
+    ] = None,
     allow_incomplete: Annotated[
-        bool, Parameter(help="Replace a complete bundle by one from incomplete counts.")
+        bool, Parameter(help="Replace a complete bundle even if the workers' counts are incomplete.")
     ] = False,
     as_json: JsonFlag = False,
     connection: Annotated[Connection | None, Parameter(name="*", group="Kafka options")] = None,
@@ -130,7 +160,7 @@ def pronounce(
     /,
     *,
     base: BaseDictionary = None,
-    variants: Annotated[int, Parameter(help="The most guesses for a word.")] = 1,
+    variants: Annotated[int, Parameter(help="The most guesses for a word, up to 20. A bundle has up to 3.")] = 1,
     language: Annotated[str, Parameter(help="The language in which digits are said.")] = "en",
     as_json: JsonFlag = False,
 ) -> None:
@@ -147,7 +177,10 @@ def pronounce(
 
 
 def transcribe(
-    audio: Annotated[list[Path], Parameter(help="Audio files or folders, at any sample rate.")],
+    audio: Annotated[
+        list[Path],
+        Parameter(help="Files or folders of WAV, FLAC, Ogg or MP3, at any sample rate. Each file may last 3 minutes."),
+    ],
     /,
     *,
     bundle: Annotated[Path, Parameter(help="A folder that voxfit build or voxfit speech train wrote.")],

@@ -27,11 +27,19 @@ from voxfit_streams.cleaning.options import NO_CLEANING
 
 TrainDays = Annotated[
     tuple[str, ...],
-    Parameter(show_default=False, help="A training window A..B; may be repeated. Default: the week before the test."),
+    Parameter(
+        show_default=False,
+        help="The days A..B to learn from, both included. May be repeated. "
+        "Default: the week before the first test day.",
+    ),
 ]
 TestDays = Annotated[
     tuple[str, ...],
-    Parameter(show_default=False, help="DAY, A..B or A..B/7; may be repeated. Default: the log's last whole day."),
+    Parameter(
+        show_default=False,
+        help="A day such as 2011-10-11, the days A..B, or A..B/7 for every seventh. May be repeated. "
+        "Default: the log's last whole day. Standard input needs it, and it can save a second reading.",
+    ),
 ]
 
 
@@ -50,6 +58,8 @@ def replay(
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
     """Build vocabularies from recorded logs, and score each training window on each test day after it.
+
+    It also finds the smallest vocabulary that meets the target overall, for 90% of cookies and for 95%.
 
     Example: voxfit replay logs/ --train 2011-10-04..2011-10-10 --test 2011-10-11 --out sizes
     """
@@ -85,6 +95,8 @@ def study(
 ) -> None:
     """Recommend a vocabulary to ship, from tests on the log's last whole week.
 
+    On a small site, give --base: there, most ordinary words are too rare to pass the privacy floor.
+
     Example: voxfit study logs/ --base en-us --out study
     """
     with progress_display() as progress:
@@ -101,7 +113,7 @@ def study(
 
 
 def check(
-    words: Annotated[Path, Parameter(help="A word list, a CMU or Kaldi lexicon, a language model or a bundle.")],
+    words: Annotated[Path, Parameter(help="A word list, a CMU or Kaldi lexicon, a language model, a bundle or en-us.")],
     logs: LogPaths,
     /,
     *,
