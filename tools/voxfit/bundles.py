@@ -44,6 +44,7 @@ def build(
     """Build a whole recogniser from logs, a table or the Kafka workers' counts, and write it to `out` as a bundle."""
     from voxfit.vocabulary_results import input_files
     from voxfit_streams.cleaning.reader import CleanReader
+    from voxfit_streams.crews.hiring import crew_on
     from voxfit_streams.replay.phrases import read_phrases
     from voxfit_streams.replay.trials import parse_window
     from voxfit_streams.words.options import read_lists
@@ -56,7 +57,7 @@ def build(
 
     security = {name: value for name, value in keywords.items() if name in SecurityKeywords.__annotations__}
     settings = JobSettings.of({name: value for name, value in keywords.items() if name not in security})
-    (rules, options, cleaning), window = settings, parse_window(train) if train else None
+    (rules, options, cleaning, place), window = settings, parse_window(train) if train else None
     if (logs is None) != bool(brokers) or bool(brokers) != bool(app_id):
         raise UsageError("Give either logs, or `brokers` and `app_id`.")
     if brokers and (train or settings != JobSettings.of({"block": cleaning.block})):
@@ -78,10 +79,11 @@ def build(
         parts = Ingredients.read(sources, rules, lists, order)
         published = Published.of_workers(fetched, Admission.of(rules, earlier).to_stay, order)
     else:
-        reader = CleanReader(logs, options, cleaning)
-        rules = rules if reader.has_cookies else rules.without_cookies()
-        parts, lowest = Ingredients.read(sources, rules, lists, order), Admission.of(rules, earlier).to_stay
-        published = Published.of_log(read_phrases(reader, rules, parts.lists, window, lowest, order, progress))
+        with crew_on(place) as crew:
+            reader = CleanReader(logs, options, cleaning, crew)
+            rules = rules if reader.has_cookies else rules.without_cookies()
+            parts, lowest = Ingredients.read(sources, rules, lists, order), Admission.of(rules, earlier).to_stay
+            published = Published.of_log(read_phrases(reader, rules, parts.lists, window, lowest, order, progress))
     document = build_bundle(output, published, parts, rules, earlier, order, words, progress)
     return Figures({"bundle": written_to(out), **document})
 

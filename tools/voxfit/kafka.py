@@ -122,7 +122,7 @@ def publish(
     from voxfit_streams.kafka import publish as publishing
 
     connection, others = _connection_and_others(keywords, PublishKeywords)
-    _, options, cleaning = JobSettings.of(others)
+    _, options, cleaning, _ = JobSettings.of(others)
     if (day := _day("close_day", close_day)) and logs is None:
         return PublishResult(**vars(publishing.close_day(day, connection, topic)))
     if day or logs is None:

@@ -1,4 +1,4 @@
-"""The keyword arguments that many jobs share. `Rules`, `LogOptions` and `Cleaning` hold their meanings and defaults."""
+"""The keyword arguments that many jobs share. The classes in `JobSettings` hold their meanings and defaults."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.rules import Normalizer, Rules
 from voxfit_streams.cleaning.options import Cleaning
+from voxfit_streams.crews.options import Place
 from voxfit_streams.logs.options import LogOptions
 
 if TYPE_CHECKING:
@@ -50,8 +51,15 @@ class CleaningKeywords(TypedDict, total=False):
     as_you_type: bool
 
 
-class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, total=False):
-    """All three kinds."""
+class PlaceKeywords(TypedDict, total=False):
+    """Where a job runs."""
+
+    jobs: int | None
+    scheduler: str | None
+
+
+class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, PlaceKeywords, total=False):
+    """All four kinds."""
 
 
 class SecurityKeywords(TypedDict, total=False):
@@ -76,6 +84,7 @@ class JobSettings(NamedTuple):
     rules: Rules
     options: LogOptions
     cleaning: Cleaning
+    place: Place
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "JobSettings":
@@ -89,4 +98,9 @@ class JobSettings(NamedTuple):
         def given(kind: type) -> dict[str, Any]:
             return {name: value for name, value in keywords.items() if name in kind.__annotations__}
 
-        return cls(Rules(**given(RuleKeywords)), LogOptions(**given(LogKeywords)), Cleaning(**given(CleaningKeywords)))
+        return cls(
+            Rules(**given(RuleKeywords)),
+            LogOptions(**given(LogKeywords)),
+            Cleaning(**given(CleaningKeywords)),
+            Place(**given(PlaceKeywords)),
+        )

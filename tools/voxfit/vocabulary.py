@@ -1,8 +1,9 @@
 """The jobs that read query logs and measure vocabularies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from voxfit.bundles import build
 from voxfit.keywords import JobSettings, RuleKeywords, VocabularyKeywords
@@ -34,7 +35,8 @@ def replay(
 
     settings = JobSettings.of(keywords)
     output = output_folder(out, logs, base, settings.cleaning.rewrite, settings.cleaning.block)
-    findings = jobs.replay(logs, train, test, base=base, progress=progress, **settings._asdict())
+    with _arguments(settings) as arguments:
+        findings = jobs.replay(logs, train, test, base=base, progress=progress, **arguments)
     return VocabularyResults.of(findings, output, vocabulary_format)
 
 
@@ -54,9 +56,9 @@ def study(
 
     settings = JobSettings.of(keywords)
     output = output_folder(out, logs, base, settings.cleaning.rewrite, settings.cleaning.block)
-    return VocabularyResults.of(
-        jobs.study(logs, base=base, layout=layout, progress=progress, **settings._asdict()), output, vocabulary_format
-    )
+    with _arguments(settings) as arguments:
+        findings = jobs.study(logs, base=base, layout=layout, progress=progress, **arguments)
+    return VocabularyResults.of(findings, output, vocabulary_format)
 
 
 def check(
@@ -76,7 +78,9 @@ def check(
         raise TypeError("unexpected keyword argument 'thresholds'")
     settings = JobSettings.of(keywords)
     output = output_folder(out, logs, words, settings.cleaning.rewrite, settings.cleaning.block)
-    return VocabularyResults.of(jobs.check(words, logs, test, progress=progress, **settings._asdict()), output)
+    with _arguments(settings) as arguments:
+        findings = jobs.check(words, logs, test, progress=progress, **arguments)
+    return VocabularyResults.of(findings, output)
 
 
 def demo(
@@ -94,3 +98,11 @@ def demo(
     found = study(log, out=out, vocabulary_format=vocabulary_format, progress=progress, **keywords)
     found.document["bundle"] = build(log, out=Path(out) / "bundle", progress=progress, **keywords)["bundle"]
     return found
+
+
+@contextmanager
+def _arguments(settings: JobSettings) -> Iterator[dict[str, Any]]:
+    from voxfit_streams.crews.hiring import crew_on
+
+    with crew_on(settings.place) as crew:
+        yield {"rules": settings.rules, "options": settings.options, "cleaning": settings.cleaning, "crew": crew}

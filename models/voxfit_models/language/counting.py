@@ -1,197 +1,151 @@
-"""Day by day, the words and phrases that pass the privacy floor.
+"""The steps that count the phrases of one length, shard by shard.
 
-A phrase can pass only if its two shorter parts do, so one length is counted after another. Most of those candidates
-are still rare. A small table of upper bounds rules them out, and only the rest are numbered and counted like words.
+A phrase can pass the floor only if its two shorter parts do, so one length is counted after another. Most of those
+candidates are still rare. A small table of upper bounds rules them out, and only the rest are counted like words.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.language.phrases import PhraseCounts
-from voxfit_models.language.queries import Queries, Speller
-from voxfit_models.language.trie import ABSENT, END, MARKS, START, Trie
-from voxfit_models.native.compiled import inlined, kernel
+from voxfit_models.language.daily_phrases import Floor
+from voxfit_models.language.trie import ABSENT, END, START
+from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import prefetch
-from voxfit_models.progress import Progress
 from voxfit_models.vocabulary.daily_counts import DailyCounter, DayCounts
+from voxfit_models.vocabulary.hashing import ODD_NUMBER
 from voxfit_models.vocabulary.history import History
 from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex
 from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.shards import deal
 
-WORDS_PER_BOUND = 4
+CANDIDATES_PER_BOUND = 3
 """So few share a place in the table that their sum seldom reaches the floor."""
 HIGHEST_BOUND = 255
-_ODD_NUMBER, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+_HALF, _INVERSE = np.uint64(32), np.uint64(pow(int(ODD_NUMBER), -1, 1 << 64))
 
 
-class Floor(NamedTuple):
-    """What a word or phrase needs in a window."""
+class Passage(NamedTuple):
+    """Some queries of one day."""
 
-    uses: int
-    cookies: int
+    day: int
+    words: np.ndarray
+    """Each word's place in the trie, or `ABSENT`; and `END` after each query."""
+    cookies: np.ndarray
+    """The 32 bits of each query's that the cookie rule compares."""
+    weights: np.ndarray | None
 
 
-class _Level(NamedTuple):
-    """The daily counts of one length, and for each n-gram of the trie its number among them."""
+class Candidates(NamedTuple):
+    """Occurrences of phrases on one day, each with its query's cookie and weight."""
 
+    day: int
+    hashes: np.ndarray
+    cookies: np.ndarray
+    weights: np.ndarray | None
+
+
+class Level(NamedTuple):
+    """Phrases of one length that pass the floor: their keys in the trie, and their counts in the slots from 1 on."""
+
+    keys: np.ndarray
     history: History
-    numbers: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class DailyPhrases:
-    """The words and phrases that pass the floor over all of the days."""
-
-    words: list[str]
-    trie: Trie
-    floor: Floor
-    queries: Mapping[int, float]
-    """By day."""
-    levels: list[_Level]
-
-    def up_to(self, last: int, half_weight_days: float | None = None) -> PhraseCounts:
-        """Those that pass it without the later days. A day that is `half_weight_days` older than `last` weighs half."""
-        days = np.array([day for day in self.queries if day <= last])
-        sizes, weights = (
-            np.array([self.queries[day] for day in days]),
-            1 / (1 + (last - days) / (half_weight_days or np.inf)),
-        )
-        weights *= (weights @ sizes) / (weights**2 @ sizes)  # so that counts say how much evidence there is
-        counts, passes, tokens = [], [], 0.0
-        for history, numbers in self.levels:
-            sums, slots = np.zeros(len(history.words)), history.slots[numbers]
-            for day, weight in zip(days.tolist(), weights, strict=True):
-                if found := history.by_slot.get(day):
-                    np.add.at(sums, found.numbers, weight * found.counts)
-            counts.append(sums[slots])
-            passes.append(history.strengths(days.min(), last)[slots] >= self.floor.uses)
-            tokens = tokens or sums.sum()
-        counts[0] = np.append([weights @ sizes] * len(MARKS), counts[0])
-        passes[0] = np.append([True] * len(MARKS), passes[0])
-        return PhraseCounts(self.words, self.trie, counts, tokens - counts[0][len(MARKS) :].sum()).where(passes)
+def candidates_by_shard(
+    passages: Sequence[Passage], size: int, shorter: Sequence[np.ndarray], shards: int
+) -> list[list[Candidates]]:
+    """`size` is the number of words, and `shorter` has the keys of each length so far, from two words on."""
+    indexes, dealt = [KeyIndex.of(_hashed(keys)) for keys in shorter], [list[Candidates]() for _ in range(shards)]
+    for day, words, cookies, weights in passages:
+        keys, ends, rows = _candidates(words, words, size, START)
+        for index in indexes:
+            places = np.full(len(words), ABSENT, np.int32)
+            places[ends] = index.find(_hashed(keys))
+            keys, ends, rows = _candidates(words, places, size, ABSENT)
+        hashes = _hashed(keys)
+        for shard, some in zip(dealt, deal(hashes, shards), strict=True):
+            queries = rows.take(some)
+            shard.append(
+                Candidates(day, hashes.take(some), cookies.take(queries), None if weights is None else weights[queries])
+            )
+    return dealt
 
 
-def count_phrases(
-    batches: Sequence[Queries],
-    word_counts: dict[int, DayCounts],
-    is_blocked: np.ndarray,
-    spell: Speller,
-    floor: Floor,
-    order: int,
-    progress: Progress,
-) -> DailyPhrases:
-    """`word_counts` has the same days as the batches, and is emptied to make room.
-
-    It and `is_blocked` go by the numbers of one lexicon.
-    """
-    history, numbers = _passing(word_counts, len(is_blocked), floor)
-    word_counts.clear()
-    numbers = numbers[~is_blocked[numbers]]
-    # In the order of the alphabet, because the order of arrival would say when a word was first typed.
-    spelt = spell(numbers)
-    by_spelling = sorted(range(len(spelt)), key=spelt.__getitem__)
-    words, levels = [*MARKS, *sorted(spelt)], [_Level(history, numbers[by_spelling])]
-    word_places = np.append(np.full(len(is_blocked), ABSENT, np.int32), np.int32(END))  # the last is for BREAK
-    word_places[levels[0].numbers] = np.arange(len(MARKS), len(words))
-    keys, places = [np.arange(len(words))], [word_places[batch.text] for batch in batches]
-    for level in range(1, order):
-        progress("Counting phrases", level - 1, order - 1)
-        found, counted = _count_longer(batches, places, word_places, len(words), START if level == 1 else ABSENT, floor)
-        keys.append(found)
-        levels.append(counted)
-    queries: dict[int, float] = {}
-    for batch in batches:
-        queries[batch.day] = queries.get(batch.day, 0) + float(batch.times.sum())
-    return DailyPhrases(words, Trie(keys), floor, queries, levels)
+def count_candidates(portions: Sequence[Sequence[Candidates]], floor: Floor) -> Level:
+    parts = sorted((part for some in portions for part in some), key=attrgetter("day"))
+    bounds = np.zeros(1 << (sum(len(part.hashes) for part in parts) // CANDIDATES_PER_BOUND).bit_length(), np.uint8)
+    for part in parts:
+        _add_to_bounds(part.hashes, part.weights, bounds)
+    index, counter = KeyIndex(), DailyCounter(floor.cookies)
+    for day, hashes, cookies, weights in parts:
+        rows = _likely(hashes, bounds, min(floor.uses, HIGHEST_BOUND))
+        numbers = index.add(hashes.take(rows))[0]
+        counter.add(day, Words(numbers, rows, cookies.astype(np.uint64), rows[:0], weights, len(index)))
+    history, numbers = History.of_frequent(counter.finish(), len(index), floor.cookies, floor.uses)
+    passing = history.passing(floor.uses)
+    return Level(_unhashed(index.keys[numbers[passing]]), history.only(passing))
 
 
-def _passing(days: Mapping[int, DayCounts], size: int, floor: Floor) -> tuple[History, np.ndarray]:
-    history = History(days, size, floor.cookies, floor.uses)
-    return history, history.words[history.strengths(min(days, default=0), max(days, default=0)) >= floor.uses]
+def joined(shards: Sequence[Level]) -> Level:
+    """In the order of the keys."""
+    keys = np.concatenate([shard.keys for shard in shards])
+    order, slots = keys.argsort(), np.empty(len(keys), np.int32)
+    slots[order] = np.arange(1, len(keys) + 1)
+    by_day = defaultdict(list)
+    for shard, own in zip(shards, np.split(slots, np.cumsum([len(shard.keys) for shard in shards])), strict=False):
+        for day, counts in shard.history.days.items():
+            by_day[day].append(counts._replace(numbers=np.append(np.int32(0), own)[counts.numbers]))
+    days = {day: DayCounts(*map(np.concatenate, zip(*parts, strict=True))) for day, parts in by_day.items()}
+    return Level(keys[order], History(days, len(keys) + 1, shards[0].history.min_cookies))
 
 
-def _count_longer(
-    batches: Sequence[Queries], places: list[np.ndarray], word_places: np.ndarray, size: int, opening: int, floor: Floor
-) -> tuple[np.ndarray, _Level]:
-    """`places` has the place of the n-gram that ends at each word, and gets that of the longer one.
+def _hashed(keys: np.ndarray) -> np.ndarray:
+    products = keys.view(np.uint64) * ODD_NUMBER
+    return products ^ (products >> _HALF)
 
-    `opening` is the history of a query's first word.
-    """
 
-    def candidates(batch: Queries, ending: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return _candidates(batch.text, ending, word_places, size, opening)
-
-    bounds = np.zeros(1 << (sum(map(len, places)) // WORDS_PER_BOUND).bit_length(), np.uint8)
-    for batch, ending in zip(batches, places, strict=True):
-        keys, _, rows = candidates(batch, ending)
-        _add_to_bounds(keys, rows, np.minimum(batch.times, HIGHEST_BOUND).astype(np.int64), bounds)
-    index, counter, new_keys = KeyIndex(), DailyCounter(floor.cookies), []
-    for batch, ending in zip(batches, places, strict=True):
-        keys, ends, rows = candidates(batch, ending)
-        hashes = _keep_likely(keys, ends, rows, bounds, min(floor.uses, HIGHEST_BOUND))
-        numbers, firsts = index.add(hashes)
-        new_keys.append(keys[firsts])
-        cookies, dropped = batch.cookies.astype(np.uint64), np.zeros(len(batch.cookies), np.int32)
-        counter.add(batch.day, Words(numbers, rows[: len(hashes)], cookies, dropped, batch.weights, len(index)))
-        ending[:] = ABSENT
-        ending[ends[: len(hashes)]] = numbers
-    history, passing = _passing(counter.finish(), len(index), floor)
-    all_keys = np.concatenate(new_keys)
-    passing = passing[all_keys[passing].argsort()]
-    renumbered = np.full(len(index) + 1, ABSENT, np.int32)
-    renumbered[passing] = np.arange(len(passing))
-    for ending in places:
-        ending[:] = renumbered.take(ending)
-    return all_keys[passing], _Level(history, passing)
+def _unhashed(hashes: np.ndarray) -> np.ndarray:
+    return ((hashes ^ (hashes >> _HALF)) * _INVERSE).view(np.int64)
 
 
 @kernel
 def _candidates(
-    text: np.ndarray, places: np.ndarray, word_places: np.ndarray, size: int, opening: int
+    words: np.ndarray, places: np.ndarray, size: int, opening: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each one's key in the trie, where it ends, and its query."""
-    keys, ends, rows = (
-        np.empty(len(text) + 1, np.int64),
-        np.empty(len(text) + 1, np.int32),
-        np.empty(len(text) + 1, np.int32),
-    )
-    found, row, history = 0, 0, opening
-    for i in range(len(text)):
-        is_whole = (history != ABSENT) & (places[i] != ABSENT)
-        keys[found], ends[found], rows[found] = history * size, i, row
-        found += is_whole
-        row += text[i] < 0
-        history = opening if text[i] < 0 else places[i]
-    for i in range(found):
-        keys[i] += places[ends[i]] if opening == START else word_places[text[ends[i]]]
+    """Each one's key in the trie, where it ends, and its query.
+
+    `places` has the place of the shorter n-gram that ends at each word. `opening` is the history of a query's first word.
+    """
+    keys = np.empty(len(words) + 1, np.int64)
+    ends, rows = np.empty(len(words) + 1, np.int32), np.empty(len(words) + 1, np.int32)
+    found, row, history = np.uint64(0), 0, opening
+    for i in range(len(words)):
+        keys[found], ends[found], rows[found] = history * size + words[i], i, row
+        found += np.uint64((history != ABSENT) & (places[i] != ABSENT))
+        row += words[i] == END
+        history = opening if words[i] == END else places[i]
     return keys[:found], ends[:found], rows[:found]
 
 
-@inlined
-def _hashed(key: int) -> np.uint64:
-    """No two keys get the same hash."""
-    product = np.uint64(key) * _ODD_NUMBER
-    return product ^ (product >> _HALF)
-
-
 @kernel
-def _add_to_bounds(keys: np.ndarray, rows: np.ndarray, times: np.ndarray, bounds: np.ndarray) -> None:
+def _add_to_bounds(hashes: np.ndarray, weights: np.ndarray | None, bounds: np.ndarray) -> None:
     mask = np.uint64(len(bounds) - 1)
-    for i in range(len(keys)):
-        prefetch(bounds, _hashed(keys[min(i + LOOKAHEAD, len(keys) - 1)]) & mask)
-        place = _hashed(keys[i]) & mask
-        bounds[place] = min(bounds[place] + times[rows[i]], HIGHEST_BOUND)
+    for i in range(len(hashes)):
+        prefetch(bounds, hashes[min(i + LOOKAHEAD, len(hashes) - 1)] & mask)
+        place = hashes[i] & mask
+        bounds[place] = min(bounds[place] + (1 if weights is None else weights[i]), HIGHEST_BOUND)
 
 
 @kernel
-def _keep_likely(keys: np.ndarray, ends: np.ndarray, rows: np.ndarray, bounds: np.ndarray, least: int) -> np.ndarray:
-    """Moves the candidates whose bound reaches `least` to the front of the three arrays, and returns their hashes."""
-    hashes, kept, mask = np.empty(len(keys), np.uint64), 0, np.uint64(len(bounds) - 1)
-    for i in range(len(keys)):
-        prefetch(bounds, _hashed(keys[min(i + LOOKAHEAD, len(keys) - 1)]) & mask)
-        hashes[kept], keys[kept], ends[kept], rows[kept] = _hashed(keys[i]), keys[i], ends[i], rows[i]
-        kept += bounds[hashes[kept] & mask] >= least
-    return hashes[:kept]
+def _likely(hashes: np.ndarray, bounds: np.ndarray, least: int) -> np.ndarray:
+    """The rows whose bound reaches `least`."""
+    rows, kept, mask = np.empty(len(hashes), np.int32), 0, np.uint64(len(bounds) - 1)
+    for i in range(len(hashes)):
+        prefetch(bounds, hashes[min(i + LOOKAHEAD, len(hashes) - 1)] & mask)
+        rows[kept] = i
+        kept += bounds[hashes[i] & mask] >= least
+    return rows[:kept]

@@ -12,8 +12,9 @@ from voxfit_models.vocabulary.index import grown
 from voxfit_models.vocabulary.lexicon import Lexicon, Words
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
+from voxfit_models.vocabulary.queries import Queries
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_models.vocabulary.scoring import HeldOutDay
+from voxfit_models.vocabulary.scoring import HeldOutDay, ranks_of
 from voxfit_models.vocabulary.tokens import tokenise
 
 MAX_WORDS_REMEMBERED = 2_000_000
@@ -64,12 +65,13 @@ class Block:
 
     def score(self, day: int, vocabulary: Vocabulary, thresholds: Sequence[int]) -> tuple[CookieTallies, int]:
         """The tallies, whose keys link no cookie to another day, and the number of dropped tokens."""
-        held = HeldOutDay()
-        held.add(self._words)
+        held = HeldOutDay([Queries.of(self._words)])
         keys = self._secret.pair_keys(held.cookies, np.full(len(held.cookies), day))
         keys[0] = NO_COOKIE
-        tallies = CookieTallies(keys, held.tally(vocabulary.strengths_of(self._keys), thresholds))
-        return tallies.in_key_order(), held.dropped_tokens
+        tallies = CookieTallies(
+            keys, held.tally(ranks_of(vocabulary.strengths_of(self._keys), thresholds), len(thresholds))
+        )
+        return tallies.in_key_order(), self._words.dropped_tokens
 
     def spell(self, vocabulary: Vocabulary) -> dict[int, str]:
         """Spellings, by key, of the vocabulary's words that occur here and pass the privacy floor."""

@@ -1,12 +1,15 @@
 """How many queries each cookie sends in a day, which is how a machine gives itself away."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from voxfit_models.native.compiled import kernel
-from voxfit_models.vocabulary.hashing import NO_COOKIE
-from voxfit_models.vocabulary.index import KeyIndex, grown
+from voxfit_models.vocabulary.hashing import NO_COOKIE, ODD_NUMBER
+from voxfit_models.vocabulary.index import KeyIndex
 
 TIMES_A_USUAL_COOKIE = 50
 """A machine sends over this many times the queries of the median cookie in a day."""
@@ -16,54 +19,73 @@ MONITOR_QUERIES, MONITOR_VARIETY, MONITOR_DAYS = 20, 0.15, 3
 """A monitor may send as few as this in a day, but at most this share of them are distinct, and it comes back."""
 
 _BUCKETS = 1024
-_ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)  # spreads the days over all 64 bits
 
 
 def cookie_day_keys(days: np.ndarray, cookies: np.ndarray) -> np.ndarray:
     """From the cookies' quick hashes. An event without a cookie keeps `NO_COOKIE`."""
-    return np.where(cookies == NO_COOKIE, NO_COOKIE, cookies + days.astype(np.uint64) * _ODD_NUMBER)
+    return np.where(cookies == NO_COOKIE, NO_COOKIE, cookies + days.astype(np.uint64) * ODD_NUMBER)
 
 
-class CookieDays:
-    """The exact count for each pair of a cookie and a day."""
+class CookieDays(NamedTuple):
+    """The exact count for each pair of a cookie and a day. It may hold a shard of the pairs."""
 
-    def __init__(self) -> None:
-        self._index, self._queries = KeyIndex(), np.zeros(0, np.int64)
-        self._searches, self._distinct = KeyIndex(), np.zeros(0, np.int64)
+    keys: np.ndarray
+    queries: np.ndarray
+    distinct: np.ndarray
 
-    def add(self, keys: np.ndarray, weights: np.ndarray | None, queries: np.ndarray | None) -> None:
-        """The quick hashes of the `queries` are needed only for `limit_for_people`."""
-        has_cookie = keys != NO_COOKIE
-        numbers = self._index.add(keys[has_cookie])[0]
-        self._queries = grown(self._queries, len(self._index))
-        np.add.at(self._queries, numbers, 1 if weights is None else weights[has_cookie])
-        self._distinct = grown(self._distinct, len(self._index))
-        if queries is not None:
-            np.add.at(self._distinct, numbers[self._searches.add((keys * _ODD_NUMBER + queries)[has_cookie])[1]], 1)
+    @classmethod
+    def of(cls, keys: np.ndarray, weights: np.ndarray | None, queries: np.ndarray | None) -> "CookieDays":
+        """Of events that have a cookie. The quick hashes of the `queries` are needed only for `habits`."""
+        index = KeyIndex()
+        numbers = index.add(keys)[0]
+        firsts = numbers[:0] if queries is None else KeyIndex().add(keys * ODD_NUMBER + queries)[1]
+        counts = np.bincount(numbers, weights).astype(np.int64)
+        return cls(index.keys.copy(), counts, np.bincount(numbers[firsts], minlength=len(index)))
 
     def over(self, limit: int) -> np.ndarray:
         """The keys that have more queries."""
-        return self._index.keys[self._queries[: len(self._index)] > limit]
+        return self.keys[self.queries > limit]
 
-    def limit_for_people(self, usual_day: float) -> int:
-        queries, distinct = self._queries[: len(self._index)], self._distinct[: len(self._index)]
-        limit = TIMES_A_USUAL_COOKIE * float(np.median(queries))
-        monitors = queries[(queries >= MONITOR_QUERIES) & (distinct <= MONITOR_VARIETY * queries)]
-        if len(monitors) >= MONITOR_DAYS:
-            limit = min(limit, max(float(np.median(monitors)) / 2, MONITOR_QUERIES - 1))
-        return int(max(limit, SHARE_OF_A_DAY * usual_day))
+    def habits(self) -> "Habits":
+        is_monitor = (self.queries >= MONITOR_QUERIES) & (self.distinct <= MONITOR_VARIETY * self.queries)
+        return Habits(*np.unique_counts(self.queries), self.queries[is_monitor])
+
+
+class Habits(NamedTuple):
+    """All that `limit_for_people` needs of some cookies' days."""
+
+    queries: np.ndarray
+    days: np.ndarray
+    """How many had that number of queries."""
+    monitors: np.ndarray
+    """The queries of each that looks like a monitor's."""
+
+
+def limit_for_people(shards: Sequence[Habits], usual_day: float) -> int:
+    queries, days, monitors = map(np.concatenate, zip(*shards, strict=True))
+    order = queries.argsort()
+    middle = days[order].cumsum().searchsorted([(days.sum() - 1) // 2, days.sum() // 2], side="right")
+    limit = TIMES_A_USUAL_COOKIE * float(queries[order][middle].mean())
+    if len(monitors) >= MONITOR_DAYS:
+        limit = min(limit, max(float(np.median(monitors)) / 2, MONITOR_QUERIES - 1))
+    return int(max(limit, SHARE_OF_A_DAY * usual_day))
 
 
 class CookieBuckets:
     """Each day's queries by a few bits of their cookie. In little memory, it clears a log that has no machine."""
 
     def __init__(self) -> None:
-        self._days: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_BUCKETS, np.int64))
+        self._days: dict[int, np.ndarray] = defaultdict(partial(np.zeros, _BUCKETS, np.int64))
         self._queries: dict[int, int] = defaultdict(int)
 
     def add(self, day: int, cookies: np.ndarray, weights: np.ndarray | None) -> None:
         self._queries[day] += len(cookies) if weights is None else int(weights.sum())
         _add_to_buckets(cookies, weights, self._days[day])
+
+    def merge(self, other: "CookieBuckets") -> None:
+        for day, buckets in other._days.items():
+            self._days[day] += buckets
+            self._queries[day] += other._queries[day]
 
     @property
     def usual_day(self) -> float:

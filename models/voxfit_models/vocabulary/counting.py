@@ -35,7 +35,7 @@ class Counter:
 
 
 @inlined
-def _witness(cookies: np.ndarray, marks: np.ndarray, word: np.uint32, mark: np.uint32) -> None:
+def witness(cookies: np.ndarray, marks: np.ndarray, word: np.uint32, mark: np.uint32) -> None:
     seen, room = cookies[word], marks.shape[1]
     if seen > room:
         return
@@ -74,5 +74,5 @@ def _count(
         prefetch(marks, numbers[doubtful[min(place + LOOKAHEAD, listed - 1)]] * room)
         cookie = event_cookies[rows[doubtful[place]]]
         if cookie != NO_COOKIE:
-            _witness(cookies, marks, np.uint32(numbers[doubtful[place]]), np.uint32(cookie))
+            witness(cookies, marks, np.uint32(numbers[doubtful[place]]), np.uint32(cookie))
     return found

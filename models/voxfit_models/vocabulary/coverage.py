@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -49,7 +50,7 @@ class Coverage:
     """How many queries each day has in each quarter of an hour."""
 
     def __init__(self) -> None:
-        self._quarters: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(_QUARTERS, np.int64))
+        self._quarters: dict[int, np.ndarray] = defaultdict(partial(np.zeros, _QUARTERS, np.int64))
 
     def __bool__(self) -> bool:
         return bool(self._quarters)
@@ -58,6 +59,10 @@ class Coverage:
         """`days` must be in order."""
         for start, end in day_bounds(days):
             _count_quarters(micros[start:end], int(days[start]), self._quarters[int(days[start])])
+
+    def merge(self, other: "Coverage") -> None:
+        for day, quarters in other._quarters.items():
+            self._quarters[day] += quarters
 
     def log_days(self) -> LogDays:
         quarters = {day_date(day): self._quarters[day] for day in sorted(self._quarters)}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
-from voxfit_models.native.instructions import prefetch
-from voxfit_models.vocabulary.index import LOOKAHEAD
+from voxfit_models.vocabulary.queries import BREAK
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import HeldOutDay
 
@@ -16,11 +15,15 @@ class Curve:
     """One point for each distinct vocabulary of a window, the smallest first."""
 
     thresholds: np.ndarray
-    sizes: np.ndarray
     oov_words: np.ndarray
     cookies_within_target: np.ndarray
     words: int
     cookies: int
+
+    @classmethod
+    def of(cls, thresholds: np.ndarray, traced: np.ndarray) -> "Curve":
+        hits, within = traced.cumsum(axis=1)
+        return cls(thresholds, hits[-1] - hits[:-1], within[:-1], int(hits[-1]), int(within[-1]))
 
     def threshold_for_words(self, rules: Rules) -> int | None:
         """The highest threshold whose overall rate is within target."""
@@ -34,33 +37,26 @@ class Curve:
         return int(self.thresholds[good.argmax()]) if good.any() else None
 
 
-def trace(day: HeldOutDay, strengths: np.ndarray, rules: Rules, slots: np.ndarray) -> Curve:
-    """A cookie that may miss k words stays within target up to the strength of its (k + 1)-th weakest word.
+def steps_of(strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct vocabularies' thresholds, from the smallest vocabulary on, and the first that holds each word.
 
-    Strengths are by slot, and `slots` gives each word's.
+    A word in none of them is one step past the last.
     """
-    cookie_words = np.zeros(len(day.cookies), np.int64)
-    for _, owners, weights in day.parts:
-        _count_owners(owners, weights, cookie_words)
-    members = np.flatnonzero(strengths > 0)
-    negated, words_at = np.unique(-strengths[members], return_counts=True)
-    # Steps number the distinct vocabularies from the smallest. A word in none of them is one step past the last.
-    steps = np.full(len(strengths), len(negated), np.int32)
-    steps[members] = negated.searchsorted(-strengths[members])
+    distinct, places = np.unique(np.append(strengths, 0), return_inverse=True)
+    return distinct[:0:-1], (len(distinct) - 1 - places[:-1]).astype(np.int32)
+
+
+def trace(day: HeldOutDay, steps: np.ndarray, vocabularies: int, rules: Rules) -> np.ndarray:
+    """By step, the words that become known and the cookies that come within target. Those of separate cookies add up.
+
+    A cookie that may miss k words comes within target at the step of its (k + 1)-th weakest word.
+    """
+    cookie_words = day.tally(np.zeros(len(steps), np.uint8), 0)[:, 0]
     bounds = np.concatenate([[0], (rules.allowed_misses(cookie_words[1:]) + 1).cumsum()])
-    heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(len(negated) + 1, np.int64)
-    steps = steps.take(slots)
+    heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(vocabularies + 1, np.int64)
     for part in day.parts:
         _keep_weakest(*part, steps, bounds, heaps, hits)
-    within = np.bincount(heaps[bounds[:-1]], minlength=len(hits))
-    words, cookies = int(cookie_words.sum()), len(cookie_words) - 1
-    return Curve(-negated, words_at.cumsum(), words - hits[:-1].cumsum(), within[:-1].cumsum(), words, cookies)
-
-
-@kernel
-def _count_owners(owners: np.ndarray, weights: np.ndarray | None, counts: np.ndarray) -> None:
-    for i in range(len(owners)):
-        counts[np.uint32(owners[i])] += 1 if weights is None else weights[i]
+    return np.stack([hits, np.bincount(heaps[bounds[:-1]], minlength=len(hits))])
 
 
 @inlined
@@ -77,7 +73,7 @@ def _replace_root(heaps: np.ndarray, root: int, end: int, step: int) -> None:
 
 @kernel
 def _keep_weakest(
-    words: np.ndarray,
+    text: np.ndarray,
     owners: np.ndarray,
     weights: np.ndarray | None,
     steps: np.ndarray,
@@ -86,12 +82,12 @@ def _keep_weakest(
     hits: np.ndarray,
 ) -> None:
     """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c - 1]:bounds[c]]`."""
-    for i in range(len(words)):
-        ahead = min(i + LOOKAHEAD, len(words) - 1)
-        prefetch(steps, words[ahead])
-        prefetch(heaps, bounds[max(owners[ahead] - 1, 0)])
-        step, cookie, times = steps[words[i]], owners[i], 1 if weights is None else weights[i]
-        hits[step] += times
-        while cookie and times and step > heaps[bounds[cookie - 1]]:
+    query = np.uint64(0)
+    for i in range(len(text)):
+        is_word, cookie = text[i] != BREAK, owners[query]
+        step, times = steps[np.uint32(max(text[i], 0))] * is_word, is_word * (1 if weights is None else weights[query])
+        hits[np.uint32(step)] += times
+        query += np.uint64(not is_word)
+        while cookie and step > heaps[bounds[cookie - 1]] and times:
             _replace_root(heaps, bounds[cookie - 1], bounds[cookie], step)
             times -= 1

@@ -47,8 +47,11 @@ class Texts(NamedTuple):
 
     def packed(self) -> "Texts":
         """A copy whose buffer holds nothing else."""
-        ends = (self.ends - self.starts).cumsum()
-        return Texts(padded(self.joined(b"").data), ends - (self.ends - self.starts), ends)
+        bounds = np.cumulative_sum(self.ends - self.starts, dtype=np.int64, include_initial=True)
+        data = np.empty(bounds[-1] + VECTOR_BYTES, np.uint8)
+        _join(*self, 0, 0, data)
+        data[-VECTOR_BYTES:] = 0
+        return Texts(data, bounds[:-1], bounds[1:])
 
     def take(self, rows: np.ndarray | slice) -> "Texts":
         return Texts(self.data, self.starts[rows], self.ends[rows])
@@ -98,3 +101,19 @@ class Events:
     def take(self, rows: np.ndarray | slice) -> "Events":
         weights = None if self.weights is None else self.weights[rows]
         return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows), weights)
+
+    def packed(self) -> "Events":
+        return Events(self.days, self.cookies.packed(), self.queries.packed(), self.weights)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Events"]) -> "Events":
+        cookies, queries = (
+            Texts.concatenate([getattr(part, name) for part in parts]) for name in ("cookies", "queries")
+        )
+        weights = [part.weights for part in parts if part.weights is not None]
+        return cls(
+            np.concatenate([part.days for part in parts]),
+            cookies,
+            queries,
+            np.concatenate(weights) if weights else None,
+        )

@@ -14,6 +14,8 @@ from voxfit_models.vocabulary.events import Texts
 
 U = np.uint64
 NO_COOKIE = U(0)
+ODD_NUMBER = U(0x9E3779B97F4A7C15)
+"""A product with it spreads nearby numbers over all 64 bits, and no two numbers give the same one."""
 
 
 class Secret:

@@ -4,46 +4,53 @@ A word's strength in a window is the highest threshold that it passes: its count
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from voxfit_models.native.compiled import CORES, inlined, kernel
+from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import prefetch
-from voxfit_models.vocabulary.daily_counts import DayCounts
+from voxfit_models.vocabulary.daily_counts import DayCounts, add_counts
 
 _LOOKAHEAD = 16
 _NEVER = np.iinfo(np.int32).min
 
 
 class History:
-    """Daily counts of `size` words, of which only those that reach `lowest` over all days can be in a vocabulary.
+    """Daily counts by slot. Most words are too rare for any vocabulary, and leaving them out keeps its arrays small.
 
-    Most words are rarer than that. The others get slots from 1 on, which keeps a window's arrays small.
+    Slot 0 stands for all of those, and its strength is always 0.
     """
 
-    def __init__(
-        self, days: Mapping[int, DayCounts], size: int, min_cookies: int, lowest: int, also: np.ndarray | None = None
-    ) -> None:
-        """Words for which `also` is true get a slot whatever their count."""
-        self.days, self.min_cookies = days, min_cookies
+    def __init__(self, days: Mapping[int, DayCounts], slots: int, min_cookies: int) -> None:
+        self.days, self.slots, self.min_cookies = days, slots, min_cookies
         self._prepared_from, self._latest_starts = 0, dict[int, np.ndarray]()
+
+    @classmethod
+    def of_frequent(
+        cls, days: Mapping[int, DayCounts], size: int, min_cookies: int, lowest: int
+    ) -> tuple["History", np.ndarray]:
+        """Of those among `size` words that reach `lowest` over all days. It comes with the word in each slot."""
         totals = np.zeros(size, np.int64)
         for day in days.values():
-            _add_counts(day.numbers, day.counts, 1, totals)
-        kept = np.flatnonzero((totals >= max(lowest, min_cookies)) | (False if also is None else also))
-        self.words = np.concatenate([[0], kept])
-        """The word in each slot. Slot 0 stands for all the others, and its strength is always 0."""
-        self.slots = np.zeros(size, np.int32)
-        """Each word's slot."""
-        self.slots[kept] = np.arange(1, len(self.words))
+            add_counts(day.numbers, day.counts, 1, totals)
+        words = np.flatnonzero(totals >= max(lowest, min_cookies))
+        return cls._of_words(days, words, size, min_cookies), np.append(0, words)
 
-        def in_slots(day: DayCounts) -> DayCounts:
-            return DayCounts(*_in_slots(day.numbers, day.counts, day.cookies, day.marks, self.slots, min_cookies))
+    def only(self, slots: np.ndarray) -> "History":
+        """These become the slots from 1 on."""
+        return self._of_words(self.days, slots, self.slots, self.min_cookies)
 
-        with ThreadPoolExecutor(CORES) as pool:
-            self.by_slot = dict(zip(days, pool.map(in_slots, days.values()), strict=True))
-        """Each day's counts by slot. Slot 0 comes first, with the sum of all the others."""
+    @classmethod
+    def _of_words(cls, days: Mapping[int, DayCounts], words: np.ndarray, size: int, min_cookies: int) -> "History":
+        slots = np.zeros(size, np.int32)
+        slots[words] = np.arange(1, len(words) + 1)
+        return cls(
+            {day: found.in_slots(slots, min_cookies) for day, found in days.items()}, len(words) + 1, min_cookies
+        )
+
+    def passing(self, threshold: int) -> np.ndarray:
+        """The slots that pass it over all days."""
+        return np.flatnonzero(self.strengths(min(self.days, default=0), max(self.days, default=0)) >= threshold)
 
     def strengths(self, first: int, last: int) -> np.ndarray:
         """By slot, over these days and those between."""
@@ -71,14 +78,14 @@ class History:
         A window must reach back to the oldest of those days, and to a day with two cookies.
         """
         if self.min_cookies == 1:
-            yield from ((end, np.where(np.arange(len(self.words)) > 0, end, _NEVER)) for end in ends)
+            yield from ((end, np.where(np.arange(self.slots) > 0, end, _NEVER)) for end in ends)
             return
-        marks = np.zeros((len(self.words), self.min_cookies), np.uint32)
+        marks = np.zeros((self.slots, self.min_cookies), np.uint32)
         mark_days, pair_days = np.full(marks.shape, _NEVER, np.int32), np.full(len(marks), _NEVER, np.int32)
-        upcoming = sorted((day for day in self.by_slot if day >= first), reverse=True)
+        upcoming = sorted((day for day in self.days if day >= first), reverse=True)
         for end in sorted(ends):
             while upcoming and upcoming[-1] <= end:
-                found = self.by_slot[day := upcoming.pop()]
+                found = self.days[day := upcoming.pop()]
                 _add_cookies(day, found.numbers, found.cookies, found.marks, marks, mark_days, pair_days)
             yield end, np.minimum(mark_days[:, -1], pair_days)
 
@@ -87,53 +94,20 @@ class SlidingWindow:
     """Sums one window after another, at the cost of the days that come and go."""
 
     def __init__(self, history: History) -> None:
-        self._history, self._held, self._counts = history, set[int](), np.zeros(len(history.words), np.int64)
+        self._history, self._held, self._counts = history, set[int](), np.zeros(history.slots, np.int64)
 
     def counts(self, first: int, last: int) -> np.ndarray:
         """By slot. The next call overwrites them."""
         history = self._history
-        wanted = {day for day in history.by_slot if first <= day <= last}
+        wanted = {day for day in history.days if first <= day <= last}
         for day in wanted ^ self._held:
-            found = history.by_slot[day]
-            _add_counts(found.numbers, found.counts, 1 if day in wanted else -1, self._counts)
+            found = history.days[day]
+            add_counts(found.numbers, found.counts, 1 if day in wanted else -1, self._counts)
         self._held = wanted
         return self._counts
 
     def strengths(self, first: int, last: int) -> np.ndarray:
         return self.counts(first, last) * self._history.pass_the_cookie_rule(first, last)
-
-
-@kernel
-def _add_counts(numbers: np.ndarray, day_counts: np.ndarray, sign: int, counts: np.ndarray) -> None:
-    for i in range(len(numbers)):
-        counts[np.uint32(numbers[i])] += sign * day_counts[i]
-
-
-@kernel
-def _in_slots(
-    numbers: np.ndarray, counts: np.ndarray, cookies: np.ndarray, marks: np.ndarray, slots: np.ndarray, min_cookies: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    day_slots = np.empty(len(numbers), np.int32)
-    rows = marks_kept = 0
-    for i in range(len(numbers)):
-        day_slots[i] = slots[np.uint32(numbers[i])]
-        rows += day_slots[i] > 0
-        marks_kept += cookies[i] * (day_slots[i] > 0) * (cookies[i] < min_cookies)
-    new_slots, new_counts = np.zeros(rows + 1, np.int32), np.zeros(rows + 1, np.int64)
-    new_cookies, new_marks = np.zeros(rows + 1, np.uint8), np.empty(marks_kept, np.uint32)
-    row = read = written = 0
-    for i in range(len(numbers)):
-        in_use = cookies[i] * (cookies[i] < min_cookies)
-        if day_slots[i]:
-            row += 1
-            new_slots[row], new_counts[row], new_cookies[row] = day_slots[i], counts[i], cookies[i]
-            for place in range(read, read + in_use):
-                new_marks[written] = marks[place]
-                written += 1
-        else:
-            new_counts[0] += counts[i]
-        read += in_use
-    return new_slots, new_counts, new_cookies, new_marks
 
 
 @inlined

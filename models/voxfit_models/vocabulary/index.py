@@ -25,10 +25,16 @@ def grown(array: np.ndarray, rows: int) -> np.ndarray:
 class KeyIndex:
     """Open addressing. The table may be three quarters full, since fresh memory costs more than the probes do."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 0) -> None:
         self._size = 0
         self._keys = np.zeros(0, np.uint64)
-        self._make_room(_FIRST_SLOTS)
+        self._make_room(max(_FIRST_SLOTS, 1 << (2 * expected).bit_length()))
+
+    @classmethod
+    def of(cls, keys: np.ndarray) -> "KeyIndex":
+        index = cls(len(keys))
+        index.add(keys)
+        return index
 
     def __len__(self) -> int:
         return self._size

@@ -6,7 +6,7 @@ import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.vocabulary.events import Texts
-from voxfit_models.vocabulary.hashing import NO_COOKIE
+from voxfit_models.vocabulary.hashing import NO_COOKIE, ODD_NUMBER
 
 PAUSE_MICROS = 10_000_000
 """A query that is typed on within this time was not finished."""
@@ -59,9 +59,13 @@ def are_mostly_keystrokes(cookies: np.ndarray, micros: np.ndarray, queries: Text
     return bool(typed_on >= max(TELLING_COUNT, TELLING_SHARE * len(micros)) and has_seconds)
 
 
+def typists_of(cookies: np.ndarray, queries: Texts) -> np.ndarray:
+    """A hash for each event. Without a cookie, queries that begin alike are taken to be one typist's."""
+    return np.where(cookies == NO_COOKIE, (queries.data[queries.starts] | 0x20) * ODD_NUMBER, cookies)
+
+
 def _edits(cookies: np.ndarray, micros: np.ndarray, queries: Texts) -> _Edits:
-    # Without a cookie, queries that begin alike are taken to be one typist's.
-    typists = np.where(cookies == NO_COOKIE, queries.data[queries.starts] | 0x20, cookies)
+    typists = typists_of(cookies, queries)
     order = np.lexsort((_tie_breaker(typists, micros, queries), micros, typists))
     pauses = np.append(np.diff(micros[order]), _UNRELATED)
     pauses[:-1][np.diff(typists[order]) != 0] = _UNRELATED

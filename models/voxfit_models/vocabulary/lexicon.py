@@ -1,6 +1,6 @@
 """Numbering words, so that everything after this step works on small integers. Spellings stay in memory."""
 
-from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,11 @@ class Words(NamedTuple):
     """How many tokens gave no word."""
     weights: np.ndarray | None
     lexicon_size: int
-    """Above every number here. The lexicon itself may be growing on another thread."""
+    """Above every number here."""
+
+    @property
+    def dropped_tokens(self) -> int:
+        return int(self.dropped.sum() if self.weights is None else self.dropped @ self.weights)
 
     def of_run(self, start: int, end: int) -> "Words":
         """Those of the events from `start` up to `end`. A part is a copy, so it keeps no other event in memory."""
@@ -49,6 +53,24 @@ class Words(NamedTuple):
         return Words(
             numbers, rows, self.cookies[events].copy(), self.dropped[events].copy(), weights, self.lexicon_size
         )
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Words by number, one after another in one buffer."""
+
+    letters: np.ndarray
+    bounds: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def all(self) -> Texts:
+        return Texts(self.letters, self.bounds[:-1], self.bounds[1:])
+
+    def of(self, numbers: np.ndarray) -> Texts:
+        return Texts(self.letters, self.bounds[numbers], self.bounds[numbers + 1])
 
 
 class Lexicon:
@@ -70,20 +92,12 @@ class Lexicon:
     def __len__(self) -> int:
         return self._size
 
-    def keys(self) -> np.ndarray:
-        """Each word's SipHash key, by number."""
-        return self._secret.word_keys(self.spellings(np.arange(len(self))))
+    @property
+    def words(self) -> Spellings:
+        return Spellings(self._letters[: self._bounds[len(self)] + VECTOR_BYTES], self._bounds[: len(self) + 1])
 
     def spellings(self, numbers: np.ndarray) -> Texts:
-        return Texts(self._letters, self._bounds[numbers], self._bounds[numbers + 1])
-
-    def among(self, words: Collection[str]) -> np.ndarray:
-        """By number, whether each word is one of these."""
-        if not words:
-            return np.zeros(len(self), np.bool_)
-        entries = self._table.find(self._secret.quick_hashes(Texts.of(list(words))))
-        numbers = self._numbers[entries[entries >= 0]]
-        return np.bincount(numbers[numbers >= 0], minlength=len(self)) > 0
+        return self.words.of(numbers)
 
     def number(self, words: Texts) -> np.ndarray:
         """Words that are new get the next numbers."""
@@ -117,7 +131,7 @@ class Lexicon:
 
     def _forget_tokens(self) -> None:
         """Keep only the words' own spellings."""
-        words, self._table = self.spellings(np.arange(len(self))), KeyIndex()
+        words, self._table = self.words.all, KeyIndex()
         self._table.add(self._secret.quick_hashes(words))
         # For each entry of the table: the word that is spelled so, and what it means as a token.
         self._numbers, self._meanings = np.arange(len(self), dtype=np.int32), np.full(len(self), _WHITE_SPACE, np.int32)

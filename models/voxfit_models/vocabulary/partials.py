@@ -192,10 +192,10 @@ class WordCounts(_Rows):
         for place, day in enumerate(days):
             numbers, rows = sorted_rows.in_both(keys, day.keys)
             by_day[place] = DayCounts(numbers.astype(np.int32), *day.take(rows)._columns[1:])
-        history = History(by_day, len(keys), min_cookies, threshold)
+        history, words = History.of_frequent(by_day, len(keys), min_cookies, threshold)
         strengths = history.strengths(0, len(by_day))
         slots = np.flatnonzero(strengths >= threshold)
-        return Vocabulary(keys[history.words[slots]], strengths[slots])
+        return Vocabulary(keys[words[slots]], strengths[slots])
 
     def to_bytes(self) -> bytes:
         return self._pack(b"VXWC", self.min_cookies, self.counts, self.cookies, self.marks)

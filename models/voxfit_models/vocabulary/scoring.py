@@ -12,75 +12,55 @@ import numpy as np
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.hashing import NO_COOKIE
-from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex
-from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.index import KeyIndex
+from voxfit_models.vocabulary.queries import BREAK, Queries
 from voxfit_models.vocabulary.rules import Rules
 
 SPREAD_PERCENTS = (0, 1, 2, 5, 10, 20, 50, 100)
 """Upper ends, included, of the bands that per-cookie rates are counted in."""
 
 _BAND_OF_PERCENT = np.searchsorted(SPREAD_PERCENTS, np.arange(101))
+_QUERIES_AHEAD = np.uint64(16)
 _Z_95 = 1.959963984540054
 
 
+def ranks_of(strengths: np.ndarray, thresholds: Sequence[int]) -> np.ndarray:
+    ranks = np.zeros(len(strengths), np.uint8)
+    for threshold in thresholds:
+        ranks += strengths < threshold
+    return ranks
+
+
 class HeldOutDay:
-    """The words of one test day, by number, each with the number of its cookie. Cookie 0 stands for none."""
+    """Queries of one test day, each with the number of its cookie. Cookie 0 stands for none."""
 
-    def __init__(self) -> None:
-        self._cookies = KeyIndex()
-        self._cookies.add(np.array([NO_COOKIE]))
-        self.parts: list[tuple[np.ndarray, np.ndarray, np.ndarray | None]] = []
-        """(words, their cookies, their weights), batch by batch."""
-        self.dropped_tokens = 0
+    def __init__(self, parts: Sequence[Queries]) -> None:
+        index = KeyIndex.of(np.array([NO_COOKIE]))
+        self.parts = [(text, index.add(cookies)[0], weights) for text, cookies, weights in parts]
+        """(words, each query's cookie, each query's weight)."""
+        self.cookies = index.keys.copy()
 
-    def add(self, words: Words) -> None:
-        cookies, places = _by_event(words.rows, words.cookies)
-        weights = None if words.weights is None else words.weights[words.rows]
-        self.parts.append((words.numbers.copy(), self._cookies.add(cookies)[0].take(places), weights))
-        self.dropped_tokens += int(words.dropped.sum() if words.weights is None else words.dropped @ words.weights)
-
-    @property
-    def cookies(self) -> np.ndarray:
-        return self._cookies.keys
-
-    def tally(self, strengths: np.ndarray, thresholds: Sequence[int], slots: np.ndarray | None = None) -> np.ndarray:
-        """How many words of each rank (columns) each cookie (rows) typed. Thresholds come highest first.
-
-        Strengths are by word number or, given each word's slot, by slot.
-        """
-        ranks = np.zeros(len(strengths), np.uint8)
-        for threshold in thresholds:
-            ranks += strengths < threshold
-        ranks = ranks if slots is None else ranks.take(slots)
-        tallies = np.zeros((len(self._cookies), len(thresholds) + 1), np.int64)
+    def tally(self, ranks: np.ndarray, thresholds: int) -> np.ndarray:
+        """How many words of each rank (columns) each cookie (rows) typed."""
+        tallies = np.zeros((len(self.cookies), thresholds + 1), np.int64)
         for part in self.parts:
             _tally(*part, ranks, tallies)
         return tallies
 
-    def scores(
-        self, strengths: np.ndarray, thresholds: Sequence[int], rules: Rules, slots: np.ndarray | None = None
-    ) -> "list[Score]":
-        return summarise(self.tally(strengths, thresholds, slots), self.cookies != NO_COOKIE, rules)
-
-
-@kernel
-def _by_event(rows: np.ndarray, event_cookies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The cookies of the events that have words, and each word's place among them."""
-    cookies, places = np.empty(len(rows), np.uint64), np.empty(len(rows), np.int64)
-    place = previous = -1
-    for i in range(len(rows)):
-        place += rows[i] != previous
-        cookies[place], places[i], previous = event_cookies[rows[i]], place, rows[i]
-    return cookies[: place + 1], places
+    def scores(self, ranks: np.ndarray, thresholds: int, rules: Rules) -> "list[Score]":
+        return summarise(self.tally(ranks, thresholds), self.cookies != NO_COOKIE, rules)
 
 
 @kernel
 def _tally(
-    words: np.ndarray, owners: np.ndarray, weights: np.ndarray | None, ranks: np.ndarray, tallies: np.ndarray
+    text: np.ndarray, owners: np.ndarray, weights: np.ndarray | None, ranks: np.ndarray, tallies: np.ndarray
 ) -> None:
-    for i in range(len(words)):
-        prefetch(tallies, owners[min(i + LOOKAHEAD, len(words) - 1)] * tallies.shape[1])
-        tallies[np.uint32(owners[i]), ranks[np.uint32(words[i])]] += 1 if weights is None else weights[i]
+    query, last = np.uint64(0), np.uint64(len(owners) - 1)
+    for i in range(len(text)):
+        prefetch(tallies, owners[min(query + _QUERIES_AHEAD, last)] * tallies.shape[1])
+        is_word, times = text[i] != BREAK, 1 if weights is None else weights[query]
+        tallies[np.uint32(owners[query]), ranks[np.uint32(max(text[i], 0))]] += times * is_word
+        query += np.uint64(not is_word)
 
 
 @dataclass(frozen=True)

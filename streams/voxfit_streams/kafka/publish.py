@@ -17,6 +17,7 @@ from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.days import day_date
 from voxfit_streams.cleaning.options import NO_CLEANING, Cleaning
 from voxfit_streams.cleaning.reader import CleanReader
+from voxfit_streams.crews.parallel import ordered_map
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.marker import marker
 from voxfit_streams.kafka.protocol.topics import DAY_MS, check_name
@@ -65,7 +66,7 @@ def publish_logs(
         admin.partitions(topic)  # a wrong address or login is found before a long read
     with TimeSorter() as sorter:
         days, events = set[int](), 0
-        for frame in filter(len, reader.read(_frame, progress)):
+        for frame in filter(len, ordered_map(_frame, reader.batches(progress))):
             sorter.add(frame.drop("day"))
             days, events = days | set(frame["day"].unique()), events + int(frame["count"].sum())
         reader.warn_of_rejected_rows()

@@ -26,26 +26,36 @@ class RowAccount(RowCounts):
     """The counts, kept batch by batch, and where to find the rows that were rejected."""
 
     beyond_ascii: int = 0
-    """Queries that decoded well and are not ASCII, counted once there is an undecodable row."""
+    """Queries that decoded well and are not ASCII, in the sections that have an undecodable row."""
     places: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
     """The log and line of each reason's first few rows."""
 
-    def record(self, batch: Batch, log: str, records: Records, first_line: int) -> None:
-        lines, cookies = records.lines, batch.events.cookies
-        self.rows += len(batch.status) - batch.count(BLANK)
-        self.without_cookie += int(np.count_nonzero(cookies.starts == cookies.ends))
-        if self.reasons["undecodable"] or batch.count(UNDECODABLE):
-            self.beyond_ascii += int(np.count_nonzero(~are_ascii(*batch.events.queries)))
+    @classmethod
+    def of(cls, batch: Batch, log: str, records: Records) -> "RowAccount":
+        """Its lines count from 0."""
+        cookies = batch.events.cookies
+        account = cls(rows=len(batch.status), without_cookie=int(np.count_nonzero(cookies.starts == cookies.ends)))
         if len(batch.events) == len(batch.status):
-            return
-        self.empty += batch.count(EMPTY)
-        self.filtered += batch.count(FILTERED)
-        self.reasons.update(batch.rejected)
+            return account
+        account.rows -= batch.count(BLANK)
+        account.empty, account.filtered = batch.count(EMPTY), batch.count(FILTERED)
+        account.reasons.update(batch.rejected)
+        if batch.count(UNDECODABLE):
+            account.beyond_ascii = int(np.count_nonzero(~are_ascii(*batch.events.queries)))
         for status, reason in REASONS.items():
-            if self.reasons[reason]:
-                places = self.places.setdefault(reason, [])
-                rejected = lines[batch.status == status][: PLACES_KEPT - len(places)]
-                places += [(log, first_line + line) for line in rejected.tolist()]
+            if account.reasons[reason]:
+                lines = records.lines[batch.status == status][:PLACES_KEPT]
+                account.places[reason] = [(log, line) for line in lines.tolist()]
+        return account
+
+    def add(self, other: "RowAccount", first_line: int = 0) -> None:
+        for name, count in vars(other).items():
+            if isinstance(count, int):
+                setattr(self, name, getattr(self, name) + count)
+        self.reasons.update(other.reasons)
+        for reason, places in other.places.items():
+            kept = self.places.setdefault(reason, [])
+            kept += [(log, first_line + line) for log, line in places[: PLACES_KEPT - len(kept)]]
 
     def warnings(self) -> list[str]:
         return [f"rejected: {sentence}" for sentence in self.rejections()]

@@ -1,6 +1,6 @@
 """From records to events: the same filter, clock and accounting for every format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,9 @@ from voxfit_streams.logs.records import (
 )
 from voxfit_streams.logs.times import DAY, parse_standard
 
+SECTIONS_A_PIECE = 1 << 22
+"""The places that a piece of a log has for its batches."""
+
 # From the year 1000, so that no window before a day leaves the calendar. Earlier times are placeholders.
 _FIRST_MICROS, _LAST_MICROS = -354_285 * DAY, 2_932_000 * DAY
 
@@ -43,6 +46,15 @@ class Batch:
     """Each event's place among the rows or messages."""
     status: np.ndarray
     """What became of each row."""
+    place: int = 0
+    """Orders the batches of a reading, whoever read them."""
+
+    def take(self, wanted: np.ndarray | slice) -> "Batch":
+        return replace(self, events=self.events.take(wanted), micros=self.micros[wanted], rows=self.rows[wanted])
+
+    def packed(self) -> "Batch":
+        """Lets go of the rest of the rows' text."""
+        return replace(self, events=self.events.packed())
 
     def count(self, status: int) -> int:
         return int(np.count_nonzero(self.status == status))
@@ -62,6 +74,9 @@ class Interpreter:
             from voxfit_streams.logs.where import Where
 
             self._where = Where(options.where)
+
+    def __reduce__(self) -> tuple[type, tuple[LogOptions]]:
+        return Interpreter, (self.options,)
 
     @property
     def filtered_fields(self) -> list[str]:

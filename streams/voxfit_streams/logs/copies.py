@@ -20,15 +20,12 @@ class Copies:
 
     def __init__(self) -> None:
         self._starts: dict[object, Source] = {}
-        self._known: set[str] = set()
 
     def is_copy(self, source: Source, start: Batch, keys: Iterable[str]) -> bool:
         """Whether an earlier log has the same bytes. One that only starts with the same events is an error.
 
         Logs are not compared if they differ in `keys`, the values of the partition that --where looks at.
         """
-        if source.name in self._known:
-            return True
         if not len(start.events):
             return False
         cookies, queries = start.events.cookies.strings(), start.events.queries.strings()
@@ -43,8 +40,7 @@ class Copies:
                 f"it starts with the same events as {earlier.name}, which would count twice. "
                 "Leave one of them out, or pass --distinct."
             )
-        self._known.add(source.name)
-        logging.getLogger(__name__).info("%s is a copy of %s, and is not read.", source.name, earlier.name)
+        logging.getLogger(__name__).info("%s is a copy of %s, and does not count.", source.name, earlier.name)
         return True
 
 

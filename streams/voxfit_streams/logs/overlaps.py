@@ -12,7 +12,7 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
-from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.hashing import ODD_NUMBER, Secret
 from voxfit_streams.logs.batch import Batch
 from voxfit_streams.logs.sources import Source
 
@@ -23,7 +23,6 @@ FEWEST_REPEATED, FEWEST_SAMPLED = 10, 4
 
 _HOUR_MICROS = 3_600_000_000
 _RANKS = 1 << 32
-_ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)  # spreads nearby times over all 64 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class EventSample:
         span = len(micros), int(micros.min()), int(micros.max())
         limit = _limit(*span)
         rows, ranks = _ranked_under(limit, micros, *cookies, queries.starts, queries.ends)
-        hashes = secret.quick_hashes(cookies.take(rows)) * _ODD_NUMBER + secret.quick_hashes(queries.take(rows))
+        hashes = secret.quick_hashes(cookies.take(rows)) * ODD_NUMBER + secret.quick_hashes(queries.take(rows))
         return cls(ranks * np.uint64(_RANKS) + hashes % np.uint64(_RANKS), micros[rows], limit, *span)
 
     def __add__(self, other: "EventSample") -> "EventSample":
@@ -73,7 +72,6 @@ class Overlaps:
     """Gathers the samples of one reading."""
 
     def __init__(self) -> None:
-        self.secret = Secret()
         self._samples: dict[int, tuple[Source, EventSample]] = {}
 
     def add(self, source: Source, sample: EventSample) -> None:
@@ -127,8 +125,8 @@ def _ranked_under(
     for row in range(len(micros)):
         if cookie_ends[row] > cookie_starts[row]:
             mark = 256 * np.int64(query_ends[row] - query_starts[row]) + cookies[cookie_ends[row] - 1]
-            mixed = (np.uint64(micros[row]) * _ODD_NUMBER + np.uint64(mark)) * _ODD_NUMBER
-            rank = (mixed ^ mixed >> np.uint64(32)) * _ODD_NUMBER >> np.uint64(32)
+            mixed = (np.uint64(micros[row]) * ODD_NUMBER + np.uint64(mark)) * ODD_NUMBER
+            rank = (mixed ^ mixed >> np.uint64(32)) * ODD_NUMBER >> np.uint64(32)
             if rank < np.uint64(limit) and micros[row] % (_HOUR_MICROS // 4):
                 rows[found], ranks[found] = row, rank
                 found += 1

@@ -1,49 +1,47 @@
-"""Reading many logs as one stream of batches, on all cores."""
+"""Reading many logs into batches: in order on this machine, or in any order by a crew."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import partial
-from typing import TypeVar
-
-import numpy as np
+from operator import attrgetter
+from typing import Any
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_models.vocabulary.index import KeyIndex
+from voxfit_streams.crews.crew import Crew, Kept
+from voxfit_streams.crews.parallel import ordered_map
 from voxfit_streams.logs.accounting import RowAccount
+from voxfit_streams.logs.audit import Audit, Receipt
 from voxfit_streams.logs.batch import Batch, Interpreter
-from voxfit_streams.logs.copies import EVENTS_COMPARED, Copies
 from voxfit_streams.logs.discovery import find_sources
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
-from voxfit_streams.logs.overlaps import EventSample, Overlaps
-from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
+from voxfit_streams.logs.routes import Reading, Route, Work, routes_through, stretches_of
 from voxfit_streams.logs.sources import Days, Logs, NotNeeded, Source, explained
-from voxfit_streams.parallel import ordered_map
 
-Prepared = TypeVar("Prepared")
+Consumer = Callable[[Iterator[Batch]], Sequence[Any]]
+"""Turns a share of the batches into some parts."""
 
-
-@dataclass(frozen=True)
-class _Work:
-    source: Source
-    section: Section
-    time_format: str | None
+FEWEST_ROUTE_BYTES, MOST_ROUTE_BYTES = 8 << 20, 512 << 20
+"""Of text. Less is not worth a thread, and more would take too much of a worker's memory."""
+MOST_LOGS_JUDGED = 20
 
 
 class LogReader:
     """Reads logs into batches, as often as asked, and keeps account of their rows."""
 
-    def __init__(self, logs: Logs, options: LogOptions) -> None:
-        self._options, self._interpreter = options, Interpreter(options)
-        self._unfiltered = Interpreter(replace(options, where=None))
+    def __init__(self, logs: Logs, options: LogOptions, crew: Crew | None = None) -> None:
+        self.crew, self._options, self._interpreter = crew or Crew(), options, Interpreter(options)
         self._sources = self._not_ruled_out(find_sources(logs))
+        if self.crew.is_remote:
+            self._sources = [source.for_workers() for source in self._sources]
+        self._logs = {log.first_piece: log for log in stretches_of(self._sources)}
+        """Without those that have turned out to be copies."""
         self._days: Days = None
-        self._chooser, self._copies = FieldChooser(options, self._interpreter.filtered_fields), Copies()
+        self._chooser = FieldChooser(options, self._interpreter.filtered_fields)
         self.account = RowAccount()
         """Of the latest reading."""
         self.skipped = 0
@@ -57,11 +55,20 @@ class LogReader:
     def can_read_again(self) -> bool:
         return all(source.size is not None for source in self._sources)
 
+    @property
+    def text_bytes(self) -> int:
+        """About how large the logs would be as plain text, as far as that is known."""
+        return sum(source.text_bytes for source in self._sources)
+
     def glimpse(self) -> list[Batch]:
         """The two ends of the first and last logs, for a cheap guess at the span of them all."""
-        in_order = sorted(self._sources, key=lambda source: source.partition.day or date.min)
-        ends = in_order[:: max(1, len(in_order) - 1)]
-        return [self._batch(work)[1] for work in self._works(ends, only_ends=True)]
+        in_order, batches = sorted(self._sources, key=lambda source: source.partition.day or date.min), []
+        for source in in_order[:: max(1, len(in_order) - 1)]:
+            with explained(source.name), source.opened(self._chooser) as log:
+                ends = [section.scan() for section in log.ends()]
+                time_format = self._interpreter.time_format(ends[0]) if ends else None
+                batches += [self._interpreter.batch(records, time_format) for records in ends]
+        return batches
 
     @contextmanager
     def only_days(self, days: Days) -> Iterator[None]:
@@ -75,14 +82,32 @@ class LogReader:
             _tell_of_skipping(self.skipped, len(self._sources), "they hold no day that is needed")
 
     def batches(self, progress: Progress = silent) -> Iterator[Batch]:
-        return self.read(lambda batch: batch, progress)
+        """Every batch in order. Too many rejected rows fail the reading at its end."""
+        audit, advance = self._new_audit(), self._advancing(progress)
+        works = iter(Route(self._reading(), list(self._logs.values())))
+        for work, batch, receipt in ordered_map(lambda work: (work, *work()), works):
+            advance(work)
+            if audit.admit(receipt) and batch:
+                yield batch
+        self._close(audit)
 
-    def read(self, prepare: Callable[[Batch], Prepared], progress: Progress = silent) -> Iterator[Prepared]:
-        """Every batch in order, after `prepare`, which runs in parallel. Too many rejected rows fail it at the end."""
-        self.account, self.skipped = RowAccount(), 0
-        if self._options.distinct:
-            return ordered_map(prepare, self._without_repeats(self._read(lambda batch: batch, progress)))
-        return self._read(prepare, progress)
+    def consume(self, parts: int, consumer: Consumer, progress: Progress = silent) -> list[list[Kept]]:
+        """Share the batches out among calls of the consumer, as `Crew.split` does."""
+        routes, takers = self._routes()
+        advance = self._advancing(progress)
+        with self.crew.feeding(routes, takers, advance) as feeds:
+            kept_receipts, *results = self.crew.split(1 + parts, partial(_read, consumer), feeds)
+        receipts = self.crew.fetch(kept_receipts, lambda place: advance(routes[place]))
+        audit = self._new_audit()
+        for receipt in sorted((one for some in receipts for one in some), key=attrgetter("place")):
+            audit.admit(receipt)
+        if audit.copies and not self.can_read_again:
+            raise VoxfitError("Some of the files are copies of others, which would count twice. Leave those out.")
+        self._close(audit)
+        if not audit.copies:
+            return results
+        results.clear()
+        return LogReader.consume(self, parts, consumer, progress)
 
     def warn_of_rejected_rows(self) -> None:
         for sentence in self.account.warnings():
@@ -96,82 +121,60 @@ class LogReader:
             _tell_of_skipping(len(sources) - len(kept), len(sources), "--where rules out their partitions")
         return kept
 
-    def _read(self, prepare: Callable[[Batch], Prepared], progress: Progress) -> Iterator[Prepared]:
-        def process(work: _Work) -> tuple[_Work, Records, Batch, Prepared]:
-            records, batch = self._batch(work)
-            return work, records, batch, prepare(batch)
+    def _reading(self) -> Reading:
+        compares = len(self._logs) > 1 and not self._options.distinct
+        return Reading(self._interpreter, self._chooser, self._days, Secret() if compares else None)
 
-        total = sum(source.size or 0 for source in self._sources) if self.can_read_again else None
-        source, line, bytes_before, absent = None, 0, 0, set(self._interpreter.filtered_fields)
-        overlaps = Overlaps() if len(self._sources) > 1 and not self._options.distinct else None
-        for work, records, batch, prepared in ordered_map(process, self._works(self._sources, days=self._days)):
-            if work.source is not source:
-                bytes_before += source.size or 0 if source else 0
-                source, line = work.source, work.section.lines_skipped + 1
-            self.account.record(batch, source.name, records, line)
-            if overlaps and len(batch.events):
-                overlaps.add(source, EventSample.of(batch, overlaps.secret))
-            line += records.line_count
-            for name, values in zip(self._interpreter.filtered_fields, records.fields[FIRST_FILTERED:], strict=True):
-                if not work.section.is_json or values.ends.any():
-                    absent.discard(name)
-            done = bytes_before + int(work.section.share * (source.size or 0)) if total else self.account.rows
+    def _routes(self) -> tuple[list[Route], int]:
+        """And how many threads they can keep busy. A pipe or a table in memory may be of any size."""
+        routes = max(1, min(self.crew.threads, self.text_bytes // FEWEST_ROUTE_BYTES))
+        takers = routes if all(source.text_bytes for source in self._sources if source.size != 0) else self.crew.threads
+        if self.text_bytes < FEWEST_ROUTE_BYTES or not self.can_read_again:
+            return [Route(self._reading(), list(self._logs.values()))], takers
+        if self.crew.is_remote:
+            routes *= -(-self.text_bytes // (routes * MOST_ROUTE_BYTES))
+        self._settle_fields()
+        return routes_through(list(self._logs.values()), routes, self._reading()), takers
+
+    def _settle_fields(self) -> None:
+        """The first logs decide for all, so that it does not matter which are opened next."""
+        for count, source in enumerate(self._sources if len(self._sources) > 1 else ()):
+            if self._chooser.has_chosen and (self._chooser.has_judged or count >= MOST_LOGS_JUDGED):
+                break
+            with explained(source.name), suppress(NotNeeded), source.opened(self._chooser, self._days):
+                pass
+        self._chooser.settle()
+
+    def _advancing(self, progress: Progress) -> Callable[[Work | Route], None]:
+        done, total = 0, sum(source.size or 0 for source in self._sources) if self.can_read_again else None
+
+        def advance(step: Work | Route) -> None:
+            nonlocal done
+            done += step.size if total else 1
             progress("Reading", done, total)
-            yield prepared
-        if overlaps:
-            overlaps.refuse_any()
-        self._check(absent)
 
-    def _works(self, sources: list[Source], only_ends: bool = False, days: Days = None) -> Iterator[_Work]:
-        for source in sources:
-            with explained(source.name):
-                sections = source.sections(self._chooser, only_ends, days)
-                try:
-                    first = next(sections, None)
-                except NotNeeded:
-                    self.skipped += 1
-                    continue
-                if first:
-                    sample = first.scan()
-                    time_format = self._interpreter.time_format(sample)
-                    if self._is_copy(source, sample, time_format):
-                        continue
-                    yield _Work(source, first._replace(scan=partial(replace, sample)), time_format)
-                    yield from (_Work(source, section, time_format) for section in sections)
+        return advance
 
-    def _is_copy(self, source: Source, sample: Records, time_format: str | None) -> bool:
-        if len(self._sources) == 1 or self._options.distinct:
-            return False
-        queries = sample.fields[QUERY]
-        rows = np.flatnonzero((sample.status == GOOD) & (queries.ends > queries.starts))[:EVENTS_COMPARED]
-        keys = self._interpreter.filtered_keys(source.partition).values()
-        return self._copies.is_copy(source, self._unfiltered.batch(sample.take(rows), time_format), keys)
+    def _new_audit(self) -> Audit:
+        return Audit({first: log.source for first, log in self._logs.items()}, self._interpreter, self._chooser)
 
-    def _batch(self, work: _Work) -> tuple[Records, Batch]:
-        with explained(work.source.name):
-            records = work.section.scan()
-            return records, self._interpreter.batch(records, work.time_format)
+    def _close(self, audit: Audit) -> None:
+        self.account, self.skipped = audit.account, audit.skipped
+        self._logs = {first: log for first, log in self._logs.items() if first not in audit.copies}
+        audit.close()
 
-    def _without_repeats(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        seen, secret = KeyIndex(), Secret()
-        for batch in batches:
-            cookies, queries = (secret.quick_hashes(texts) for texts in (batch.events.cookies, batch.events.queries))
-            searches = secret.pair_keys(cookies + batch.micros.view(np.uint64), queries)
-            firsts = seen.add(searches)[1]
-            self.account.duplicates += len(searches) - len(firsts)
-            yield Batch(batch.events.take(firsts), batch.micros[firsts], batch.rows[firsts], batch.status)
 
-    def _check(self, absent: set[str]) -> None:
-        account = self.account
-        if account.rejected and account.rejected / account.rows > self._options.max_rejected:
-            raise VoxfitError(
-                f"{account.rejected:,} of {account.rows:,} rows were rejected, more than --max-rejected "
-                f"{self._options.max_rejected:g} allows. {' '.join(account.rejections())}"
-            )
-        if account.reasons["bad_count"]:  # one such row may stand for most of the queries
-            raise VoxfitError(" ".join(account.rejections()))
-        if absent and account.rows:
-            raise VoxfitError(f"--where names {min(absent)!r}, which no row has a value for. Check the name.")
+def _read(consumer: Consumer, works: Iterable[Work]) -> list[Any]:
+    receipts: list[Receipt] = []
+
+    def batches() -> Iterator[Batch]:
+        for work in works:
+            batch, receipt = work()
+            receipts.append(receipt)
+            if batch and len(batch.events):
+                yield batch
+
+    return [receipts, *consumer(batches())]
 
 
 def _tell_of_skipping(skipped: int, logs: int, reason: str) -> None:

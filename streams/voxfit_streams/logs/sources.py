@@ -1,33 +1,35 @@
 """Opening one log: a file, standard input or a table."""
 
-import io
-import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.logs.compression import decompressed
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.partitions import Partition
-from voxfit_streams.logs.records import Records, Section
+from voxfit_streams.logs.records import Section
 from voxfit_streams.logs.stores.address import Location
 from voxfit_streams.logs.stores.bucket import StoreDenied
 from voxfit_streams.logs.text_file import TextFile
+from voxfit_streams.logs.text_pieces import TextPieces
+
+if TYPE_CHECKING:
+    from voxfit_streams.logs.formats.tables import TableLog
 
 Logs = Any
 """A path, pattern or address, a list of them, or a Polars, pandas or Arrow table. - means standard input."""
 Days = Set[date] | None
 """The days that a job needs. None means all."""
 
-END_BYTES = 1 << 16
+PIECE_BYTES = 32 << 20
+USUAL_COMPRESSION = 4
+_PLAIN_TEXT = re.compile(r"\.([ct]sv|txt|log|(nd)?jsonl?)$", re.IGNORECASE)
 STANDARD_INPUT = Path("-")
 
 
@@ -51,39 +53,67 @@ class Source:
     def is_file(self) -> bool:
         return isinstance(self.content, Location) and self.size is not None
 
-    def sections(self, chooser: FieldChooser, only_ends: bool = False, days: Days = None) -> Iterator[Section]:
-        """With `only_ends`, a little of the start and, where that is cheap, of the end.
+    @property
+    def pieces(self) -> int:
+        """Into how many it is cut, if its format allows that. Only its size decides, so every machine cuts alike."""
+        return 1 + (self.size or 0) // PIECE_BYTES
 
-        In place of the first section, it may raise `NotNeeded`.
-        """
+    @property
+    def text_bytes(self) -> int:
+        """A guess at its size as plain text. 0 for a pipe or a table in memory."""
+        if not (self.is_file or self.table):
+            return 0
+        return (self.size or 0) * (1 if _PLAIN_TEXT.search(self.name) else USUAL_COMPRESSION)
+
+    def for_workers(self) -> "Source":
+        """As another machine finds it."""
+        if not (self.is_file or self.table):
+            raise UsageError(
+                "With `scheduler`, a log must be a file or an address, and not a pipe or a table in memory."
+            )
+        return replace(self, content=self.content.absolute()) if isinstance(self.content, Path) else self
+
+    @contextmanager
+    def opened(self, chooser: FieldChooser, days: Days = None) -> Iterator["OpenLog"]:
+        """It may raise `NotNeeded`."""
         chooser = chooser.within(self.partition)
         if days is not None and not chooser.may_be_outside(days):
             days = None
         if days is not None and chooser.has_chosen and chooser.is_outside(days):
             raise NotNeeded
-        for section in self._own_sections(chooser, only_ends, days):
-            yield section._replace(scan=partial(_scan_with, chooser, section.scan))
-
-    def _own_sections(self, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
         if not isinstance(self.content, Location):
-            yield from _table_sections(self.content, chooser, only_ends, days)
+            yield OpenLog(_table(self.content, chooser, self.pieces, days), chooser)
             return
         with sys.stdin.buffer if self.content == STANDARD_INPUT else self.content.open("rb") as raw:
             stream = decompressed(raw)
-            size, can_seek = self.size or 0, self.size is not None and stream is raw
+            can_seek = self.size is not None and stream is raw
             if stream.peek(4)[:4] == b"PAR1":
                 from voxfit_streams.logs.formats.table_inputs import scan_parquet
 
                 table = scan_parquet(self.content if can_seek else stream.read())
-                yield from _table_sections(table, chooser, only_ends, days)
+                yield OpenLog(_table(table, chooser, self.pieces if can_seek else 1, days), chooser)
                 return
             text = TextFile(stream, chooser)
             if days is not None and chooser.is_outside(days):
                 raise NotNeeded
-            yield from islice(text.sections(lambda: raw.tell() / size if size else 0), 1 if only_ends else None)
-            if only_ends and can_seek and text.is_plain and size > END_BYTES:
-                raw.seek(-END_BYTES, os.SEEK_END)
-                yield from text.sections_of(io.BytesIO(raw.read().partition(b"\n")[2]), lambda: 1, END_BYTES)
+            yield OpenLog(TextPieces(text, raw, self.size or 0, can_seek, self.pieces), chooser)
+
+
+class OpenLog:
+    """A log whose format and fields are known."""
+
+    def __init__(self, log: "TextPieces | TableLog", chooser: FieldChooser) -> None:
+        self._log, self._chooser, self.pieces = log, chooser, log.pieces
+
+    def piece(self, number: int) -> Iterator[Section]:
+        return map(self._completed, self._log.piece(number))
+
+    def ends(self) -> Iterator[Section]:
+        """A little of the start and, where that is cheap, of the end. A log of one piece cannot be read after it."""
+        return map(self._completed, self._log.ends())
+
+    def _completed(self, section: Section) -> Section:
+        return section._replace(scan=lambda: self._chooser.complete(section.scan()))
 
 
 @contextmanager
@@ -111,14 +141,10 @@ def explained(name: str) -> Iterator[None]:
         raise
 
 
-def _table_sections(content: Any, chooser: FieldChooser, only_ends: bool, days: Days) -> Iterator[Section]:
+def _table(content: Any, chooser: FieldChooser, pieces: int, days: Days) -> "TableLog":
     from voxfit_streams.logs.formats.tables import TableLog
 
-    table = TableLog(content, chooser)
+    table = TableLog(content, chooser, pieces)
     if days is not None and (chooser.is_outside(days) or table.is_outside(days)):
         raise NotNeeded
-    return table.ends() if only_ends else table.sections()
-
-
-def _scan_with(chooser: FieldChooser, scan: Callable[[], Records]) -> Records:
-    return chooser.complete(scan())
+    return table

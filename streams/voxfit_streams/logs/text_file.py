@@ -10,16 +10,19 @@ from typing import IO, Any, Protocol
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_streams.logs import blocks
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.formats import access_log
 from voxfit_streams.logs.formats.avro import AVRO_START, AvroAsJson
+from voxfit_streams.logs.formats.delimited import Delimited
 from voxfit_streams.logs.formats.header import delimited_scanner
 from voxfit_streams.logs.formats.json_documents import OneObjectALine
 from voxfit_streams.logs.formats.json_fields import JsonFields
 from voxfit_streams.logs.formats.json_sample import choose_paths
 from voxfit_streams.logs.formats.unread import refuse_unread_format
 from voxfit_streams.logs.records import Records, Section
+from voxfit_streams.logs.scanning import NEWLINE, after_last
 
 HEAD_BYTES = 4 << 20
 SAMPLE_LINES = 100
@@ -45,7 +48,7 @@ class TextFile:
         self.is_plain = True
         """Whether the rows are the stream's own bytes, so that it can be entered anywhere."""
         self._stream, self._head, self._skipped = stream, stream.read(HEAD_BYTES), 0
-        self._encoding = codecs.lookup(chooser.options.encoding).name.removesuffix("-sig")
+        head_bytes, self._encoding = len(self._head), codecs.lookup(chooser.options.encoding).name.removesuffix("-sig")
         if self._head.startswith(AVRO_START):
             self._convert(AvroAsJson)
             self._encoding = "utf-8"
@@ -59,19 +62,26 @@ class TextFile:
         if self._head.count(b"\r", 0, 1 << 12) > 2 * self._head.count(b"\n", 0, 1 << 12) + 1:
             self._convert(partial(blocks.Recoded, encoding="utf-8"))
         self._scanner = self._recognise(chooser) if re.search(rb"\S", self._head) else None
+        self.first_row = head_bytes - len(self._head)
+        """In a plain file, where the rows start."""
 
     def sections(self, share_read: Callable[[], float]) -> Iterator[Section]:
         size = blocks.BLOCK_BYTES if len(self._head) > HEAD_BYTES // 2 else min(blocks.BLOCK_BYTES, len(self._head) + 1)
         return self.sections_of(blocks.Rejoined(self._head, self._stream), share_read, size)
 
     def sections_of(
-        self, stream: IO[bytes] | io.RawIOBase, share_read: Callable[[], float], size: int
+        self, stream: IO[bytes] | io.RawIOBase, share_read: Callable[[], float], size: int | None = None
     ) -> Iterator[Section]:
         if self._scanner is None:
             return
-        for block in blocks.blocks(stream, self._scanner.whole_rows, size):
+        for block in blocks.blocks(stream, self._scanner.whole_rows, size or blocks.BLOCK_BYTES):
             scan = partial(self._scanner.scan, *block)
             yield Section(scan, share_read(), self._skipped, isinstance(self._scanner, JsonFields))
+
+    def sure_row_end(self, data: np.ndarray) -> int:
+        """Of padded bytes from anywhere in the file: the last place that is certain to end a row, or 0."""
+        end = after_last(data, len(data) - VECTOR_BYTES, NEWLINE)
+        return self._scanner.sure_row_end(data, end) if isinstance(self._scanner, Delimited) else end
 
     def _convert(self, converter: Callable[[Any], io.RawIOBase]) -> None:
         self._stream = io.BufferedReader(converter(blocks.Rejoined(self._head, self._stream)))

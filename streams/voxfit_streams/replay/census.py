@@ -1,45 +1,51 @@
 """Reading the logs into what every job starts from: the counts of training days, and the words of test days."""
 
-from collections.abc import Callable, Collection, Iterator, Set
+from collections import Counter
+from collections.abc import Collection, Set
 from datetime import date, datetime
-
-import numpy as np
 
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.progress import Progress
-from voxfit_models.vocabulary.coverage import Coverage, LogDays, day_bounds
-from voxfit_models.vocabulary.daily_counts import DailyCounter, DayCounts
+from voxfit_models.vocabulary.cookie_days import CookieBuckets
+from voxfit_models.vocabulary.coverage import Coverage, LogDays
 from voxfit_models.vocabulary.days import DAY, MAX_DAYS, Window, day_date, day_number
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_models.vocabulary.lexicon import Lexicon, Words
 from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_models.vocabulary.scoring import HeldOutDay
-from voxfit_models.vocabulary.tokens import Tokens, tokenise
 from voxfit_streams.cleaning.reader import CleanReader
-from voxfit_streams.logs.batch import Batch
-from voxfit_streams.parallel import drawn_ahead
+from voxfit_streams.crews.crew import Kept
+from voxfit_streams.replay.counting import Counting
 from voxfit_streams.replay.trials import TrialChooser, Trials
-
-Listener = Callable[[int, Words], None]
-"""Is given the words that are counted, batch by batch, with the number of their day."""
 
 
 class Census:
-    """One lexicon over a log, with each training day's counts and each test day's words."""
+    """Each thread or task counts a portion of the logs. The portions stay with the crew."""
 
-    def __init__(self, reader: CleanReader, rules: Rules, lists: WordLists, progress: Progress) -> None:
-        self.reader, self.lists, self._progress, self._secret = reader, lists, progress, Secret()
+    def __init__(
+        self,
+        reader: CleanReader,
+        rules: Rules,
+        lists: WordLists,
+        progress: Progress,
+        watches_cookies: bool = False,
+        keeps_queries: bool = False,
+    ) -> None:
+        self.reader, self.crew, self.lists, self.secret = reader, reader.crew, lists, Secret()
         self.rules = rules if reader.has_cookies else rules.without_cookies()
-        self.lexicon = Lexicon(rules, self._secret, lists)
-        self.counts: dict[int, DayCounts] = {}
-        self.held: dict[date, HeldOutDay] = {}
+        self._progress, self._watches_cookies, self._keeps_queries = progress, watches_cookies, keeps_queries
+        self.portions: list[Kept] = []
+        self.held: list[Kept] = []
+        self.queries: list[Kept] = []
+        """These three have an entry for each portion: its counts, its test days, and its counted days' queries."""
+        self.distinct_words = 0
+        """Summed over the portions."""
+        self.dropped_tokens, self.held_words, self.buckets = Counter[int](), Counter[int](), CookieBuckets()
         self.days: LogDays
-        """Known after the first reading."""
-        self._counted: set[date] = set()
+        self.test_days: list[date] = []
+        self.counted: set[date] = set()
         self._found_cookies = False
 
-    def take(self, trials: Trials | TrialChooser, every_day: bool = False, listener: Listener | None = None) -> Trials:
+    def take(self, trials: Trials | TrialChooser, every_day: bool = False) -> Trials:
         """Read what the trials need or, with `every_day`, count all days as well.
 
         Trials that depend on the log's days are first guessed from its two ends. If the guess was wrong, a second
@@ -48,22 +54,16 @@ class Census:
         guess = trials if isinstance(trials, Trials) else self._guess(trials)
         is_fixed = isinstance(trials, Trials) and trials.pairs and not every_day
         with self.reader.only_days({*guess.training_days, *guess.test_days} if is_fixed else None):
-            self._read(None if every_day else guess.training_days, guess.test_days, listener)
+            self._read(None if every_day else guess.training_days, guess.test_days)
         chosen = trials if isinstance(trials, Trials) else trials(self.days)
         self._check(chosen)
-        self.held = {day: self.held[day] for day in chosen.test_days if day in self.held}
-        uncounted, unheld = (
-            (chosen.training_days & self.days.queries.keys()) - self._counted,
-            set(chosen.test_days) - self.held.keys(),
-        )
-        if uncounted or unheld:
-            self._read(uncounted, unheld, listener)
+        self.test_days = chosen.test_days
+        uncounted = (chosen.training_days & self.days.queries.keys()) - self.counted
+        if (unheld := set(chosen.test_days) - set(guess.test_days)) or uncounted:
+            self._read(uncounted, unheld)
         if not self._found_cookies and self.rules.min_cookies > 1:
             raise VoxfitError("No query has a cookie. Name the right field with --cookie-field, or pass --no-cookies.")
         return chosen
-
-    def keep_counts_of(self, days: Collection[date]) -> None:
-        self.counts = {day: counts for day, counts in self.counts.items() if day_date(day) in days}
 
     def _check(self, trials: Trials) -> None:
         """The error says which days the log covers, so it needs the partitions that were skipped too."""
@@ -72,7 +72,7 @@ class Census:
         except VoxfitError:
             if not self.reader.skipped:
                 raise
-            self._read(set(), (), None)
+            self._read(set(), ())
             trials.check_against(self.days.queries)
 
     def _guess(self, choose: TrialChooser) -> Trials:
@@ -91,44 +91,27 @@ class Census:
             return Trials(())
         return Trials(tuple(pair for guess in guesses for pair in guess.pairs))
 
-    def _read(self, count: Set[date] | None, hold: Collection[date], listener: Listener | None) -> None:
+    def _read(self, count: Set[date] | None, hold: Collection[date]) -> None:
         """Count these days, or all of them, and hold those."""
-        held = {day_number(day): HeldOutDay() for day in hold}
-        counted = None if count is None else set(map(day_number, count))
-        counter, coverage = DailyCounter(self.rules.min_cookies), Coverage()
-        # Numbering and counting each keep state, so each has one thread.
-        for day, words in drawn_ahead(self._words_by_day(None if counted is None else counted | held.keys(), coverage)):
-            self._found_cookies = self._found_cookies or bool(words.cookies.any())
-            if day in held:
-                held[day].add(words)
-            if counted is None or day in counted:
-                counter.add(day, words)
-                if listener:
-                    listener(day, words)
+        counted, held = None if count is None else set(map(day_number, count)), set(map(day_number, hold))
+        counting = Counting(
+            self.rules, self.lists, self.secret, counted, held, self._watches_cookies, self._keeps_queries
+        )
+        summaries, *parts = self.reader.consume(4, counting, self._progress)
+        for kept, more in zip((self.portions, self.held, self.queries), parts, strict=True):
+            kept += more
+        coverage = Coverage()
+        for summary in self.crew.fetch(summaries):
+            coverage.merge(summary.coverage)
+            self.buckets.merge(summary.buckets)
+            self.dropped_tokens.update(summary.dropped_tokens)
+            self.held_words.update(summary.held_words)
+            self.distinct_words += summary.distinct_words
+            self._found_cookies |= summary.found_cookies
         if not coverage and not self.reader.skipped:
             raise self._no_queries()
         self.days = coverage.log_days() if coverage else LogDays({}, [])
-        self.counts |= counter.finish()
-        self.held |= {day_date(day): words for day, words in held.items()}
-        self._counted.update(self.days.queries if count is None else count)
-
-    def _words_by_day(self, wanted: set[int] | None, coverage: Coverage) -> Iterator[tuple[int, Words]]:
-        def prepare(batch: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray, Tokens | None]:
-            events, micros = batch.events, batch.micros
-            if (events.days[1:] < events.days[:-1]).any():
-                order = events.days.argsort(kind="stable")
-                events, micros = events.take(order), micros[order]
-            days = events.days
-            present = [int(days[start]) for start, _ in day_bounds(days)]
-            if wanted is not None and not wanted.issuperset(present):
-                events = events.take(np.isin(days, [day for day in present if day in wanted]))
-            return days, micros, events.days, tokenise(events, self._secret) if len(events) else None
-
-        for all_days, micros, days, tokens in self.reader.read(prepare, self._progress):
-            coverage.add(all_days, micros)
-            if tokens:
-                words = self.lexicon.read(tokens)
-                yield from ((int(days[start]), words.of_run(start, end)) for start, end in day_bounds(days))
+        self.counted.update(self.days.queries if count is None else count)
 
     def _no_queries(self) -> VoxfitError:
         account = self.reader.account

@@ -1,6 +1,6 @@
 """The study that works back from the log's newest days, and ends in a recommendation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
@@ -13,16 +13,14 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress
 from voxfit_models.vocabulary import recommendation as choice
-from voxfit_models.vocabulary.cookie_days import CookieBuckets
 from voxfit_models.vocabulary.days import DAY, Window, day_number, runs_of
 from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.history import SlidingWindow
-from voxfit_models.vocabulary.lexicon import Words
 from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.recommendation import Ageing, Pooled, Recommendation, RisingWord
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.cleaning.reader import CleanReader
-from voxfit_streams.replay.census import Census, Listener
+from voxfit_streams.replay.census import Census
 from voxfit_streams.replay.scoring import start_findings
 from voxfit_streams.replay.trials import TrialChooser, Trials, recent_trials, windows_by_length
 from voxfit_streams.replay.vocabularies import Vocabularies
@@ -41,11 +39,11 @@ def take_recent_census(
     lists: WordLists,
     progress: Progress,
     choose: Trials | TrialChooser = recent_trials,
-    new_listener: Callable[[], Listener | None] = lambda: None,
+    keeps_queries: bool = False,
 ) -> tuple[Census, Trials]:
     """Count the days, without the keystrokes and the machines that the log turns out to have.
 
-    These are all days, unless trials are given. Each census that is taken gets a new listener.
+    These are all days, unless trials are given.
     """
     notes = []
     if reader.can_read_again and not reader.cleaning.as_you_type and reader.shows_keystrokes():
@@ -54,22 +52,15 @@ def take_recent_census(
             "The log has a row for each keystroke, so only finished queries were counted, as by --as-you-type."
         )
 
-    buckets, census = CookieBuckets(), Census(reader, rules, lists, progress)
-    listener, every_day = new_listener(), not (isinstance(choose, Trials) and choose.pairs)
-
-    def watch(day: int, words: Words) -> None:
-        buckets.add(day, words.cookies, words.weights)
-        if listener:
-            listener(day, words)
-
-    trials = census.take(choose, every_day, watch)
-    if reader.can_read_again and not reader.cleaning.max_per_cookie and buckets.may_hold_a_machine():
-        cookie_days = reader.cookie_days(progress)
-        limit = cookie_days.limit_for_people(buckets.usual_day)
-        if machines := len(cookie_days.over(limit)):
+    every_day = not (isinstance(choose, Trials) and choose.pairs)
+    census = Census(reader, rules, lists, progress, watches_cookies=True, keeps_queries=keeps_queries)
+    trials = census.take(choose, every_day)
+    if reader.can_read_again and not reader.cleaning.max_per_cookie and census.buckets.may_hold_a_machine():
+        limit = reader.limit_for_people(census.buckets.usual_day, progress)
+        if machines := len(reader.machines(limit, progress).keys):
             reader.cleaning = replace(reader.cleaning, max_per_cookie=limit)
-            census = Census(reader, rules, lists, progress)
-            trials = census.take(choose, every_day, new_listener())
+            census = Census(reader, rules, lists, progress, keeps_queries=keeps_queries)
+            trials = census.take(choose, every_day)
             notes.append(
                 f"Left out as a machine's, as by --max-per-cookie {limit}: each day on which one cookie sent over "
                 f"{limit:,} queries ({machines:,} in all). A higher limit keeps them."
@@ -120,8 +111,8 @@ def _choose(census: Census, trials: Trials, progress: Progress) -> _Choice:
 
 
 def recommend(census: Census, trials: Trials, progress: Progress) -> Findings:
-    findings, rules, test_days = start_findings(census, trials), census.rules, trials.test_days
     vocabularies, rows, pooled, history, chosen, window = _choose(census, trials, progress)
+    findings, rules, test_days = start_findings(census, trials, vocabularies), census.rules, trials.test_days
     first, last, threshold = trials.span.start, window.end, chosen.threshold
     with ThreadPoolExecutor(1) as pool:
         ranking = pool.submit(lambda: vocabularies.ranked(vocabularies.strengths(window), threshold))
@@ -231,7 +222,7 @@ def _rising(vocabularies: Vocabularies, earlier: Window, recent: Window, floor: 
     was_shown = (before >= floor) & history.pass_the_cookie_rule(*earlier.numbers)
     slots = np.flatnonzero((strengths >= floor) & (now >= SMALLEST_GROWTH * expected))
     gains = strengths[slots] - (expected * was_shown)[slots]
-    ranked = sorted(zip(-gains, vocabularies.spell(slots), slots, strict=True))[:RISING_WORDS]
+    ranked = sorted(zip(-gains, vocabularies.words.spell(slots), slots, strict=True))[:RISING_WORDS]
     return [
         RisingWord(word, int(strengths[slot]), float(strengths[slot] / expected[slot]) if was_shown[slot] else None)
         for _, word, slot in ranked

@@ -1,19 +1,16 @@
 """From a census to findings."""
 
-from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numpy as np
-
 from voxfit_models.progress import Progress
-from voxfit_models.vocabulary.findings import Findings, Result
+from voxfit_models.vocabulary.findings import Findings
 from voxfit_streams.replay.census import Census
 from voxfit_streams.replay.trials import Trials
 from voxfit_streams.replay.vocabularies import Vocabularies
 
 
-def start_findings(census: Census, trials: Trials) -> Findings:
+def start_findings(census: Census, trials: Trials, vocabularies: Vocabularies) -> Findings:
     """All but the vocabularies and their scores."""
     reader = census.reader
     reader.warn_of_rejected_rows()
@@ -21,7 +18,7 @@ def start_findings(census: Census, trials: Trials) -> Findings:
         census.rules,
         [],
         has_cookies=reader.has_cookies,
-        base_alone=score_list(census, census.lists.base) if census.lists.base else [],
+        base_alone=vocabularies.list_rows(census.lists.base) if census.lists.base else [],
         sources=reader.names,
         account=reader.account,
         warnings=reader.account.warnings(),
@@ -29,19 +26,9 @@ def start_findings(census: Census, trials: Trials) -> Findings:
     )
 
 
-def score_list(census: Census, words: Collection[str]) -> list[Result]:
-    """A fixed list on each test day."""
-    known = census.lexicon.among(words).astype(np.int64)
-    return [
-        Result(
-            None, day, None, len(words), held.scores(known, [1], census.rules)[0], dropped_tokens=held.dropped_tokens
-        )
-        for day, held in sorted(census.held.items())
-    ]
-
-
 def score_trials(census: Census, trials: Trials, progress: Progress) -> Findings:
-    findings, vocabularies, rules = start_findings(census, trials), Vocabularies(census, lowest=1), census.rules
+    vocabularies, rules = Vocabularies(census, lowest=1), census.rules
+    findings = start_findings(census, trials, vocabularies)
     with ThreadPoolExecutor(2) as pool:
         for window in trials.windows:
             strengths = vocabularies.strengths(window)

@@ -1,27 +1,30 @@
 """From a census to the vocabularies of any window: their words, and their scores on test days."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 import numpy as np
 
-from voxfit_models.vocabulary.curve import trace
-from voxfit_models.vocabulary.days import Window
+from voxfit_models.vocabulary.days import Window, day_number
 from voxfit_models.vocabulary.findings import GOALS, Result, short_of_days
-from voxfit_models.vocabulary.history import History, SlidingWindow
+from voxfit_models.vocabulary.history import SlidingWindow
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR
 from voxfit_streams.replay.census import Census
+from voxfit_streams.replay.frequent import FrequentWords
+from voxfit_streams.replay.held_out import HeldOutDays
 
 
 class Vocabularies:
     """Serves the thresholds from `lowest` up. Its arrays are by the slots of its history."""
 
-    def __init__(self, census: Census, lowest: int) -> None:
-        self._census, self._rules, lexicon, lists = census, census.rules, census.lexicon, census.lists
-        in_base = lexicon.among(lists.base)
-        self.history = History(census.counts, len(lexicon), self._rules.min_cookies, lowest, also=in_base)
-        self.in_base, self._blocked = self._by_slot(in_base), self._by_slot(lexicon.among(lists.blocked))
+    def __init__(self, census: Census, lowest: int, days: Collection[date] | None = None) -> None:
+        """Its windows lie within `days`, or else within all that were counted."""
+        self._census, self._rules, lists = census, census.rules, census.lists
+        counted = set(map(day_number, census.counted if days is None else days))
+        self.words = FrequentWords(census, counted, lowest, lists.base | lists.checked)
+        self.history, self._held_out = self.words.history, HeldOutDays(census, self.words)
+        self.in_base, self._blocked = self.words.among(lists.base), self.words.among(lists.blocked)
         self._base = sorted(lists.base)
 
     def strengths(self, window: Window, sliding: SlidingWindow | None = None) -> np.ndarray:
@@ -31,8 +34,8 @@ class Vocabularies:
         return strengths
 
     def rows(self, window: Window, strengths: np.ndarray, day: date, thresholds: Sequence[int]) -> list[Result]:
-        held, new = self._census.held[day], strengths[~self.in_base]
-        scores = held.scores(self._with_base(strengths, thresholds[0]), thresholds, self._rules, self.history.slots)
+        new = strengths[~self.in_base]
+        scores = self._held_out.scores(day, self._with_base(strengths, thresholds[0]), thresholds)
         missing = tuple(absent for absent in window.days if absent not in self._census.days.queries)
         reasons = (short_of_days(window.length - len(missing), window.length),) if missing else ()
         sizes = (int(np.count_nonzero(new >= threshold)) for threshold in thresholds)
@@ -45,17 +48,26 @@ class Vocabularies:
                 score,
                 complete=not missing,
                 new_words=size,
-                dropped_tokens=held.dropped_tokens,
+                dropped_tokens=self._census.dropped_tokens[day_number(day)],
                 missing_days=missing,
                 reasons=reasons,
             )
             for threshold, size, score in zip(thresholds, sizes, scores, strict=True)
         ]
 
+    def list_rows(self, words: Collection[str]) -> list[Result]:
+        """The base or the checked list, on each test day."""
+        known, census = self.words.among(words).astype(np.int64), self._census
+        return [
+            Result(None, day, None, len(words), score, dropped_tokens=census.dropped_tokens[day_number(day)])
+            for day in census.test_days
+            for score in self._held_out.scores(day, known, [1])
+        ]
+
     def decisive_rows(self, window: Window, strengths: np.ndarray, day: date) -> list[Result]:
         """Where each goal is first met; and at the privacy floor and 1, the best that can be shown and had."""
         only_base = max(int(strengths.max()) + 1, PRIVACY_FLOOR)
-        curve = trace(self._census.held[day], self._with_base(strengths, only_base), self._rules, self.history.slots)
+        curve = self._held_out.curve(day, self._with_base(strengths, only_base))
         found = (
             curve.threshold_for_cookies(share) if share else curve.threshold_for_words(self._rules)
             for share in GOALS.values()
@@ -64,13 +76,7 @@ class Vocabularies:
 
     def ranked(self, strengths: np.ndarray, threshold: int) -> RankedWords:
         slots = np.flatnonzero(strengths >= threshold)
-        return RankedWords.of(self.spell(slots), strengths[slots], self._base)
-
-    def spell(self, slots: np.ndarray) -> list[str]:
-        return str(self._census.lexicon.spellings(self.history.words[slots]).joined(b" ").data, "utf-8").split()
+        return RankedWords.of(self.words.spell(slots), strengths[slots], self._base)
 
     def _with_base(self, strengths: np.ndarray, highest: int) -> np.ndarray:
         return np.where(self.in_base, highest, strengths)
-
-    def _by_slot(self, flags: np.ndarray) -> np.ndarray:
-        return np.concatenate([[False], flags[self.history.words[1:]]])

@@ -5,15 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import vocabulary_oracle as oracle
-from voxfit_models.vocabulary.curve import trace
+from voxfit_models.vocabulary.curve import Curve, steps_of, trace
 from voxfit_models.vocabulary.daily_counts import DailyCounter
 from voxfit_models.vocabulary.days import day_date, day_number
 from voxfit_models.vocabulary.events import Events
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.history import History, SlidingWindow
 from voxfit_models.vocabulary.lexicon import Lexicon
+from voxfit_models.vocabulary.queries import Queries
 from voxfit_models.vocabulary.rules import Rules
-from voxfit_models.vocabulary.scoring import HeldOutDay
+from voxfit_models.vocabulary.scoring import HeldOutDay, ranks_of
 from voxfit_models.vocabulary.tokens import tokenise
 
 SECRET, FIRST = Secret(), day_number(oracle.FIRST_DAY)
@@ -27,9 +28,9 @@ def test_days_in_any_order_and_a_sliding_window_equal_the_oracle(log, min_cookie
     lexicon, counter = Lexicon(Rules(), SECRET), DailyCounter(min_cookies)
     for event in log:
         counter.add(day_number(event[0]), lexicon.read(tokenise(Events.of([event]), SECRET)))
-    history = History(counter.finish(), len(lexicon), min_cookies, lowest)
+    history, numbers = History.of_frequent(counter.finish(), len(lexicon), min_cookies, lowest)
     history.prepare(FIRST + 1, range(FIRST + 3, FIRST + 7))  # the other windows take a pass of their own
-    sliding, words = SlidingWindow(history), lexicon.spellings(history.words).strings()
+    sliding, words = SlidingWindow(history), lexicon.spellings(numbers).strings()
     for last in range(FIRST, FIRST + 9):
         strengths = sliding.strengths(last - length + 1, last).tolist()
         found = {word: count for word, count in zip(words, strengths, strict=True) if count >= lowest}
@@ -42,12 +43,13 @@ def test_a_weight_counts_as_that_many_rows(rows):
     weighted = Events.of([event for event, _ in rows])
     weighted = Events(weighted.days, weighted.cookies, weighted.queries, np.array([weight for _, weight in rows]))
     for some in (weighted, Events.of([event for event, weight in rows for _ in range(weight)])):
-        lexicon, counter, held = Lexicon(rules, SECRET), DailyCounter(2), HeldOutDay()
+        lexicon, counter = Lexicon(rules, SECRET), DailyCounter(2)
         words = lexicon.read(tokenise(some, SECRET))
         counter.add(0, words)
-        held.add(words)
+        held = HeldOutDay([Queries.of(words)])
         counts = counter.finish()[0].counts
-        curve = trace(held, counts, rules, np.arange(len(counts)))
-        figures.append([counts.tolist(), held.dropped_tokens, held.scores(counts, [9, 3], rules)])
+        thresholds, steps = steps_of(counts)
+        curve = Curve.of(thresholds, trace(held, steps, len(thresholds), rules))
+        figures.append([counts.tolist(), words.dropped_tokens, held.scores(ranks_of(counts, [9, 3]), 2, rules)])
         figures[-1] += [curve.oov_words.tolist(), curve.cookies_within_target.tolist()]
     assert figures[0] == figures[1]

@@ -7,6 +7,8 @@ import pytest
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.hashing import Secret
+from voxfit_streams.cleaning.options import NO_CLEANING
+from voxfit_streams.cleaning.reader import CleanReader
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.overlaps import KEPT_AN_HOUR, EventSample
 from voxfit_streams.logs.reader import LogReader
@@ -19,7 +21,7 @@ def made_up(events, seconds):
 
 
 def count(*logs, **options):
-    return sum(len(batch.events) for batch in LogReader(list(logs), LogOptions(**options)).batches())
+    return sum(len(batch.events) for batch in CleanReader(list(logs), LogOptions(**options), NO_CLEANING).batches())
 
 
 QUIET, BUSY = made_up(60, 60), made_up(86_400, 86_400)

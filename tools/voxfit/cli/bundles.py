@@ -16,11 +16,13 @@ from voxfit.cli.options import (
     CleaningGroup,
     LogGroup,
     LogPaths,
+    PlaceGroup,
     RuleGroup,
     keywords,
 )
 from voxfit.cli.terminal import JsonFlag, print_json, progress_display
 from voxfit_streams.cleaning.options import NO_CLEANING
+from voxfit_streams.crews.options import HERE
 from voxfit_streams.kafka.connection import Connection
 from voxfit_tools.pages.figures import percent
 
@@ -103,6 +105,7 @@ def _build(
     connection: Annotated[Connection | None, Parameter(name="*", group="Kafka options")] = None,
     rules: RuleGroup = DEFAULT_RULES,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
+    place: PlaceGroup = HERE,
     cleaning: CleaningGroup = NO_CLEANING,
 ) -> None:
     """Build a lexicon, pronunciations and a language model from query logs, and write a bundle that PocketSphinx loads.

@@ -17,6 +17,7 @@ from voxfit.cli.options import (
     LogGroup,
     LogPaths,
     OutFolder,
+    PlaceGroup,
     RuleGroup,
     VocabularyFormat,
     WordGroup,
@@ -24,6 +25,7 @@ from voxfit.cli.options import (
 )
 from voxfit.cli.terminal import JsonFlag, progress_display
 from voxfit_streams.cleaning.options import NO_CLEANING
+from voxfit_streams.crews.options import HERE
 
 TrainDays = Annotated[
     tuple[str, ...],
@@ -56,6 +58,7 @@ def replay(
     rules: RuleGroup = DEFAULT_RULES,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
+    place: PlaceGroup = HERE,
 ) -> None:
     """Build vocabularies from recorded logs, and score each training window on each test day after it.
 
@@ -72,7 +75,7 @@ def replay(
             out=out,
             vocabulary_format=vocabulary_format,
             progress=progress,
-            **keywords(rules, cleaning, options),
+            **keywords(rules, cleaning, options, place),
         )
     show(found, out, as_json)
 
@@ -92,6 +95,7 @@ def study(
     rules: RuleGroup = DEFAULT_RULES,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
+    place: PlaceGroup = HERE,
 ) -> None:
     """Recommend a vocabulary to ship, from tests on the log's last whole week.
 
@@ -107,7 +111,7 @@ def study(
             out=out,
             vocabulary_format=vocabulary_format,
             progress=progress,
-            **keywords(rules, cleaning, options),
+            **keywords(rules, cleaning, options, place),
         )
     show(found, out, as_json)
 
@@ -123,13 +127,16 @@ def check(
     rules: WordGroup = DEFAULT_WORD_OPTIONS,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
+    place: PlaceGroup = HERE,
 ) -> None:
     """Score an existing word list on recorded logs, and list the missing words that would help most.
 
     Example: voxfit check lexicon.txt logs/ --test 2011-10-11
     """
     with progress_display() as progress:
-        found = voxfit.check(words, logs, test=test, out=out, progress=progress, **keywords(rules, cleaning, options))
+        found = voxfit.check(
+            words, logs, test=test, out=out, progress=progress, **keywords(rules, cleaning, options, place)
+        )
     show(found, out, as_json)
 
 

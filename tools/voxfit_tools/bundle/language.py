@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.language.counting import DailyPhrases
+from voxfit_models.language.daily_phrases import DailyPhrases
 from voxfit_models.language.estimation import estimate
 from voxfit_models.language.mixing import best_weights, mix
 from voxfit_models.language.model import LanguageModel
 from voxfit_models.language.phrases import PhraseCounts
-from voxfit_models.language.queries import Sentences
+from voxfit_models.language.sentences import Sentences
 from voxfit_models.language.trie import ABSENT, END, MARKS, renumbering
 from voxfit_models.vocabulary.days import day_number
 from voxfit_streams.replay.phrases import HeldOut

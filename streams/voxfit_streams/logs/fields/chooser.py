@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 
 import numpy as np
@@ -39,6 +39,7 @@ class _Memory:
     cookie: str | None = None
     has_guests: bool = False
     rows_judged: int = 0
+    is_settled: bool = False
     announced: set[str] = field(default_factory=set)
 
 
@@ -61,8 +62,25 @@ class FieldChooser:
     def within(self, partition: Partition) -> "FieldChooser":
         """The chooser for one log of the run."""
         chooser = FieldChooser(self.options, self.filtered, partition)
-        chooser._memory = self._memory
+        chooser._memory = replace(self._memory) if self._memory.is_settled else self._memory
         return chooser
+
+    def settle(self) -> None:
+        """From now on no log has a say in the choices for another."""
+        self._memory.is_settled = True
+
+    @property
+    def has_judged(self) -> bool:
+        return self.options.no_cookies or self._memory.rows_judged >= ENOUGH_ROWS
+
+    @property
+    def announced(self) -> frozenset[str]:
+        return frozenset(self._memory.announced)
+
+    def announce(self, sentence: str) -> None:
+        if sentence not in self._memory.announced:
+            self._memory.announced.add(sentence)
+            logging.getLogger(__name__).info("%s", sentence)
 
     @property
     def has_chosen(self) -> bool:
@@ -104,7 +122,7 @@ class FieldChooser:
         self._constants = {place: self._partition.values[key] for place, key in enumerate(keys) if key}
         if day := self._time_from_key():
             self._constants[TIME] = day.isoformat()
-        self._announce(chosen, offer, is_parameter)
+        self._describe(chosen, offer, is_parameter)
         return [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
 
     def complete(self, records: Records) -> Records:
@@ -215,7 +233,7 @@ class FieldChooser:
         keys = ", ".join(map(repr, self._partition.values))
         return offer.listing() + (f", and the partition's keys {keys}" if keys else "")
 
-    def _announce(self, chosen: dict[str, str | None], offer: Offer, is_parameter: bool) -> None:
+    def _describe(self, chosen: dict[str, str | None], offer: Offer, is_parameter: bool) -> None:
         parts = ["no cookie"] if self.options.no_cookies else []
         for role, name in chosen.items():
             if role in self._keys:
@@ -225,6 +243,4 @@ class FieldChooser:
             elif name:
                 parts.append(f"{role} {name if getattr(self.options, f'{role}_field') else offer.shown(name)!r}")
         guests = " The cookie 0 is far commoner than any other, so it counts as no cookie." * self._has_guests
-        if (sentence := f"Fields: {', '.join(parts)}.{guests}") not in self._memory.announced:
-            self._memory.announced.add(sentence)
-            logging.getLogger(__name__).info("%s", sentence)
+        self.announce(f"Fields: {', '.join(parts)}.{guests}")

@@ -58,7 +58,11 @@ class Delimited:
 
     def whole_rows(self, data: np.ndarray, size: int) -> int:
         """Where the last row ends that cannot go on past these whole lines."""
-        return end_outside_quotes(data, size, ord(self.separator)) or self._scan(data, size, [], more_follows=True)[1]
+        return self.sure_row_end(data, size) or self._scan(data, size, [], more_follows=True)[1]
+
+    def sure_row_end(self, data: np.ndarray, size: int) -> int:
+        """The same without a scan, and so without knowing where a row starts. 0 if that is not enough to tell."""
+        return end_outside_quotes(data, size, ord(self.separator))
 
     def scan(self, data: np.ndarray, size: int) -> Records:
         all_utf8 = is_utf8(data, 0, size)

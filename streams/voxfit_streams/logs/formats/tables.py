@@ -28,8 +28,8 @@ Column = tuple[pl.Expr, pl.DataType]
 class TableLog:
     """A log that has typed columns, of which only the wanted ones are read."""
 
-    def __init__(self, table: pl.LazyFrame, chooser: FieldChooser) -> None:
-        self._table, self._rows = table, table.select(pl.len()).collect().item()
+    def __init__(self, table: pl.LazyFrame, chooser: FieldChooser, pieces: int) -> None:
+        self._table, self._rows, self.pieces = table, table.select(pl.len()).collect().item(), pieces
         columns = dict(_leaves(table.collect_schema(), "", None))
         self._columns = {name: column for name, column in columns.items() if not column[1].is_nested()}
         for path in selecting_paths(chooser.options, chooser.filtered):
@@ -37,9 +37,10 @@ class TableLog:
                 self._columns[path] = column
         self._wanted = self._select(chooser.choose(Offer(list(self._columns), self._holds_text, self._sample)))
 
-    def sections(self) -> Iterator[Section]:
-        for start in range(0, self._rows, ROWS_READ_AT_ONCE):
-            for part in _parts(self._wanted.slice(start, ROWS_READ_AT_ONCE).collect()):
+    def piece(self, number: int) -> Iterator[Section]:
+        first, end = (self._rows * cut // self.pieces for cut in (number, number + 1))
+        for start in range(first, end, ROWS_READ_AT_ONCE):
+            for part in _parts(self._wanted.slice(start, min(ROWS_READ_AT_ONCE, end - start)).collect()):
                 start += len(part)
                 yield Section(partial(_records, part), start / self._rows)
 

@@ -28,6 +28,10 @@ class Bucket:
         self.listings: dict[tuple[str, ...], dict[str, Entry]] = {}
         self._client: Any = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another machine makes a client of its own, with its own keys."""
+        return vars(self) | {"listings": {}, "_client": None}
+
     @contextmanager
     def client(self) -> Iterator[Any]:
         """The library's messages can hold keys and signed addresses, so only their kind is passed on."""
