@@ -118,7 +118,7 @@ def _candidates(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each one's key in the trie, where it ends, and its query.
 
-    `places` has the place of the shorter n-gram that ends at each word. `opening` is the history of a query's first word.
+    `places` has the place of the shorter n-gram that ends at each word. `opening` is a first word's history.
     """
     keys = np.empty(len(words) + 1, np.int64)
     ends, rows = np.empty(len(words) + 1, np.int32), np.empty(len(words) + 1, np.int32)

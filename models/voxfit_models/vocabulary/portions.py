@@ -48,7 +48,7 @@ class Agreed(NamedTuple):
 def total_by_shard(
     portion: Portion, days: Collection[int], listed: np.ndarray, secret: Secret, shards: int
 ) -> list[list[np.ndarray] | Totals]:
-    """The numbers of the words in each shard, and then each shard's totals. Words with a `listed` key count as frequent."""
+    """The numbers of the words in each shard, and then each shard's totals. `listed` keys count as frequent."""
     keys = secret.quick_hashes(portion.spellings.all)
     counts = np.zeros(len(keys), np.int64)
     for day in portion.counts.keys() & days:

@@ -74,7 +74,7 @@ def _write(numbers: np.ndarray, rows: np.ndarray, events: np.ndarray) -> tuple[n
         places[np.uint32(rows[i])] += 1
     kept, before, queries, size = np.empty(len(events), np.int64), np.zeros((2, len(events) + 1), np.int64), 0, 0
     for i in range(len(events)):
-        length, places[events[i]], kept[queries] = np.int64(places[events[i]]), size, events[i]
+        length, places[events[i]], kept[queries] = int(places[events[i]]), size, events[i]
         queries, size = queries + (length > 0), size + length + (length > 0)
         before[0, i + 1], before[1, i + 1] = queries, size
     text = np.full(size, BREAK, np.int32)

@@ -43,10 +43,7 @@ class CleanReader(LogReader):
         """With `distinct` or `as_you_type`, they come typist by typist."""
         limit, removed = self.cleaning.max_per_cookie, RowAccount()
         machines = self.machines(limit, progress) if limit else None
-        if self._regroups:
-            batches = self._in_groups(self._grouped(progress), removed)
-        else:
-            batches = super().batches(progress)
+        batches = self._in_groups(self._grouped(progress), removed) if self._regroups else super().batches(progress)
         yield from machines.removed_from(batches, removed) if machines else batches
         self.account.add(removed)
 

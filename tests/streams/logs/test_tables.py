@@ -89,7 +89,7 @@ def test_a_small_file_that_repeats_a_long_query_takes_little_memory(length, reje
     list(LogReader(pl.DataFrame(table[-1:]), LogOptions()).batches())  # compiles the kernels
     reader = LogReader(tmp_path / "log", LogOptions(max_rejected=1))
     tracemalloc.start()
-    events = sum(reader.read(lambda batch: len(batch.events)))
+    events = sum(len(batch.events) for batch in reader.batches())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (events, reader.account.rejected) == (2101 - rejected, rejected)
