@@ -2,7 +2,9 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
+import re
 import time
 from collections.abc import Callable
 
@@ -13,22 +15,34 @@ RUN_AGAIN_UNDER_SECONDS = 4
 """A short case may have compiled something, or met a cold cache."""
 
 
-def timed(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def cpu_seconds() -> float:
+    """Of this process and the children that it has waited for."""
+    used = os.times()
+    return time.process_time() + used.children_user + used.children_system
+
+
+def timed(job: Callable[[], object], clock: Callable[[], float]) -> float:
+    start = clock()
     job()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("areas", nargs="*", help=f"any of {', '.join(AREAS)}; all by default")
+    parser.add_argument("--cpu", action="store_true", help="measure CPU time, which a busy machine disturbs less")
+    parser.add_argument("--matching", default="", help="run only the cases whose first three cells match this regex")
+    arguments = parser.parse_args()
+    clock = cpu_seconds if arguments.cpu else time.perf_counter
     print("| Feature | Interface | Input | Seconds | Per second | Time per unit |\n|---|---|---|---|---|---|")
     tuned: dict[str, float] = {}
-    for area in parser.parse_args().areas or AREAS:
+    for area in arguments.areas or AREAS:
         for case in importlib.import_module(f"{width.__name__}.{area}").cases():
-            seconds = timed(case.run)
+            if not re.search(arguments.matching, f"{case.feature} {case.interface} {case.input}"):
+                continue
+            seconds = timed(case.run, clock)
             if seconds < RUN_AGAIN_UNDER_SECONDS:
-                seconds = min(seconds, timed(case.run))
+                seconds = min(seconds, timed(case.run, clock))
             rate = case.units / seconds
             cells = case.feature, case.interface, case.input, f"{seconds:.2f}", f"{rate:,.{rate < 10:d}f} {case.unit}"
             print(f"| {' | '.join(cells)} | {tuned.setdefault(case.feature, rate) / rate:.1f}x |", flush=True)

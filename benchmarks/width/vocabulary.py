@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
+import fastavro
 import polars as pl
 from xopen import xopen
 
+import voxfit
 from benchmarks import logs
 from benchmarks.measure import VOXFIT, WORK, Case, run
-from voxfit_streams.replay import jobs
 
 QUERIES = 8_000_000
 TEST_DAY = ["--test", "2011-10-11"]
@@ -47,6 +49,13 @@ def _reshape(path: Path, log: Path, shape: str) -> None:
             for number, part in enumerate(table.iter_slices(len(table) // 1000)):
                 part.write_csv(path / f"{number:04}.tsv", separator="\t")
             return None
+        case "hive" | "delta":
+            table = table.with_columns(time.replace_time_zone("UTC"), dt=time.date())
+            if shape == "hive":
+                return table.write_parquet(path, partition_by="dt")
+            return table.write_delta(path, delta_write_options={"partition_by": "dt"})
+        case "avro":
+            return _write_avro(path, table.with_columns(time.epoch("ms")))
         case "tsv.gz" | "tsv.zst":
             with xopen(path, "wb", threads=0) as file:
                 file.write(log.read_bytes())
@@ -54,11 +63,48 @@ def _reshape(path: Path, log: Path, shape: str) -> None:
     return table.write_csv(path, separator="\t")
 
 
+def _write_avro(path: Path, table: pl.DataFrame) -> None:
+    kinds = {"cookie": "string", "timestamp": {"type": "long", "logicalType": "timestamp-millis"}, "query": "string"}
+    schema = {"type": "record", "name": "Search", "fields": [{"name": n, "type": kind} for n, kind in kinds.items()]}
+    with path.open("wb") as file:
+        fastavro.writer(file, schema, table.iter_rows(named=True), "deflate")
+
+
+def _write_list(path: Path, log: Path, kind: str) -> None:
+    """A thousand words to block, or as many rewrites, of which half are of two words."""
+    words = (
+        logs.scan(log).head(8000).collect()["query"].str.split(" ").explode().unique(maintain_order=True)[::2][:1001]
+    )
+    typed = [f"{word} {after}" if place % 2 else word for place, (word, after) in enumerate(pairwise(words))]
+    path.write_text("\n".join(words[1:] if kind == "block" else (f"{form}\tsaid so" for form in dict.fromkeys(typed))))
+
+
 def _megabytes(path: Path) -> float:
     return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path])) / 1e6
 
 
 def cases() -> Iterator[Case]:
+    yield from _shapes()
+    for queries in (QUERIES, 8000):
+        yield from _options_and_tables(queries)
+
+
+def _options_and_tables(queries: int) -> Iterator[Case]:
+    """Each is measured by the size of the same log as TSV."""
+    log = logs.synthetic(queries)
+    block, rewrite = (logs.made(f"{kind}.txt", _write_list, log, kind) for kind in ("block", "rewrite"))
+    options = {"base": "en-us", "rewrite": rewrite, "block": block, "max_per_cookie": 100, "as_you_type": True}
+    inputs = {f"--{name.replace('_', '-')}": (log, {name: value}) for name, value in options.items()}
+    for shape in ("avro", "hive", "delta"):
+        inputs[shape.title()] = logs.made(f"{log.stem}.{shape}", _reshape, log, shape), {}
+    for name, (path, keywords) in inputs.items():
+        case = partial(Case, "replay", input=f"{name}, {queries:,} queries", units=_megabytes(log), unit="MB")
+        flags = [part for value in keywords.values() for part in (name, value) if part is not True]
+        yield case("command", run=partial(run, *VOXFIT, "replay", path, *flags, "--out", WORK / "out"))
+        yield case("Python", run=partial(voxfit.replay, path, **keywords))
+
+
+def _shapes() -> Iterator[Case]:
     usual, small = logs.synthetic(QUERIES), logs.synthetic(8000)
     size, out = _megabytes(usual), ["--out", WORK / "out"]
 
@@ -83,7 +129,7 @@ def cases() -> Iterator[Case]:
         "--timezone": [usual, "--timezone", "Asia/Tokyo"],
         "--where": [usual, "--where", "cookie <> 'robot'"],
         "--distinct": [usual, "--distinct"],
-        "--normalizer spoken": [usual, "--normalizer", "spoken"],
+        "--normalizer strict": [usual, "--normalizer", "strict"],
     }
     run(*VOXFIT, "replay", small, *out)
     for name, arguments in inputs.items():
@@ -96,9 +142,9 @@ def cases() -> Iterator[Case]:
     words = WORK / "out" / "vocabulary_2011-10-04_2011-10-10_15.txt"
     for name, log in (("8M queries", usual), ("8,000 queries", small)):
         case = partial(Case, input=name, units=_megabytes(log), unit="MB")
-        yield case("replay", "Python, a path", run=partial(jobs.replay, log))
-        yield case("replay", "Python, a table", run=partial(jobs.replay, logs.scan(log).collect()))
+        yield case("replay", "Python, a path", run=partial(voxfit.replay, log))
+        yield case("replay", "Python, a table", run=partial(voxfit.replay, logs.scan(log).collect()))
         yield case("study", "command", run=partial(run, *VOXFIT, "study", log, *out))
-        yield case("study", "Python", run=partial(jobs.study, log))
+        yield case("study", "Python", run=partial(voxfit.study, log))
         yield case("check", "command", run=partial(run, *VOXFIT, "check", words, log))
-        yield case("check", "Python", run=partial(jobs.check, words, log))
+        yield case("check", "Python", run=partial(voxfit.check, words, log))
