@@ -1,14 +1,20 @@
 """Avro files."""
 
+import io
+import itertools
+import json
 import sys
 from datetime import date, datetime
 from uuid import UUID
 
 import fastavro
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.streams.logs.test_partitions import EVENTS, expected, read
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs.formats import avro
 
 INSTANT = {"type": "long", "logicalType": "timestamp-millis"}
 
@@ -70,3 +76,49 @@ def test_without_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastavro", None)
     with pytest.raises(VoxfitError, match=r"pip install 'voxfit\[avro\]'"):
         read(write(tmp_path / "log"))
+
+
+VALUES = [
+    ("string", st.text(max_size=3)),
+    ({"type": "string", "avro.java.string": "String"}, st.text(max_size=3)),
+    ("boolean", st.booleans()),
+    ("long", st.integers(-(2**63), 2**63 - 1)),
+    ("double", st.floats(allow_nan=False)),
+    (INSTANT, st.integers(-(10**13), 10**14)),
+    ({"type": "long", "logicalType": "local-timestamp-micros"}, st.integers(0, 10**16)),
+    ({"type": "int", "logicalType": "date"}, st.integers(0, 10**5)),
+]
+
+
+@st.composite
+def plain_records(draw, names, depth=2):
+    """A schema, and a strategy for its records."""
+    fields, values = [], {}
+    for name in "abc"[: draw(st.integers(1, 3))]:
+        kind, value = draw(
+            plain_records(names, depth - 1) if depth and draw(st.booleans()) else st.sampled_from(VALUES)
+        )
+        if draw(st.booleans()):
+            kind, value = draw(st.permutations(["null", kind])), st.none() | value
+        fields.append({"name": name, "type": kind})
+        values[name] = value
+    return {"type": "record", "name": f"R{next(names)}", "fields": fields}, st.fixed_dictionaries(values)
+
+
+def with_times(record):
+    """The two libraries spell a time differently."""
+    is_time = {name: isinstance(value, str) and len(value) > len("2024-03-01") for name, value in record.items()}
+    return {name: datetime.fromisoformat(value) if is_time[name] else value for name, value in record.items()}
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_polars_reads_a_plain_schema_as_fastavro_does(data):
+    schema, records = data.draw(plain_records(itertools.count()))
+    file = io.BytesIO()
+    fastavro.writer(file, schema, data.draw(st.lists(records, min_size=1, max_size=5)), sync_interval=20)
+    quick = avro._lines_by_polars(file.getvalue())
+    plain = avro.AvroAsJson(file)._lines(fastavro.reader(io.BytesIO(file.getvalue())))
+    assert avro._is_plain(schema) and quick
+    quick, plain = ([json.loads(line, object_hook=with_times) for line in text.splitlines()] for text in (quick, plain))
+    assert quick == plain
