@@ -92,6 +92,15 @@ def test_rewrites(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Our names\t\n\ntyped\tspoken\nea\te a\n", "Spoken\tTyped\ne a\tea\n", "id\tfrom\tto\tnote\n1\tea\te a\tnew"],
+)
+def test_a_header_picks_the_columns_of_rewrites(text, tmp_path):
+    (tmp_path / "rewrites").write_text(text)
+    assert read_rewrites(tmp_path / "rewrites") == {"ea": ("e", "a")}
+
+
 @pytest.mark.parametrize(("text", "message"), [("a\tb\nc d\n", "line 2 must be"), ("a\tb\nA\tc\n", "line 2 rewrites")])
 def test_bad_rewrites(text, message, tmp_path):
     (tmp_path / "rewrites").write_text(text)

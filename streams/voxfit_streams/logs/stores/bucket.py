@@ -23,14 +23,17 @@ class Bucket:
 
     def __init__(self, scheme: str, name: str) -> None:
         self._scheme, self._root = scheme, f"{scheme}://{name}"
-        # allow_http takes effect only if the user's endpoint starts with http://
-        self.options = {"allow_http": "true", **settings_from_environment(scheme)}
         self.listings: dict[tuple[str, ...], dict[str, Entry]] = {}
         self._client: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Another machine makes a client of its own, with its own keys."""
         return vars(self) | {"listings": {}, "_client": None}
+
+    @property
+    def options(self) -> dict[str, str]:
+        """allow_http takes effect only if the user's endpoint starts with http://."""
+        return {"allow_http": "true", **settings_from_environment(self._scheme)}
 
     @contextmanager
     def client(self) -> Iterator[Any]:
@@ -40,7 +43,7 @@ class Bucket:
         try:
             self._client = self._client or stores.from_url(
                 self._root,
-                config={name: value for name, value in self.options.items() if name != "allow_http"},
+                config=settings_from_environment(self._scheme),
                 client_options={"allow_http": True},
                 retry_config={"max_retries": RETRIES},
             )
