@@ -136,7 +136,7 @@ class Advice:
         return self._chart(lines, Axis("Words" if self.base_rate is None else "New words", log=True))
 
     def _chart(self, lines: Sequence[Series], x: Axis) -> Markup | None:
-        if sum(len(line.x) for line in lines) < 2:
+        if len({point for line in lines for point in zip(line.x, line.y, strict=True)}) < 2:
             return None
         rules = [(self._target, "target"), *([] if self.base_rate is None else [(self.base_rate, "base alone")])]
         rates = [*(rate for line in lines for rate in line.y), *(rate for rate, _ in rules)]

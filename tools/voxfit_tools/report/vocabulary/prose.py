@@ -116,7 +116,7 @@ def _time_frame(findings: Findings) -> list[str]:
         for row in rows[:1] + rows[-1:]
         if row.window
     ]
-    return [f"History: at threshold {rows[0].threshold}, {parts[0]}; {parts[1]}."] if parts else []
+    return [f"History: on {rows[0].test_day} at threshold {rows[0].threshold}, {'; '.join(parts)}."] if parts else []
 
 
 def skipped(findings: Findings) -> list[str]:
