@@ -31,6 +31,11 @@ def synthetic(queries: int, days: int = 8) -> Path:
     return made(f"queries-{queries}-{days}.tsv", _generate, queries, days)
 
 
+def by_day(queries: int, form: str) -> Path:
+    """A folder for each of eight days, with files of 2.5 million queries, as TSV or Parquet."""
+    return made(f"queries-{queries}-by-day-{form}", _generate_by_day, queries, form)
+
+
 def converted(log: Path, form: str) -> Path:
     """A TSV log as parquet, jsonl or csv, or as TSV in one of `SCRIPTS`."""
     return made(f"{log.stem}.{form}{'.tsv' * (form in SCRIPTS)}", _convert, log, form)
@@ -48,6 +53,15 @@ def _generate(path: Path, queries: int, days: int) -> None:
     with path.open("wb") as file:
         for number, day in enumerate(make_days(queries // days, days)):
             day.write_csv(file, separator="\t", include_header=not number)
+
+
+def _generate_by_day(path: Path, queries: int, form: str) -> None:
+    from voxfit_streams.logs.synthetic import make_days
+
+    for seed in range(queries // 20_000_000):
+        for number, day in enumerate(make_days(2_500_000, 8, seed=seed)):
+            (file := path / str(number) / f"{seed}.{form}").parent.mkdir(parents=True, exist_ok=True)
+            day.write_parquet(file) if form == "parquet" else day.write_csv(file, separator="\t")
 
 
 def _convert(path: Path, log: Path, form: str) -> None:

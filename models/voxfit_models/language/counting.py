@@ -18,9 +18,10 @@ from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.daily_counts import DailyCounter, DayCounts
 from voxfit_models.vocabulary.hashing import ODD_NUMBER
 from voxfit_models.vocabulary.history import History
-from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex
+from voxfit_models.vocabulary.index import KeyIndex
 from voxfit_models.vocabulary.lexicon import Words
 from voxfit_models.vocabulary.shards import deal
+from voxfit_models.vocabulary.slots import LOOKAHEAD
 
 CANDIDATES_PER_BOUND = 3
 """So few share a place in the table that their sum seldom reaches the floor."""

@@ -21,13 +21,17 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: i
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), kind.as_pointer())
 
 
+def _everywhere(builder: Any, value: Any, kind: ir.VectorType) -> Any:
+    first = builder.insert_element(kind(None), value, _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
+
+
 def _lane_comparison(operator: str) -> Any:
     @intrinsic
     def compare(typing: Any, data: Any, at: Any, byte: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             lanes = builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
-            first = builder.insert_element(_VECTOR(None), builder.trunc(arguments[2], _I8), _I32(0))
-            everywhere = builder.shuffle_vector(first, first, ir.VectorType(_I32, VECTOR_BYTES)(None))
+            everywhere = _everywhere(builder, builder.trunc(arguments[2], _I8), _VECTOR)
             return builder.bitcast(builder.icmp_unsigned(operator, lanes, everywhere), _I64)
 
         return types.uint64(data, types.int64, types.int64), generate
@@ -42,6 +46,19 @@ bytes_below = _lane_comparison("<")
 
 
 @intrinsic
+def numbers_equal(typing: Any, numbers: Any, at: Any, number: Any) -> Any:
+    """For 64-bit numbers: a mask whose bit i, of eight, says that `numbers[at + i] == number`."""
+    kind = ir.VectorType(_I64, VECTOR_BYTES // 8)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = builder.load(_address(context, builder, signature, arguments, kind), align=8)
+        equal = builder.icmp_unsigned("==", lanes, _everywhere(builder, arguments[2], kind))
+        return builder.zext(builder.bitcast(equal, _I8), _I64)
+
+    return types.uint64(numbers, types.uint64, types.uint64), generate
+
+
+@intrinsic
 def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
     """`data[at:at + 8]` as a little-endian number."""
 
@@ -52,15 +69,16 @@ def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
 
 
 @intrinsic
-def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
-    """`target[to:to + VECTOR_BYTES] = source[at:at + VECTOR_BYTES]`."""
+def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any, bits: Any) -> Any:
+    """`target[to:to + VECTOR_BYTES] = source[at:at + VECTOR_BYTES] | bits`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         reading = types.void(*signature.args[2:])
         lanes = builder.load(_address(context, builder, reading, arguments[2:], _VECTOR), align=1)
+        lanes = builder.or_(lanes, _everywhere(builder, builder.trunc(arguments[4], _I8), _VECTOR))
         builder.store(lanes, _address(context, builder, signature, arguments, _VECTOR), align=1)
 
-    return types.void(target, types.int64, source, types.int64), generate
+    return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
 @intrinsic

@@ -5,8 +5,9 @@ import numpy as np
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.hashing import NO_COOKIE
-from voxfit_models.vocabulary.index import LOOKAHEAD, grown
+from voxfit_models.vocabulary.index import grown
 from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.slots import LOOKAHEAD
 
 
 class Counter:

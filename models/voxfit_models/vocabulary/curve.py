@@ -52,11 +52,12 @@ def trace(day: HeldOutDay, steps: np.ndarray, vocabularies: int, rules: Rules) -
     A cookie that may miss k words comes within target at the step of its (k + 1)-th weakest word.
     """
     cookie_words = day.tally(np.zeros(len(steps), np.uint8), 0)[:, 0]
-    bounds = np.concatenate([[0], (rules.allowed_misses(cookie_words[1:]) + 1).cumsum()])
+    cookie_words[0] = 0  # those without a cookie
+    bounds = np.cumulative_sum(rules.allowed_misses(cookie_words) + 1, include_initial=True)
     heaps, hits = np.zeros(bounds[-1], np.int32), np.zeros(vocabularies + 1, np.int64)
     for part in day.parts:
         _keep_weakest(*part, steps, bounds, heaps, hits)
-    return np.stack([hits, np.bincount(heaps[bounds[:-1]], minlength=len(hits))])
+    return np.stack([hits, np.bincount(heaps[bounds[1:-1]], minlength=len(hits))])
 
 
 @inlined
@@ -81,13 +82,16 @@ def _keep_weakest(
     heaps: np.ndarray,
     hits: np.ndarray,
 ) -> None:
-    """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c - 1]:bounds[c]]`."""
+    """Count words by step, and keep each cookie's highest steps in a min-heap: `heaps[bounds[c]:bounds[c + 1]]`."""
     query = np.uint64(0)
     for i in range(len(text)):
         is_word, cookie = text[i] != BREAK, owners[query]
         step, times = steps[np.uint32(max(text[i], 0))] * is_word, is_word * (1 if weights is None else weights[query])
         hits[np.uint32(step)] += times
         query += np.uint64(not is_word)
-        while cookie and step > heaps[bounds[cookie - 1]] and times:
-            _replace_root(heaps, bounds[cookie - 1], bounds[cookie], step)
+        root, end = bounds[np.uint32(cookie)], bounds[np.uint32(cookie + 1)]
+        if end - root == 1:  # nearly all cookies
+            heaps[np.uint64(root)] = max(heaps[np.uint64(root)], step)
+        while step > heaps[np.uint64(root)] and times:
+            _replace_root(heaps, root, end, step)
             times -= 1

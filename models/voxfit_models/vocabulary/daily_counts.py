@@ -9,8 +9,8 @@ import numpy as np
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import prefetch
 from voxfit_models.vocabulary.counting import Counter, witness
-from voxfit_models.vocabulary.index import LOOKAHEAD
 from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.slots import LOOKAHEAD
 
 
 class DayCounts(NamedTuple):

@@ -16,6 +16,7 @@ U = np.uint64
 NO_COOKIE = U(0)
 ODD_NUMBER = U(0x9E3779B97F4A7C15)
 """A product with it spreads nearby numbers over all 64 bits, and no two numbers give the same one."""
+_ONES_THEN_ZEROS = np.repeat(np.array([0xFF, 0], np.uint8), 16)
 
 
 class Secret:
@@ -49,14 +50,13 @@ class Secret:
 
 
 @inlined
-def _quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndarray) -> np.uint64:
-    state = seeds[0]
-    at = start
+def quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndarray) -> np.uint64:
+    state, at = seeds[0], start
     while end - at > 16:
         state = folded_product(eight_bytes(data, at) ^ seeds[1], eight_bytes(data, at + 8) ^ state)
         at += 16
-    first = eight_bytes(data, at) & low_bits(8 * (end - at))
-    second = eight_bytes(data, at + 8) & low_bits(8 * (end - at - 8))
+    first = eight_bytes(data, at) & eight_bytes(_ONES_THEN_ZEROS, 16 - (end - at))
+    second = eight_bytes(data, at + 8) & eight_bytes(_ONES_THEN_ZEROS, 24 - (end - at))
     return folded_product(folded_product(first ^ seeds[1], second ^ state) ^ seeds[2], seeds[3] ^ U(end - start))
 
 
@@ -64,11 +64,8 @@ def _quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndar
 def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(starts), U)
     for i in range(len(starts)):
-        hashes[i] = (
-            max(_quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds), U(1))
-            if ends[i] > starts[i]
-            else NO_COOKIE
-        )
+        hashed = quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds) or U(1)
+        hashes[i] = hashed if ends[i] > starts[i] else NO_COOKIE
     return hashes
 
 

@@ -1,16 +1,10 @@
-"""The engine's one hash table: it numbers 64-bit hashes 0, 1, 2... in order of arrival."""
+"""Numbering 64-bit hashes 0, 1, 2... in order of arrival."""
 
 import numpy as np
 
-from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import prefetch
-
-LOOKAHEAD = 96
-"""How many items ahead a loop asks for the memory that it will need."""
-_FIRST_SLOTS, _LARGE = 1 << 12, 1 << 20
-MAX_KEYS = 3 << 29
-"""The next size of table would have numbers past 32 bits."""
+from voxfit_models.vocabulary.slots import LOOKAHEAD, U, empty_slots, enlarged, first_line, room_in, slot_for
 
 
 def grown(array: np.ndarray, rows: int) -> np.ndarray:
@@ -23,12 +17,11 @@ def grown(array: np.ndarray, rows: int) -> np.ndarray:
 
 
 class KeyIndex:
-    """Open addressing. The table may be three quarters full, since fresh memory costs more than the probes do."""
+    """A table whose value for a key is its number plus one."""
 
     def __init__(self, expected: int = 0) -> None:
-        self._size = 0
-        self._keys = np.zeros(0, np.uint64)
-        self._make_room(max(_FIRST_SLOTS, 1 << (2 * expected).bit_length()))
+        self._size, self._slots = 0, empty_slots(expected)
+        self._keys = np.empty(room_in(self._slots), U)
 
     @classmethod
     def of(cls, keys: np.ndarray) -> "KeyIndex":
@@ -52,31 +45,20 @@ class KeyIndex:
             done, self._size = _add(self._slots, self._keys, self._size, keys, done, numbers, firsts, before)
             if done == len(keys):
                 return numbers, firsts[: self._size - before]
-            if self._size >= MAX_KEYS:
-                raise VoxfitError(f"There are over {MAX_KEYS:,} distinct words, cookies or searches. Read fewer days.")
-            self._make_room(len(self._slots) // 2 * (4 if self._size < _LARGE else 2))
+            self._slots = enlarged(self._slots)
+            self._keys = grown(self._keys, room_in(self._slots))
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's number, or -1."""
         return _find(self._slots, keys)
 
-    def _make_room(self, slots: int) -> None:
-        held, self._size = self.keys, 0
-        self._slots = np.zeros(2 * slots, np.uint64)  # (key, number + 1) pairs
-        self._keys = np.empty(slots * 3 // 4, np.uint64)
-        # In order of arrival, so that frequent keys, which come early, are found at the first probe.
-        self.add(held)
-
 
 @kernel
 def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    numbers, one, mask = np.empty(len(keys), np.int32), np.uint64(1), np.uint64(len(slots) - 2)
+    numbers = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
-        prefetch(slots, keys[min(i + LOOKAHEAD, len(keys) - 1)] & mask)
-        slot = keys[i] & mask
-        while slots[slot + one] and slots[slot] != keys[i]:
-            slot = (slot + one + one) & mask
-        numbers[i] = np.int64(slots[slot + one]) - 1
+        prefetch(slots, first_line(slots, keys[U(min(i + LOOKAHEAD, len(keys) - 1))]))
+        numbers[i] = np.int64(slots[slot_for(slots, keys[i]) + U(1)]) - 1
     return numbers
 
 
@@ -92,21 +74,14 @@ def _add(
     before: int,
 ) -> tuple[int, int]:
     """Number `keys[done:]` until `held` is full. Returns how far it came, and the new size."""
-    one, mask = np.uint64(1), np.uint64(len(slots) - 2)
-    for i in range(np.uint64(done), np.uint64(len(keys))):
-        ahead = keys[min(i + np.uint64(LOOKAHEAD), np.uint64(len(keys) - 1))] & mask
-        prefetch(slots, ahead)
-        prefetch(slots, ahead + np.uint64(4))  # a probe or two on may lie in the next cache line
-        key = keys[i]
-        slot = key & mask
-        while slots[slot] != key or not slots[slot + one]:
-            if not slots[slot + one]:
-                if size == len(held):
-                    return np.int64(i), size  # type: ignore[return-value]
-                held[size], firsts[size - before] = key, i
-                size += 1
-                slots[slot], slots[slot + one] = key, size
-                break
-            slot = (slot + one + one) & mask
-        numbers[i] = slots[slot + one] - one
+    for i in range(U(done), U(len(keys))):
+        prefetch(slots, first_line(slots, keys[min(i + U(LOOKAHEAD), U(len(keys) - 1))]))
+        slot = slot_for(slots, keys[i])
+        if not slots[slot + U(1)]:
+            if size == len(held):
+                return np.int64(i), size  # type: ignore[return-value]
+            held[size], firsts[size - before] = keys[i], i
+            size += 1
+            slots[slot], slots[slot + U(1)] = keys[i], size
+        numbers[i] = slots[slot + U(1)] - U(1)
     return len(keys), size

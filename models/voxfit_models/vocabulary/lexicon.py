@@ -5,24 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.native.compiled import kernel
-from voxfit_models.native.instructions import VECTOR_BYTES, prefetch
+from voxfit_models.native.instructions import VECTOR_BYTES
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
-from voxfit_models.vocabulary.index import LOOKAHEAD, KeyIndex, grown
+from voxfit_models.vocabulary.index import grown
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.normalise import Normaliser
 from voxfit_models.vocabulary.rewriting import Rewriter
 from voxfit_models.vocabulary.rules import Rules
+from voxfit_models.vocabulary.slots import empty_slots, enlarged, room_in
+from voxfit_models.vocabulary.spelling_table import (
+    ENTRIES,
+    WAITING,
+    WORDS,
+    Table,
+    define,
+    look_up,
+    number_words,
+    translate,
+)
 from voxfit_models.vocabulary.tokens import Tokens
 
 SPARE_TOKENS = 1 << 20
 """Tokens remembered beyond three a word. Identifiers and addresses never repeat, and must not fill the memory."""
-
-_NO_WORD = -1
-# What a token means: a word's number, or one of these, or `_RUNS - p` for the run of several at `_runs[p]`.
-_DROPPED, _RUNS = -1, -2
-_WHITE_SPACE = _RUNS  # the run at place 0, which is empty
 
 
 class Words(NamedTuple):
@@ -74,147 +79,79 @@ class Spellings:
 
 
 class Lexicon:
-    """Numbers words in order of arrival, and remembers what each token means.
-
-    One table of spellings serves tokens and words, since most tokens are spelled as their word is.
-    """
+    """Numbers words in order of arrival, and remembers what each token means."""
 
     def __init__(self, rules: Rules, secret: Secret, lists: WordLists = NO_LISTS) -> None:
         self._normalise, self._secret = Normaliser(rules, lists), secret
-        self._letters, self._bounds, self._size = np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64), 0
-        self._forget_tokens()
+        self._start_anew()
         rewrites = {
-            tuple(self.number(Texts.of(typed)).tolist()): self.number(Texts.of(said)).tolist()
+            tuple(self._number(Texts.of(typed)).tolist()): self._number(Texts.of(said)).tolist()
             for typed, said in self._normalise.word_rewrites.items()
         }
         self._rewrite = Rewriter(rewrites) if rewrites else None
 
     def __len__(self) -> int:
-        return self._size
+        return int(self._table.sizes[WORDS])
 
     @property
     def words(self) -> Spellings:
-        return Spellings(self._letters[: self._bounds[len(self)] + VECTOR_BYTES], self._bounds[: len(self) + 1])
+        letters, bounds = self._table.letters, self._table.bounds
+        return Spellings(letters[: bounds[len(self)] + VECTOR_BYTES], bounds[: len(self) + 1])
 
     def spellings(self, numbers: np.ndarray) -> Texts:
         return self.words.of(numbers)
 
-    def number(self, words: Texts) -> np.ndarray:
-        """Words that are new get the next numbers."""
-        known = len(self._table)
-        entries, firsts = self._table.add(self._secret.quick_hashes(words))
-        self._make_room(known)
-        numbers, new = _number_words(entries, self._numbers, len(self))
-        self._keep_spellings(words.take(new))
-        if len(firsts):  # typed as a token, a word may mean something else, as one that is rewritten does
-            self._learn(words.take(firsts), known)
-        return numbers
-
     def read(self, tokens: Tokens) -> Words:
-        if len(self._table) > 3 * len(self) + SPARE_TOKENS:
-            self._forget_tokens()
-        known = len(self._table)
-        token_numbers, firsts = self._table.add(tokens.hashes)
-        if len(firsts):
-            self._make_room(known)
-            data, starts, ends = tokens.texts.take(firsts)
-            self._learn(Texts(data, starts.astype(np.int64), ends.astype(np.int64)), known)
-        room, found = -1, len(token_numbers) * 9 // 8  # some tokens are several words
+        if self._table.sizes[ENTRIES] > 3 * len(self) + SPARE_TOKENS:
+            words = self.words.all
+            self._start_anew()
+            self._number(words)
+        meanings, waiting = self._look_up(tokens)
+        defined = self._learn(waiting) if len(waiting.starts) else meanings[:0]
+        room, found = -1, len(meanings) * 9 // 8  # some tokens are several words
         while found > room:
             room, dropped = found, np.zeros(len(tokens.cookies), np.int32)
             numbers, rows = np.empty((2, room + 1), np.int32)
-            found = _translate(token_numbers, tokens.rows, self._meanings, self._runs, numbers, rows, dropped)
+            found = translate(meanings, tokens.rows, defined, self._runs, numbers, rows, dropped)
         numbers, rows = numbers[:found], rows[:found]
         if self._rewrite:
             numbers, rows = self._rewrite(numbers, rows)
         return Words(numbers, rows, tokens.cookies, dropped, tokens.weights, len(self))
 
-    def _forget_tokens(self) -> None:
-        """Keep only the words' own spellings."""
-        words, self._table = self.words.all, KeyIndex()
-        self._table.add(self._secret.quick_hashes(words))
-        # For each entry of the table: the word that is spelled so, and what it means as a token.
-        self._numbers, self._meanings = np.arange(len(self), dtype=np.int32), np.full(len(self), _WHITE_SPACE, np.int32)
+    def _start_anew(self) -> None:
+        letters, bounds = np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64)
+        self._table = Table(empty_slots(), letters, bounds, np.zeros(3, np.int64), self._secret.quick)
         self._runs, self._runs_size = np.zeros(1, np.int32), 1  # each run is its length, and then its words
-        if len(self):
-            self._learn(words, 0)
 
-    def _make_room(self, first_new: int) -> None:
-        size = len(self._table)
-        self._numbers, self._meanings = grown(self._numbers, size), grown(self._meanings, size)
-        self._numbers[first_new:size], self._meanings[first_new:size] = _NO_WORD, _WHITE_SPACE
+    def _look_up(self, tokens: Tokens) -> tuple[np.ndarray, Texts]:
+        """Their meanings, and those of them that wait for the normaliser."""
+        (meanings, waiting), done = np.empty((2, len(tokens.rows)), np.int32), 0
+        self._make_room(len(meanings), tokens.size)
+        self._table.sizes[WAITING] = 0
+        while (done := look_up(self._table, room_in(self._table.slots), *tokens.texts, done, meanings, waiting)) < len(
+            meanings
+        ):
+            self._table = self._table._replace(slots=enlarged(self._table.slots))
+        data, starts, ends = tokens.texts.take(waiting[: self._table.sizes[WAITING]])
+        return meanings, Texts(data, starts.astype(np.int64), ends.astype(np.int64))
 
-    def _learn(self, tokens: Texts, first_entry: int) -> None:
+    def _learn(self, tokens: Texts) -> np.ndarray:
         words, owners = self._normalise(tokens)
-        is_word, numbers = words.ends > words.starts, np.full(len(owners), _DROPPED, np.int32)
-        numbers[is_word] = self.number(words.take(is_word))
+        numbers, keys = self._number(words), self._secret.quick_hashes(tokens)
         self._runs = grown(self._runs, self._runs_size + 2 * len(numbers))
-        self._runs_size = _define(numbers, owners, self._meanings[first_entry:], self._runs, self._runs_size)
+        meanings, self._runs_size = define(self._table, keys, numbers, owners, self._runs, self._runs_size)
+        return meanings
 
-    def _keep_spellings(self, words: Texts) -> None:
-        known, letters, used = len(self), words.joined(b""), int(self._bounds[len(self)])
-        self._size += len(words.starts)
-        self._letters = grown(self._letters, used + len(letters) + VECTOR_BYTES)
-        self._letters[used : used + len(letters)] = letters
-        self._bounds = grown(self._bounds, len(self) + 1)
-        self._bounds[known + 1 : len(self) + 1] = used + (words.ends - words.starts).cumsum()
+    def _number(self, words: Texts) -> np.ndarray:
+        """Words that are new get the next numbers."""
+        self._make_room(len(words.starts), int(words.ends.sum() - words.starts.sum()))
+        while self._table.sizes[ENTRIES] + len(words.starts) > room_in(self._table.slots):
+            self._table = self._table._replace(slots=enlarged(self._table.slots))
+        return number_words(self._table, *words)
 
-
-@kernel
-def _number_words(entries: np.ndarray, table_numbers: np.ndarray, known: int) -> tuple[np.ndarray, np.ndarray]:
-    """The word that each entry spells, and the places where new words first stand."""
-    numbers, firsts, new = np.empty(len(entries), np.int32), np.empty(len(entries), np.int32), 0
-    for i in range(len(entries)):
-        if table_numbers[entries[i]] == _NO_WORD:
-            table_numbers[entries[i]], firsts[new] = known + new, i
-            new += 1
-        numbers[i] = table_numbers[entries[i]]
-    return numbers, firsts[:new]
-
-
-@kernel
-def _define(numbers: np.ndarray, owners: np.ndarray, meanings: np.ndarray, runs: np.ndarray, size: int) -> int:
-    end = 0
-    while end < len(owners):
-        start, token = end, owners[end]
-        while end < len(owners) and owners[end] == token:
-            end += 1
-        if end - start == 1:
-            meanings[token] = numbers[start]
-            continue
-        meanings[token], runs[size] = _RUNS - size, end - start
-        for i in range(start, end):
-            size += 1
-            runs[size] = numbers[i]
-        size += 1
-    return size
-
-
-@kernel
-def _translate(
-    tokens: np.ndarray,
-    token_rows: np.ndarray,
-    meanings: np.ndarray,
-    runs: np.ndarray,
-    numbers: np.ndarray,
-    rows: np.ndarray,
-    dropped: np.ndarray,
-) -> int:
-    """Returns how many words there are, even if `numbers` and `rows` were too short for them."""
-    found, spare = 0, np.uint64(len(numbers) - 1)
-    for i in range(len(tokens)):
-        prefetch(meanings, tokens[np.uint64(min(i + LOOKAHEAD, len(tokens) - 1))])
-        meaning, row = meanings[np.uint32(tokens[i])], np.uint32(token_rows[i])
-        if meaning >= _DROPPED:
-            to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = meaning, row
-            found += meaning != _DROPPED
-            dropped[row] += meaning == _DROPPED
-            continue
-        run = _RUNS - meaning
-        for place in range(run + 1, run + 1 + runs[run]):
-            to = min(np.uint64(found), spare)
-            numbers[to], rows[to] = runs[place], row
-            found += runs[place] != _DROPPED
-            dropped[row] += runs[place] == _DROPPED
-    return found
+    def _make_room(self, words: int, letters: int) -> None:
+        table, known = self._table, len(self)
+        self._table = table._replace(
+            letters=grown(table.letters, table.bounds[known] + letters + 2 * VECTOR_BYTES),
+            bounds=grown(table.bounds, known + words + 1),
+        )

@@ -26,20 +26,17 @@ class Queries(NamedTuple):
         return _in_order(words, np.arange(len(words.cookies)))[0]
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
+    def renumbered(cls, parts: Sequence[Self], numbers: np.ndarray) -> Self:
+        """All in one, with each word's number from `numbers`. The last of those takes the place of `BREAK`."""
         texts, cookies, weights = zip(*parts, strict=True)
-        return cls(
-            np.concatenate(texts), np.concatenate(cookies), None if weights[0] is None else np.concatenate(weights)
-        )
+        text = np.concatenate(texts)
+        _renumber(text, numbers)
+        return cls(text, np.concatenate(cookies), None if weights[0] is None else np.concatenate(weights))
 
     @property
     def times(self) -> np.ndarray:
         """How many queries each stands for."""
         return np.ones(len(self.cookies), np.int64) if self.weights is None else self.weights
-
-    def renumbered(self, numbers: np.ndarray) -> Self:
-        """The last of `numbers` takes the place of `BREAK`."""
-        return self._replace(text=numbers.take(self.text))
 
 
 class ByCookie(NamedTuple):
@@ -82,3 +79,9 @@ def _write(numbers: np.ndarray, rows: np.ndarray, events: np.ndarray) -> tuple[n
         text[places[np.uint32(rows[i])]] = numbers[i]
         places[np.uint32(rows[i])] += 1
     return text, kept[:queries], before
+
+
+@kernel
+def _renumber(text: np.ndarray, numbers: np.ndarray) -> None:
+    for i in range(len(text)):
+        text[i] = numbers[text[i]]

@@ -1,4 +1,4 @@
-"""Cutting queries into hashed tokens. It keeps no state, so batches can be cut in parallel."""
+"""Cutting queries into tokens."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ class Tokens(NamedTuple):
 
     texts: Texts
     rows: np.ndarray
-    hashes: np.ndarray
+    size: int
+    """At least the bytes of them all."""
     cookies: np.ndarray
     """A quick hash for each event."""
     weights: np.ndarray | None
@@ -26,13 +27,14 @@ class Tokens(NamedTuple):
 
 def tokenise(events: Events, secret: Secret) -> Tokens:
     queries = events.queries
-    most = (int(queries.ends.sum() - queries.starts.sum()) + len(events)) // 2 + 1
+    size = int(queries.ends.sum() - queries.starts.sum())
+    most = (size + len(events)) // 2 + 1
     # Narrow offsets are quicker, but would wrap around in a buffer of 2 GiB.
     starts, ends = np.empty((2, most), np.int32 if len(queries.data) < 2**31 else np.int64)
     rows = np.empty(most, np.int32)
     found = _cut(*queries, starts, ends, rows)
     texts = Texts(queries.data, starts[:found], ends[:found])
-    return Tokens(texts, rows[:found], secret.quick_hashes(texts), secret.quick_hashes(events.cookies), events.weights)
+    return Tokens(texts, rows[:found], size, secret.quick_hashes(events.cookies), events.weights)
 
 
 @kernel

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import accumulate
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voxfit_models.vocabulary import portions
 from voxfit_models.vocabulary.events import Texts
@@ -41,6 +42,12 @@ class FrequentWords:
 
     def spell(self, slots: np.ndarray) -> list[str]:
         return str(self._spellings.take(slots).joined(b" ").data, "utf-8").split()
+
+    def roughly_sorted(self, slots: np.ndarray) -> np.ndarray:
+        """By their first eight bytes, after which Python sorts their spellings several times faster."""
+        data, starts, ends = self._spellings.take(slots)
+        firsts = sliding_window_view(data, 8)[starts] * (np.arange(8) < (ends - starts)[:, None])
+        return slots[firsts.view(">u8")[:, 0].astype(np.uint64).argsort()]
 
     def _keys(self, words: Collection[str]) -> np.ndarray:
         return self._secret.quick_hashes(Texts.of(list(words)))

@@ -50,7 +50,7 @@ def _by_shard(
     shards: Mapping[int, int], held: Mapping[int, Sequence[ByCookie]], slots: np.ndarray
 ) -> list[Queries | None]:
     return [
-        Queries.concatenate([some.shard(shard, count) for some in held[day]]).renumbered(slots) if day in held else None
+        Queries.renumbered([some.shard(shard, count) for some in held[day]], slots) if day in held else None
         for day, count in shards.items()
         for shard in range(count)
     ]

@@ -45,5 +45,5 @@ def passages(window: Window, places: np.ndarray, kept: Sequence[KeptQueries], sl
         if window.holds(day_date(day)):
             groups[day, sizes[day] // PASSAGE_WORDS].append(queries)
             sizes[day] += len(queries.text)
-    joined = ((day, Queries.concatenate(some).renumbered(renumbering)) for (day, _), some in groups.items())
+    joined = ((day, Queries.renumbered(some, renumbering)) for (day, _), some in groups.items())
     return [Passage(day, words, cookies.astype(np.uint32), weights) for day, (words, cookies, weights) in joined]

@@ -75,7 +75,7 @@ class Vocabularies:
         return self.rows(window, strengths, day, sorted({one or 1 for one in found} | {PRIVACY_FLOOR}, reverse=True))
 
     def ranked(self, strengths: np.ndarray, threshold: int) -> RankedWords:
-        slots = np.flatnonzero(strengths >= threshold)
+        slots = self.words.roughly_sorted(np.flatnonzero(strengths >= threshold))
         return RankedWords.of(self.words.spell(slots), strengths[slots], self._base)
 
     def _with_base(self, strengths: np.ndarray, highest: int) -> np.ndarray:

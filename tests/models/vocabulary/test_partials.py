@@ -101,7 +101,7 @@ def test_tokens_that_never_repeat_are_forgotten_and_words_are_not(monkeypatch):
     for start in range(0, 1000, 20):
         events = Events.of([(oracle.FIRST_DAY, "a", f"order {number}") for number in range(start, start + 20)])
         assert known.read(tokenise(events, SECRET)).numbers.tolist() == [0] * 20
-    assert len(known._table) < 50
+    assert known._table.sizes[lexicon.ENTRIES] < 50
 
 
 def test_stored_counts_hold_no_text_and_link_no_two_words():

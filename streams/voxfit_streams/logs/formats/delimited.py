@@ -7,6 +7,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, lowest_bit, without_lowest_bit
+from voxfit_streams.logs.formats.plain_rows import Index, take_plain_rows
 from voxfit_streams.logs.formats.quotes import (
     BACKSLASHED,
     DOUBLED,
@@ -58,15 +59,18 @@ class Delimited:
 
     def whole_rows(self, data: np.ndarray, size: int) -> int:
         """Where the last row ends that cannot go on past these whole lines."""
-        return self.sure_row_end(data, size) or self._scan(data, size, [], more_follows=True)[1]
+        if end := self.sure_row_end(data, size):
+            return end
+        return self._scan(data, size, Index.of(data, size, ord(self.separator)), [], more_follows=True)[1]
 
     def sure_row_end(self, data: np.ndarray, size: int) -> int:
         """The same without a scan, and so without knowing where a row starts. 0 if that is not enough to tell."""
         return end_outside_quotes(data, size, ord(self.separator))
 
     def scan(self, data: np.ndarray, size: int) -> Records:
-        all_utf8 = is_utf8(data, 0, size)
-        records = self._scan(data, size, self.wanted, more_follows=False)[0]
+        index = Index.of(data, size, ord(self.separator))
+        all_utf8 = index.is_ascii or is_utf8(data, 0, size)
+        records = self._scan(data, size, index, self.wanted, more_follows=False)[0]
         self._skip_repeated_headers(records)
         self._empty_totals(records)
         if not all_utf8:
@@ -99,17 +103,19 @@ class Delimited:
                     )
         records.status[rows] = BLANK
 
-    def _scan(self, data: np.ndarray, size: int, wanted: list[str | None], more_follows: bool) -> tuple[Records, int]:
+    def _scan(
+        self, data: np.ndarray, size: int, index: Index, wanted: list[str | None], more_follows: bool
+    ) -> tuple[Records, int]:
         read = [name for name in dict.fromkeys(wanted) if name is not None]
         slots = np.full(len(self.names) + 1, _UNWANTED)
-        slots[[self.names.index(name) for name in read]] = range(len(read))
+        columns = np.array([self.names.index(name) for name in read], np.uint64)
+        slots[columns] = range(len(read))
         needed = 1 + max((self.names.index(name) for name in self.wanted[:FIRST_FILTERED] if name), default=0)
-        line_count = count_bytes(data, 0, size, NEWLINE)
+        line_count = len(index.line_ends) - 1
         spans, absent = np.empty((len(read), 2, line_count), np.int64), np.zeros((2, line_count), np.int64)
         status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int64)
-        has_quotes = find(data, 0, size, QUOTE) < size
         rows, consumed = _scan(
-            data, size, ord(self.separator), has_quotes, needed, more_follows, slots, spans, status, lines
+            data, size, ord(self.separator), index, needed, more_follows, columns, slots, spans, status, lines
         )
         fields = [absent if name is None else spans[read.index(name)] for name in wanted]
         return Records.of_spans(data, fields, status[:rows], lines, line_count), consumed
@@ -120,9 +126,10 @@ def _scan(
     data: np.ndarray,
     size: int,
     separator: int,
-    has_quotes: bool,
+    index: Index,
     needed: int,
     more_follows: bool,
+    columns: np.ndarray,
     slots: np.ndarray,
     spans: np.ndarray,
     status: np.ndarray,
@@ -130,11 +137,18 @@ def _scan(
 ) -> tuple[int, int]:
     """Fills the last three arrays, and returns the rows found and the bytes consumed. The block ends with a newline.
 
-    `slots` says where in `spans` each column goes. A row may lack the columns after the first `needed`, and may have
-    empty ones after the last that has a name.
+    `slots` says where in `spans` each column goes, and `columns` the reverse. A row may lack the columns after the
+    first `needed`, and may have empty ones after the last that has a name.
     """
     row, at, line, named = np.uint64(0), 0, 0, len(slots) - 1
+    all_stops, line_ends, has_quotes, next_quote = index.stops, index.line_ends, index.has_quotes, -1
     while at < size:
+        if next_quote < at:
+            next_quote = find(data, at, size, QUOTE) if has_quotes else size
+        after = take_plain_rows(data, all_stops, line_ends, columns, named, next_quote, line, row, spans, status, lines)
+        row, at, line = row + np.uint64(after - line), all_stops[line_ends[after]] + 1, after
+        if at == size:
+            break
         first, column, inner_lines = at, 0, 0
         filled = broken = False
         doubled_slots = backslashed_slots = 0  # bit s: the cell in slot s needs unescaping, once its row proves good

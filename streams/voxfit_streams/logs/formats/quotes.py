@@ -3,6 +3,7 @@
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
+from voxfit_streams.logs.records import MAX_ROW_BYTES
 from voxfit_streams.logs.scanning import BACKSLASH, NEWLINE, QUOTE, RETURN, SPACE, TAB, after_last, count_bytes, find
 
 UNQUOTED, QUOTED, DOUBLED, BACKSLASHED, STRAY, UNFINISHED = range(6)
@@ -33,8 +34,9 @@ def quoted_cell(data: np.ndarray, start: int, limit: int, separator: int) -> tup
 def end_outside_quotes(data: np.ndarray, end: int, separator: int) -> int:
     """A late line end at which no quoted cell can be open, or 0. To look back for one saves a whole scan."""
     while end:
-        quote = after_last(data, end, QUOTE) - 1
-        if quote < 0:
+        first = max(0, end - MAX_ROW_BYTES - 2)  # no row is longer
+        quote = first + after_last(data[first:], end - first, QUOTE) - 1
+        if quote < first:
             break
         may_open_or_be_escaped = quote == 0 or data[quote - 1] in (separator, NEWLINE, SPACE, QUOTE, BACKSLASH)
         if not may_open_or_be_escaped:
