@@ -38,6 +38,11 @@ class Texts(NamedTuple):
         return cls(padded(b"".join(strings)), ends - lengths, ends)
 
     @classmethod
+    def absent(cls, count: int) -> "Texts":
+        """Each has the span (0, 0)."""
+        return cls(np.zeros(VECTOR_BYTES, np.uint8), nothing := np.zeros(count, np.int64), nothing)
+
+    @classmethod
     def concatenate(cls, parts: Sequence["Texts"]) -> "Texts":
         """A copy, in one buffer."""
         shifts = np.cumsum([0] + [len(part.data) for part in parts[:-1]])

@@ -7,6 +7,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, lowest_bit, without_lowest_bit
+from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.formats.plain_rows import Index, take_plain_rows
 from voxfit_streams.logs.formats.quotes import (
     BACKSLASHED,
@@ -112,13 +113,15 @@ class Delimited:
         slots[columns] = range(len(read))
         needed = 1 + max((self.names.index(name) for name in self.wanted[:FIRST_FILTERED] if name), default=0)
         line_count = len(index.line_ends) - 1
-        spans, absent = np.empty((len(read), 2, line_count), np.int64), np.zeros((2, line_count), np.int64)
+        spans = np.empty((len(read), 2, line_count), np.int64)
         status, lines = np.empty(line_count, np.uint8), np.empty(line_count, np.int64)
         rows, consumed = _scan(
             data, size, ord(self.separator), index, needed, more_follows, columns, slots, spans, status, lines
         )
-        fields = [absent if name is None else spans[read.index(name)] for name in wanted]
-        return Records.of_spans(data, fields, status[:rows], lines, line_count), consumed
+        fields = [
+            Texts.absent(rows) if name is None else Texts(data, *spans[read.index(name), :, :rows]) for name in wanted
+        ]
+        return Records(fields, status[:rows], lines[:rows], line_count), consumed
 
 
 @kernel
