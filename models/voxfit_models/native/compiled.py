@@ -42,7 +42,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("voxfit_"):
             self.said = True
-            logging.getLogger(__name__).info("Compiling for this machine; later runs skip this step.")
+            logging.getLogger(__name__).info("Compiling for this machine. Each kind of job does this once.")
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -136,7 +136,12 @@ def explained(name: str) -> Iterator[None]:
             raise VoxfitError(f"{name}: the store did not deliver the file. Check that it is there.") from None
         if isinstance(error, OSError) and error.strerror:
             raise VoxfitError(f"{name}: {error.strerror}. Check the path and its permissions.") from None
-        if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma|polars|Panic", repr(type(error))):
+        if re.search("polars|Panic", repr(type(error))):
+            raise VoxfitError(
+                f"{name}: the file is truncated or damaged, or has a column that Polars cannot read, such as a 256-bit "
+                "decimal or a repeated name. Copy it again, or export only the columns that voxfit needs."
+            ) from None
+        if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma", repr(type(error))):
             raise VoxfitError(f"{name}: the file is truncated or damaged. Copy or export it again.") from None
         raise
 

@@ -78,6 +78,6 @@ def _progress_lines() -> Progress:
         nonlocal last
         if time.monotonic() - last >= SECONDS_BETWEEN_PROGRESS_LINES:
             last = time.monotonic()
-            print(f"{stage}: {done / total:.0%}" if total else f"{stage}: {done:,}", file=sys.stderr)
+            print(f"{stage}: {done / total:.0%}" if total else f"{stage}...", file=sys.stderr)
 
     return show
