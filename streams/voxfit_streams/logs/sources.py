@@ -48,6 +48,8 @@ class Source:
     partition: Partition = field(default_factory=Partition)
     table: str | None = None
     """The Delta Lake table that lists it."""
+    must_not_change: bool = False
+    """A cluster that loses a worker reads some pieces again, and must find the same rows."""
 
     @property
     def is_file(self) -> bool:
@@ -71,7 +73,8 @@ class Source:
             raise UsageError(
                 "With `scheduler`, a log must be a file or an address, and not a pipe or a table in memory."
             )
-        return replace(self, content=self.content.absolute()) if isinstance(self.content, Path) else self
+        content = self.content.absolute() if isinstance(self.content, Path) else self.content
+        return replace(self, content=content, must_not_change=True)
 
     @contextmanager
     def opened(self, chooser: FieldChooser, days: Days = None) -> Iterator["OpenLog"]:
@@ -84,6 +87,10 @@ class Source:
         if not isinstance(self.content, Location):
             yield OpenLog(_table(self.content, chooser, self.pieces, days), chooser)
             return
+        if self.must_not_change and self.content.stat().st_size != self.size:
+            raise VoxfitError(
+                "the file is growing, or a worker sees another by its name. Give the cluster a finished log."
+            )
         with sys.stdin.buffer if self.content == STANDARD_INPUT else self.content.open("rb") as raw:
             stream = decompressed(raw)
             can_seek = self.size is not None and stream is raw

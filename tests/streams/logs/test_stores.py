@@ -16,13 +16,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import polars as pl
 import pytest
 from deltalake import write_deltalake
+from distributed import LocalCluster
 from obstore.store import S3Store
 
+import voxfit
 from tests.streams.logs import test_avro
 from tests.streams.logs.test_delta import KEPT, ROWS, actions, delete_by_vector
 from tests.streams.logs.test_partitions import EVENTS, WRITERS, by_day, expected, figures, read, write
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.logs.sources import PIECE_BYTES
 from voxfit_streams.logs.stores import bucket
+from voxfit_streams.logs.synthetic import make_days
 
 KEY, SECRET = "planted-key", "planted-secret"
 HOST = "127.0.0.1"
@@ -227,3 +231,15 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "obstore.store", None)
     with pytest.raises(VoxfitError, match=r"pip install 'voxfit\[cloud\]'"):
         read("s3://logs/any")
+
+
+def test_a_cluster_reads_pieces_of_files_in_a_store(tmp_path, upload):
+    table = pl.concat(make_days(220_000, 3))
+    table.write_csv(tmp_path / "large.csv")
+    write_deltalake(tmp_path / "table", table.head(50_000).with_columns(cookie="d" + pl.col("cookie")))
+    assert (tmp_path / "large.csv").stat().st_size > PIECE_BYTES
+    address, options = upload(), {"host": HOST, "dashboard_address": f"{HOST}:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster:
+        there = voxfit.replay(address, scheduler=cluster.scheduler_address)
+    here = voxfit.replay(tmp_path)
+    assert (there.results, there.account.rows) == (here.results, 710_000)

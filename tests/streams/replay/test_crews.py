@@ -15,6 +15,8 @@ import voxfit
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.cleaning import regrouping
 from voxfit_streams.crews import crew
+from voxfit_streams.crews.hiring import crew_on
+from voxfit_streams.crews.options import Place
 from voxfit_streams.logs import reader, sources
 from voxfit_streams.logs.synthetic import Language, make_days
 from voxfit_streams.replay import phrases
@@ -164,3 +166,12 @@ def test_what_a_cluster_cannot_do_is_refused(cluster, small_logs):
         voxfit.replay(pl.read_csv(small_logs / "1.csv"), scheduler=cluster.scheduler_address)
     with pytest.raises(UsageError, match="Leave out `jobs`"):
         voxfit.replay(small_logs, scheduler=cluster.scheduler_address, jobs=2)
+
+
+def test_a_log_that_grows_under_a_cluster_is_refused(cluster, small_logs, tmp_path):
+    path = shutil.copy(small_logs / "1.csv", tmp_path)
+    with crew_on(Place(scheduler=cluster.scheduler_address)) as workers:
+        growing = reader.LogReader(path, reader.LogOptions(), workers)
+        Path(path).write_text(Path(path).read_text() + "a,2011-10-05,pizza\n")
+        with pytest.raises(VoxfitError, match=r"1\.csv: the file is growing"):
+            growing.consume(0, list)

@@ -72,7 +72,9 @@ class Address:
         return self._entry() is not None
 
     def stat(self) -> SimpleNamespace:
-        return SimpleNamespace(st_size=(self._entry() or {})["size"])
+        if (entry := self._entry()) is None:
+            raise FileNotFoundError
+        return SimpleNamespace(st_size=entry["size"])
 
     def iterdir(self) -> Iterator["Address"]:
         return (self / name for name in self._listing())
