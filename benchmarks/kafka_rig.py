@@ -16,6 +16,7 @@ from urllib.request import ProxyHandler, build_opener
 import polars as pl
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient, TopicPartition
+from kafka.protocol.admin import AlterClientQuotasRequest
 
 from benchmarks.measure import VOXFIT, run
 from deploy.local_kafka import LocalKafka
@@ -87,11 +88,13 @@ class Rig:
 
     def set_quota(self, bytes_a_second: int | None) -> None:
         """Limit what voxfit's clients may fetch, or lift the limit."""
-        change = ["--add-config", f"consumer_byte_rate={bytes_a_second}"]
-        client = ["--entity-type", "clients", "--entity-name", "voxfit"]
-        command = ["kafka.admin.ConfigCommand", "--bootstrap-server", self.kafka.address, "--alter", *client]
-        options = change if bytes_a_second else ["--delete-config", "consumer_byte_rate"]
-        subprocess.run([*self.kafka.java(), *command, *options], check=True, capture_output=True)
+        kind = AlterClientQuotasRequest.EntryData
+        change = kind.OpData(key="consumer_byte_rate", value=float(bytes_a_second or 0), remove=not bytes_a_second)
+        entry = kind(entity=[kind.EntityData(entity_type="client-id", entity_name="voxfit")], ops=[change])
+        # kafka-python has no method for this request, and Kafka's own tool takes seconds to start.
+        with KafkaAdminClient(bootstrap_servers=self.connection.servers) as admin:
+            answer = admin._manager.run(admin._manager.send, AlterClientQuotasRequest(entries=[entry]))
+        assert not answer.entries[0].error_code, answer
 
     def worker_arguments(self, name: str, *options: object) -> list[str]:
         files = ["--state", self.folder / name, "--secret-file", self.folder / "secret"]

@@ -44,7 +44,7 @@ def soak(kafka: LocalKafka | LocalCluster, folder: Path, faults: Sequence[str], 
         striker.start("one")
         striker.start("two")
         for place, fault in enumerate(faults):
-            print(f"Fault {place + 1} of {len(faults)}: {fault}", flush=True)
+            print(f"{time.strftime('%X')} Fault {place + 1} of {len(faults)}: {fault}", flush=True)
             striker.inflict(fault, partial(rig.send, messages[place * size : (place + 1) * size]))
         striker.lift_quota()
         rig.close(last)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from voxfit_models.native.compiled import kernel
 from voxfit_models.vocabulary.block_phrases import BlockPhrases
 from voxfit_models.vocabulary.counting import Counter
 from voxfit_models.vocabulary.events import Events, Texts
@@ -43,12 +44,23 @@ class KeyedLexicon:
             lexicon.spellings(np.arange(self._keyed, len(lexicon)))
         )
         self._keyed = len(lexicon)
-        is_used, renumbered = np.zeros(len(lexicon), bool), np.empty(len(lexicon), np.int32)
-        is_used[words.numbers] = True
-        used = np.flatnonzero(is_used)
-        renumbered[used] = np.arange(len(used))
-        words = words._replace(numbers=renumbered.take(words.numbers), lexicon_size=len(used))
-        return words, self._keys[used], lexicon.spellings(used)
+        used = _renumber(words.numbers, len(lexicon))
+        return words._replace(lexicon_size=len(used)), self._keys[used], lexicon.spellings(used)
+
+
+@kernel
+def _renumber(numbers: np.ndarray, size: int) -> np.ndarray:
+    """Overwrite the numbers with their ranks among themselves. Returns the old number of each rank."""
+    ranks, used, found = np.zeros(size, np.int32), np.empty(len(numbers) + 1, np.int64), 0
+    for i in range(len(numbers)):
+        ranks[np.uint32(numbers[i])] = 1
+    for number in range(size):
+        is_used = ranks[number]
+        ranks[number], used[found] = found, number
+        found += is_used
+    for i in range(len(numbers)):
+        numbers[i] = ranks[np.uint32(numbers[i])]
+    return used[:found]
 
 
 class Block:
@@ -68,10 +80,8 @@ class Block:
         held = HeldOutDay([Queries.of(self._words)])
         keys = self._secret.pair_keys(held.cookies, np.full(len(held.cookies), day))
         keys[0] = NO_COOKIE
-        tallies = CookieTallies(
-            keys, held.tally(ranks_of(vocabulary.strengths_of(self._keys), thresholds), len(thresholds))
-        )
-        return tallies.in_key_order(), self._words.dropped_tokens
+        tallies = held.tally(ranks_of(vocabulary.strengths_of(self._keys), thresholds), len(thresholds))
+        return CookieTallies.of(keys, tallies), self._words.dropped_tokens
 
     def spell(self, vocabulary: Vocabulary) -> dict[int, str]:
         """Spellings, by key, of the vocabulary's words that occur here and pass the privacy floor."""

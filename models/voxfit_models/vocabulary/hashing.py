@@ -39,10 +39,7 @@ class Secret:
 
     def pair_keys(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """A key for each pair of numbers, which links no two pairs."""
-        pairs = np.zeros((len(left) + 1, 2), "<u8")
-        pairs[:-1, 0], pairs[:-1, 1] = left, right
-        starts = np.arange(len(left), dtype=np.int64) * 16
-        return siphash_each(pairs.view(np.uint8).ravel(), starts, starts + 16, self._pair)
+        return _siphash_pairs(left.astype(U, copy=False), right.astype(U, copy=False), self._pair)
 
     def quick_hashes(self, texts: Texts) -> np.ndarray:
         """For use in memory only. The empty string, and only it, gives `NO_COOKIE`."""
@@ -97,5 +94,22 @@ def siphash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, key: np
         c ^= U(0xFF)
         for _ in range(3):
             a, b, c, d = _sip_round(a, b, c, d)
+        hashes[i] = a ^ b ^ c ^ d
+    return hashes
+
+
+@kernel
+def _siphash_pairs(left: np.ndarray, right: np.ndarray, key: np.ndarray) -> np.ndarray:
+    """`siphash_each` of 16 bytes, written out so that the processor hashes several pairs at once."""
+    hashes, first, second, length = np.empty(len(left), U), key[0], key[1], U(16 << 56)
+    for i in range(len(left)):
+        a, b = first ^ U(0x736F6D6570736575), second ^ U(0x646F72616E646F6D)
+        c, d = first ^ U(0x6C7967656E657261), second ^ U(0x7465646279746573)
+        a, b, c, d = _sip_round(a, b, c, d ^ left[i])
+        a, b, c, d = _sip_round(a ^ left[i], b, c, d ^ right[i])
+        a, b, c, d = _sip_round(a ^ right[i], b, c, d ^ length)
+        a, b, c, d = _sip_round(a ^ length, b, c ^ U(0xFF), d)
+        a, b, c, d = _sip_round(a, b, c, d)
+        a, b, c, d = _sip_round(a, b, c, d)
         hashes[i] = a ^ b ^ c ^ d
     return hashes

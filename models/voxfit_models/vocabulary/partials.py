@@ -6,7 +6,7 @@ Each is a set of rows in key order, so equal contents give equal bytes, however 
 import struct
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
 from voxfit_models.vocabulary.history import History
 from voxfit_models.vocabulary.index import KeyIndex, grown
+from voxfit_models.vocabulary.lexicon import Words
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score, summarise
 
@@ -33,32 +34,23 @@ class _Rows:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, rows: np.ndarray | slice) -> Self:
-        raise NotImplementedError
-
-    def split(self, shards: int) -> list[Self]:
-        """Part i holds the keys in the i-th of `shards` equal ranges, so parts of different days line up."""
-        shard = (self.keys >> np.uint64(32)) * np.uint64(shards) >> np.uint64(32)
-        bounds = shard.searchsorted(np.arange(shards + 1, dtype=np.uint64))
-        return [self.take(slice(bounds[i], bounds[i + 1])) for i in range(shards)]
-
-    def in_key_order(self) -> Self:
-        return self.take(_key_order(self.keys))
-
     def _pack(self, kind: bytes, width: int, *columns: np.ndarray) -> bytes:
         # Most counts are tiny, so each column is stored in the narrowest type that holds it.
-        narrow = [column.astype(np.min_scalar_type(column.max(initial=0))) for column in (self.keys, *columns)]
-        return _HEADER.pack(kind, FORMAT_VERSION, width, len(self)) + b"".join(
-            struct.pack("<BQ", column.itemsize, column.size) + column.tobytes() for column in narrow
-        )
+        parts: list[bytes | memoryview] = [_HEADER.pack(kind, FORMAT_VERSION, width, len(self))]
+        for column in (self.keys, *columns):
+            narrow = np.ascontiguousarray(column, np.min_scalar_type(column.max(initial=0)))
+            parts += [struct.pack("<BQ", narrow.itemsize, narrow.size), narrow.ravel().data]
+        return b"".join(parts)
 
 
-def _key_order(keys: np.ndarray) -> np.ndarray:
-    """As argsort, but faster: each place rides in its key's low bits, and the few ties are then mended."""
-    low_bits = np.uint64((1 << len(keys).bit_length()) - 1)
-    order = (np.sort(keys & ~low_bits | np.arange(len(keys), dtype=np.uint64)) & low_bits).astype(np.int64)
-    nearly = keys[order]
-    return order if (nearly[1:] >= nearly[:-1]).all() else order[nearly.argsort(kind="stable")]
+def _shards_of(keys: np.ndarray, shards: int) -> list[slice]:
+    """Shard i holds the keys in the i-th of `shards` equal ranges, so the shards of different days line up."""
+    firsts = np.array([-(-(shard << 32) // shards) << 32 for shard in range(shards)], np.uint64)
+    return list(starmap(slice, pairwise([*keys.searchsorted(firsts), len(keys)])))
+
+
+def _marks_of(cookies: np.ndarray, min_cookies: int) -> int:
+    return int((cookies * (cookies < min_cookies)).sum(dtype=np.int64))
 
 
 def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndarray]]:
@@ -96,16 +88,17 @@ class Vocabulary(_Rows):
         """Join parts that share no word."""
         parts = [cls(np.zeros(0, np.uint64), np.zeros(0, np.int64)), *parts]
         keys, strengths = np.concatenate([p.keys for p in parts]), np.concatenate([p.strengths for p in parts])
-        return cls(keys, strengths).in_key_order()
+        keys, order = sorted_rows.in_order(keys)
+        return cls(keys, strengths[order])
 
-    def take(self, rows: np.ndarray | slice) -> Self:
+    def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.keys[rows], self.strengths[rows])
 
     def at(self, threshold: int) -> Self:
         return self.take(np.flatnonzero(self.strengths >= threshold))
 
     def without(self, keys: np.ndarray) -> Self:
-        return self.take(np.flatnonzero(~np.isin(self.keys, keys)))
+        return self.take(np.delete(np.arange(len(self)), sorted_rows.in_both(self.keys, np.sort(keys))[0]))
 
     def with_base(self, base: Self) -> Self:
         """The base's words pass every threshold."""
@@ -115,12 +108,11 @@ class Vocabulary(_Rows):
         return int((self.strengths >= threshold).sum())
 
     def strengths_of(self, keys: np.ndarray) -> np.ndarray:
-        """0 for a word that is not here."""
+        """Of distinct keys: 0 for a word that is not here."""
         strengths = np.zeros(len(keys), np.int64)
-        if len(self):
-            order = _key_order(keys)  # a search in key order stays in the cache
-            rows = self.keys.searchsorted(keys[order]).clip(max=len(self) - 1)
-            strengths[order] = self.strengths[rows] * (self.keys[rows] == keys[order])
+        ascending, order = sorted_rows.in_order(keys)
+        places, rows = sorted_rows.in_both(ascending, self.keys)
+        strengths[order[places]] = self.strengths[rows]
         return strengths
 
     def to_bytes(self) -> bytes:
@@ -146,12 +138,24 @@ class WordCounts(_Rows):
     @classmethod
     def of_counter(cls, counter: Counter, keys: np.ndarray, secret: Secret) -> Self:
         """`keys` are those of the counter's words, each of which has occurred."""
-        order = _key_order(keys)
-        keys, cookies = keys[order], counter.cookies[order]
+        keys, order = sorted_rows.in_order(keys)
+        cookies = counter.cookies[order]
         lengths = cookies * (cookies < counter.min_cookies)
-        marks = secret.pair_keys(keys.repeat(lengths), sorted_rows.first_of_each(counter.marks, order, lengths))
-        marks = sorted_rows.sort_each(marks.astype(np.uint32), lengths)
+        marks = sorted_rows.first_of_each(counter.marks, order, lengths)
+        marks = sorted_rows.sort_each(secret.pair_keys(keys.repeat(lengths), marks).astype(np.uint32), lengths)
         return cls(keys, counter.counts[order], cookies, marks, counter.min_cookies)
+
+    @classmethod
+    def of_occurrences(
+        cls, keys: np.ndarray, events: np.ndarray, words: Words, min_cookies: int, secret: Secret
+    ) -> Self:
+        """From the key and the event of each occurrence. `words` has the events' cookies and weights."""
+        keys, order = sorted_rows.in_order(keys)
+        (keys, counts, cookies, marks), owners = sorted_rows.count_runs(
+            keys, events.take(order), words.cookies, words.weights, min_cookies
+        )
+        marks = secret.pair_keys(owners, marks).astype(np.uint32)
+        return cls(keys, counts, cookies, sorted_rows.sort_each(marks, cookies * (cookies < min_cookies)), min_cookies)
 
     @classmethod
     def merge(cls, parts: Iterable[Self], min_cookies: int) -> Self:
@@ -174,24 +178,25 @@ class WordCounts(_Rows):
             merge_last_two()
         return waiting[0]
 
-    def take(self, rows: np.ndarray | slice) -> Self:
-        starts = self._mark_starts
-        if isinstance(rows, slice):
-            marks = self.marks[starts[rows.start] : starts[rows.stop]]
-        else:
-            lengths = starts[rows + 1] - starts[rows]
-            marks = self.marks[np.arange(lengths.sum()) + (starts[rows + 1] - lengths.cumsum()).repeat(lengths)]
-        return type(self)(self.keys[rows], self.counts[rows], self.cookies[rows], marks, self.min_cookies)
+    def split(self, shards: int) -> list[Self]:
+        parts, start = [], 0
+        for rows in _shards_of(self.keys, shards):
+            end = start + _marks_of(self.cookies[rows], self.min_cookies)
+            columns = (self.keys[rows], self.counts[rows], self.cookies[rows], self.marks[start:end])
+            parts.append(type(self)(*columns, self.min_cookies))
+            start = end
+        return parts
 
     @staticmethod
     def vocabulary(days: Sequence["WordCounts"], min_cookies: int, threshold: int) -> Vocabulary:
         """Of the window that has these days' counts, one part for each day."""
         # Most words are rare. One that reaches the threshold has at least its share of it on some day.
-        keys = np.unique(np.concatenate([day.keys[day.counts * len(days) >= threshold] for day in days]))
-        by_day = {}
-        for place, day in enumerate(days):
-            numbers, rows = sorted_rows.in_both(keys, day.keys)
-            by_day[place] = DayCounts(numbers.astype(np.int32), *day.take(rows)._columns[1:])
+        share = -(-threshold // len(days))
+        keys = np.sort(np.concatenate([day.keys[np.flatnonzero(day.counts >= share)] for day in days]))
+        keys = np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))  # np.unique hashes, which is far slower
+        by_day = {
+            place: DayCounts(*sorted_rows.rows_with(keys, day._columns, min_cookies)) for place, day in enumerate(days)
+        }
         history, words = History.of_frequent(by_day, len(keys), min_cookies, threshold)
         strengths = history.strengths(0, len(by_day))
         slots = np.flatnonzero(strengths >= threshold)
@@ -203,18 +208,13 @@ class WordCounts(_Rows):
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         min_cookies, (keys, counts, cookies, marks) = _unpack(b"VXWC", stored, np.int64, np.uint8, np.uint32)
-        read = cls(keys, counts, cookies, marks, min_cookies)
-        if not len(keys) == len(counts) == len(cookies) or read._mark_starts[-1] != len(marks):
+        if not len(keys) == len(counts) == len(cookies) or _marks_of(cookies, min_cookies) != len(marks):
             raise VoxfitError(_DAMAGED)
-        return read
+        return cls(keys, counts, cookies, marks, min_cookies)
 
     @property
     def _columns(self) -> sorted_rows.Counts:
         return self.keys, self.counts, self.cookies, self.marks
-
-    @cached_property
-    def _mark_starts(self) -> np.ndarray:
-        return np.cumulative_sum(self.cookies * (self.cookies < self.min_cookies), dtype=np.int64, include_initial=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,16 +225,22 @@ class CookieTallies(_Rows):
     tallies: np.ndarray
 
     @classmethod
+    def of(cls, keys: np.ndarray, tallies: np.ndarray) -> Self:
+        """From rows in any order."""
+        keys, order = sorted_rows.in_order(keys)
+        return cls(keys, tallies.take(order, axis=0))
+
+    @classmethod
     def merge(cls, parts: Iterable[Self], thresholds: int) -> Self:
         index, total = KeyIndex(), np.zeros((0, thresholds + 1), np.int64)
         for part in parts:
             rows = index.add(part.keys)[0]
             total = grown(total, len(index))
-            total[rows] += part.tallies
-        return cls(index.keys, total).in_key_order()
+            sorted_rows.add_rows(total, rows, part.tallies)
+        return cls.of(index.keys, total)
 
-    def take(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(self.keys[rows], self.tallies[rows])
+    def split(self, shards: int) -> list[Self]:
+        return [type(self)(self.keys[rows], self.tallies[rows]) for rows in _shards_of(self.keys, shards)]
 
     def scores(self, rules: Rules) -> list[Score]:
         """One for each threshold, highest first."""

@@ -19,6 +19,7 @@ from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
 from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.runtime.agents import application
+from voxfit_streams.kafka.runtime.allocator import reuse_freed_memory
 from voxfit_streams.kafka.runtime.broker import connect
 from voxfit_streams.kafka.runtime.joining import Joining
 from voxfit_streams.kafka.runtime.monitor import DEFAULT_ADDRESS, Monitor, serve
@@ -50,6 +51,7 @@ class Worker:
 
     def run(self) -> None:
         """Work until SIGTERM or Ctrl-C. Call it from the main thread."""
+        reuse_freed_memory()
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with contextlib.suppress(KeyboardInterrupt), serve(self.http, self._folder) as monitor:

@@ -1,4 +1,6 @@
 import operator
+import struct
+from collections import Counter, defaultdict
 from functools import cache, reduce
 from pathlib import Path
 
@@ -12,8 +14,9 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary import lexicon
 from voxfit_models.vocabulary.block import Block, KeyedLexicon
 from voxfit_models.vocabulary.days import day_date, day_number
-from voxfit_models.vocabulary.events import Events
-from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.events import Events, Texts
+from voxfit_models.vocabulary.hashing import Secret, siphash_each
+from voxfit_models.vocabulary.lists import WordLists
 from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
@@ -76,7 +79,7 @@ def test_any_batches_merged_in_any_order_equal_the_oracle(log, size, min_cookies
 
 @given(st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), unique=True))
 def test_keys_that_differ_only_in_their_last_bits_are_put_in_order(keys):
-    vocabulary = Vocabulary(np.array(keys, np.uint64), np.arange(len(keys))).in_key_order()
+    vocabulary = Vocabulary.merge([Vocabulary(np.array(keys, np.uint64), np.arange(len(keys)))])
     assert vocabulary.keys.tolist() == sorted(keys) == [keys[place] for place in vocabulary.strengths]
 
 
@@ -137,3 +140,37 @@ def test_newer_and_damaged_partials_are_refused():
         for damaged in (b"", stored[:-1], stored + b"x", b"JUNK" + stored[4:]):
             with pytest.raises(VoxfitError, match="damaged"):
                 type(partial).from_bytes(damaged)
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 2**64 - 1)] * 2), max_size=40))
+def test_the_fast_hash_of_pairs_equals_the_plain_one(pairs):
+    left, right = np.array(pairs, np.uint64).reshape(-1, 2).T.copy()
+    as_bytes = Texts.of_bytes([struct.pack("<QQ", *pair) for pair in pairs])
+    assert SECRET.pair_keys(left, right).tolist() == siphash_each(*as_bytes, SECRET._pair).tolist()
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["", *"wxyz"]), st.lists(st.sampled_from("abc#"), max_size=5)), max_size=25),
+    st.integers(2, 4),
+    st.integers(1, 3),
+    st.integers(1, 25),
+)
+def test_phrases_of_any_blocks_equal_a_plain_count(queries, order, min_cookies, size):
+    """The word c is blocked, and # gives no word."""
+    rules, counts, cookies = Rules(min_cookies=min_cookies, normalizer="strict"), Counter(), defaultdict(set)
+    for cookie, tokens in queries:
+        words = [token for token in tokens if token != "#"]
+        marked = ["<s>", *words, "</s>"] if words else []
+        runs = [marked[at : at + n] for n in range(2, order + 1) for at in range(len(marked) - n + 1)]
+        for phrase in [*marked[:1], *marked[-1:], *("\t".join(run) for run in runs if "c" not in run)]:
+            counts[phrase] += 1
+            cookies[phrase] |= {cookie} - {""}
+    log = [(oracle.FIRST_DAY, cookie, " ".join(tokens)) for cookie, tokens in queries]
+    known = KeyedLexicon(rules, SECRET, WordLists(blocked=frozenset("c")))
+    blocks = [Block(Events.of(log[at : at + size]), known).phrases(order) for at in range(0, len(log) + 1, size)]
+    day = WordCounts.merge((block.count(min_cookies) for block in blocks), min_cookies)
+    passing = WordCounts.vocabulary([day], min_cookies, 1)
+    spelled = {key: phrase for block in blocks for key, phrase in block.spell(passing).items()}
+    assert dict(zip(map(spelled.get, passing.keys.tolist()), passing.strengths.tolist(), strict=True)) == {
+        phrase: count for phrase, count in counts.items() if min_cookies == 1 or len(cookies[phrase]) >= min_cookies
+    }

@@ -24,7 +24,7 @@ from voxfit_streams.kafka.protocol.entries import Done, Span, Step, new_token
 from voxfit_streams.kafka.protocol.log import Log, Place, read
 from voxfit_streams.kafka.protocol.messages import Messages
 from voxfit_streams.kafka.protocol.publishing import Publishing
-from voxfit_streams.kafka.protocol.rows import PHRASES, WORDS, Table, Units, row_name
+from voxfit_streams.kafka.protocol.rows import WORDS, Table, Units, row_name
 from voxfit_streams.kafka.protocol.settings import Settings
 from voxfit_streams.kafka.protocol.spellings import Spellings
 from voxfit_streams.kafka.protocol.study import LiveStudy
@@ -85,16 +85,18 @@ class Steps:
     async def _reread(self, done: Done) -> None:
         day, found = self._day, 0
         spans, spellings = day.day.spans[done.part], {units: dict[int, str]() for units in day.units}
+        wanted = dict(self._unspelled)
         async for settings, events in self._read_again(done.part, spans):
             block = Block(events, day.lists.lexicon(settings, day.lists.of(settings)))
-            spellings[WORDS] |= block.spell(self._unspelled[WORDS])
-            if len(self._unspelled.get(PHRASES, ())):
-                spellings[PHRASES] |= block.phrases(settings.order).spell(self._unspelled[PHRASES])
+            for units in filter(wanted.get, day.units):
+                spelled = (block if units is WORDS else block.phrases(settings.order)).spell(wanted[units])
+                spellings[units] |= spelled
+                wanted[units] = wanted[units].without(np.fromiter(spelled, np.uint64))
             await self._score(block, events, done)
             done.blocks, found = done.blocks + 1, found + len(events)
         done.incomplete = found != sum(span.events for span in spans)
         for units, spelled in spellings.items():
-            await day.write_spellings(units.new_spellings, done, Spellings.of(spelled, spelled.values()))
+            await day.write_spellings(units.new_spellings, done, Spellings.of(spelled))
 
     async def _score(self, block: Block, events: Events, done: Done) -> None:
         day, tallies, dropped_in_check = self._day, {}, 0
@@ -146,9 +148,8 @@ class Steps:
     def _unspelled(self) -> dict[Units, Vocabulary]:
         """What was not published yesterday. Only today's events can have brought it in."""
         day = self._day
-        return {
-            units: Spellings.from_rows(day.old_spellings(units)).lacking(day.showable(units)) for units in day.units
-        }
+        old = {units: Spellings.from_rows(day.old_spellings(units)) for units in day.units}
+        return {units: day.showable(units).without(spelled.keys) for units, spelled in old.items()}
 
 
 def _name(table: Table, done: Done, number: int = 0) -> str:

@@ -106,11 +106,6 @@ def checksum(text: bytes) -> str:
     return hashlib.sha256(text).hexdigest()
 
 
-def as_text(ranked: RankedWords) -> bytes:
-    lines = (f"{word}\t{count}\n" for word, count in zip(ranked.words, ranked.counts.tolist(), strict=True))
-    return "".join(lines).encode()
-
-
 def from_text(text: bytes) -> RankedWords:
     cells = text.decode().replace("\n", "\t").split("\t")[:-1]
     return RankedWords(cells[::2], np.array(cells[1::2], np.int64))

@@ -4,10 +4,7 @@ from functools import reduce
 from itertools import chain
 from operator import add
 
-import numpy as np
-
 from voxfit_models.vocabulary.days import day_date
-from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_streams.kafka.protocol.closed_day import ClosedDay
 from voxfit_streams.kafka.protocol.completeness import LOST_BEFORE_REREAD, UNSPELLED
 from voxfit_streams.kafka.protocol.entries import Done, Step
@@ -18,13 +15,12 @@ from voxfit_streams.kafka.protocol.outputs import (
     Phrases,
     Scored,
     Text,
-    as_text,
     checksum,
     piece_keys,
     result_record,
 )
 from voxfit_streams.kafka.protocol.rows import PHRASES, WORDS, Units
-from voxfit_streams.kafka.protocol.spellings import Spellings
+from voxfit_streams.kafka.protocol.spellings import Spelled, Spellings
 from voxfit_streams.kafka.protocol.topics import Topics
 
 
@@ -48,12 +44,12 @@ class Publishing:
         day, rules = self._day, self._rules
         words, highest_unspelled = await self._spelled(WORDS, done)
         done.incomplete = highest_unspelled >= rules.lowest_shown
-        reasons, text = day.against_window + [UNSPELLED] * done.incomplete, await self._write("", as_text(words))
+        reasons, text = day.against_window + [UNSPELLED] * done.incomplete, await self._write("", words.as_text())
         manifest = Manifest(
             train_start=day_date(day.window.start),
             train_end=day_date(day.number),
             thresholds=[threshold for threshold in rules.thresholds if threshold >= rules.floor],
-            words=len(words.words),
+            words=len(words.vocabulary),
             offset=text.offset,
             pieces=text.pieces,
             sha256=text.sha256,
@@ -62,7 +58,7 @@ class Publishing:
             lowest=min(max(day.lowest_shown, highest_unspelled + 1), rules.lowest_shown),
         )
         if base := sorted(day.lists.of(day.settings).base):
-            manifest.base = await self._write("base", as_text(RankedWords(base, np.zeros(len(base), np.int64))))
+            manifest.base = await self._write("base", "".join(f"{word}\t0\n" for word in base).encode())
         if PHRASES in day.units:
             manifest.phrases = await self._phrases(done, are_words_spelled=not highest_unspelled)
         return manifest
@@ -71,25 +67,20 @@ class Publishing:
         day = self._day
         phrases, highest_unspelled = await self._spelled(PHRASES, done)
         # Counting leaves out blocked words, but the window may reach back before a word was blocked.
-        blocked = day.lists.of(day.settings).blocked
-        kept = [place for place, phrase in enumerate(phrases.words) if blocked.isdisjoint(phrase.split(" "))]
-        text = await self._write(
-            "phrases", as_text(RankedWords([phrases.words[i] for i in kept], phrases.counts[kept]))
-        )
+        text = await self._write("phrases", phrases.as_text(day.lists.of(day.settings).blocked))
         reasons = [UNSPELLED] if highest_unspelled or not are_words_spelled else []
         counted = sum(day.revisions.on(number).order >= day.settings.order for number in day.window)
         if counted < len(day.window):
             reasons.append(f"Phrases were counted on only {counted} of the window's {len(day.window)} days.")
         return Phrases(text, day.settings.order, sum(merged.tokens for merged in day.done(Step.MERGE)), reasons)
 
-    async def _spelled(self, units: Units, done: Done) -> tuple[RankedWords, int]:
+    async def _spelled(self, units: Units, done: Done) -> tuple[Spelled, int]:
         """What passes the floor and has a spelling, and the highest count among what has none."""
         day, showable = self._day, self._day.showable(units)
         known = chain(day.old_spellings(units), day.shared_rows(units.new_spellings, day.done(Step.REREAD)))
-        spelled, texts = Spellings.from_rows(known).spell(showable)
-        await day.write_spellings(units.spellings, done, Spellings.of(spelled.keys, texts))
-        ranked = RankedWords.of([text.replace("\t", " ") for text in texts], spelled.strengths)
-        return ranked, int(showable.without(spelled.keys).strengths.max(initial=0))
+        spelled = Spellings.from_rows(known).spell(showable)
+        await day.write_spellings(units.spellings, done, spelled.spellings())
+        return spelled, int(showable.without(spelled.vocabulary.keys).strengths.max(initial=0))
 
     async def _write(self, kind: str, text: bytes) -> Text:
         parts = pieces(text, self._log.max_value_bytes)

@@ -2,9 +2,6 @@
 
 Rows reach RocksDB only by way of the changelog, in one write with their offset. The copy is therefore never ahead of
 the changelog, and losing any of it costs only the time to read it again.
-
-Rows are encrypted. On a quiet topic a block holds one query, and its hashes beside the spellings would give it away.
-AES-SIV needs no nonce, so a row that is written twice is the same bytes.
 """
 
 import shutil
@@ -16,28 +13,33 @@ from typing import Any
 
 import rocksdict
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.kafka.protocol.log import Chunk, Log, Place, Record, as_bytes, pieces
 from voxfit_streams.kafka.protocol.rows import MissingRows, Table, row_name
+from voxfit_streams.kafka.runtime.row_cipher import RowCipher
 
 LAYOUT = 1
 """Of the RocksDB copy. One of another layout is deleted, and read again from the changelog."""
 WRITE_BUFFER_BYTES = 32 << 20
+LARGE_VALUE_BYTES = 4096
+"""Larger values are kept in blob files, which RocksDB's own compactions do not rewrite."""
 
 
 class WindowedTables:
     """The protocol's `Tables`. The agent that copies the changelog calls `fetch` and `store`."""
 
     def __init__(self, log: Log, topic: str, folder: Path, study_id: str, secret: Secret) -> None:
-        self._log, self._topic, self._folder, self._cipher = log, topic, folder, AESSIV(secret.storage_key)
+        self._log, self._topic, self._folder, self._cipher = log, topic, folder, RowCipher(secret)
         path = folder / f"tables-{LAYOUT}-{study_id}"
         options = rocksdict.Options(raw_mode=True)
         options.set_write_buffer_size(WRITE_BUFFER_BYTES)
         options.set_compression_type(rocksdict.DBCompressionType.none())
+        options.set_enable_blob_files(True)
+        options.set_min_blob_size(LARGE_VALUE_BYTES)
+        options.set_blob_gc_age_cutoff(1)
         options.set_keep_log_file_num(1)
         options.set_max_log_file_size(1 << 18)
         options.set_max_manifest_file_size(1 << 18)
@@ -95,7 +97,7 @@ class WindowedTables:
             keys, values = zip(*row, strict=True)
             if len(keys) == int(keys[0].rpartition(b"of")[2]):
                 found += 1
-                yield self._opened(name, b"".join(values))
+                yield self._opened(name.decode(), b"".join(values))
         if found != (len(numbers) if expected is None else expected):
             raise MissingRows(f"{table} of {day_date(day)} in partition {partition} of topic {self._topic}")
 
@@ -118,13 +120,17 @@ class WindowedTables:
 
     def reclaim(self) -> None:
         if self._holds_deleted:
+            whole = rocksdict.CompactOptions()
+            whole.set_bottommost_level_compaction(rocksdict.BottommostLevelCompaction.force_optimized())
             with self._explained():
-                self._db.compact_range(None, None)
+                self._db.set_options({"enable_blob_garbage_collection": "true"})
+                self._db.compact_range(None, None, whole)
+                self._db.set_options({"enable_blob_garbage_collection": "false"})
                 self._db.flush()  # unlike the compaction, it reports a failure
             self._holds_deleted = False
 
     def _records(self, partition: int, name: str, data: bytes) -> Iterator[Record]:
-        values = pieces(self._cipher.encrypt(data, [name.encode()]), self._log.max_value_bytes)
+        values = pieces(self._cipher.seal(name, data), self._log.max_value_bytes)
         for place, value in enumerate(values, 1):
             yield Record(partition, f"{name}/{place:05}of{len(values)}".encode(), value)
 
@@ -142,20 +148,21 @@ class WindowedTables:
                 problem = f"{error}. It is safe to delete"
             raise VoxfitError(f"Cannot use the state in {self._folder}: {problem}.") from error
 
-    def _opened(self, name: bytes, sealed: bytes) -> bytes:
+    def _opened(self, name: str, sealed: bytes) -> bytes:
         try:
-            return self._cipher.decrypt(sealed, [name])
+            return self._cipher.open(name, sealed)
         except InvalidTag:
             raise VoxfitError(
-                f"Row {name.decode()} of topic {self._topic} is damaged. Delete --state, which Kafka restores; "
+                f"Row {name} of topic {self._topic} is damaged. Delete --state, which Kafka restores; "
                 "if that does not help, use a new --app-id."
             ) from None
 
     def _scan(self, partition: int, first: str, stop: str) -> Iterator[tuple[bytes, bytes]]:
-        prefix, last = _key(partition, ""), _key(partition, stop)
-        for key, value in self._db.items(from_key=_key(partition, first)):
-            if key >= last:
-                return
+        options, prefix = rocksdict.ReadOptions(), _key(partition, "")
+        options.set_iterate_upper_bound(_key(partition, stop))
+        options.fill_cache(False)
+        options.set_verify_checksums(False)  # decrypting a row verifies it, and faster
+        for key, value in self._db.items(from_key=_key(partition, first), read_opt=options):
             yield key[len(prefix) :], value
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from aiokafka import codec
-from aiokafka.record.util import calc_crc32c
+from crc32c import crc32c
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
@@ -107,7 +107,7 @@ def _batches(fetched: bytes) -> Iterator[_RecordBatch]:
         batch = _RecordBatch._make((*header, view[at + _HEADER.size : stop]))
         if batch.magic != 2:
             raise VoxfitError(f"offset {batch.base} is not in the record format of Kafka 0.11 and later")
-        if stop < at + _HEADER.size or calc_crc32c(view[at + _CHECKSUM_FROM : stop]) != batch.checksum:
+        if stop < at + _HEADER.size or crc32c(view[at + _CHECKSUM_FROM : stop]) != batch.checksum:
             raise VoxfitError(f"the records from offset {batch.base} on are damaged")
         yield batch
         at = stop
