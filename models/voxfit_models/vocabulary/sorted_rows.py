@@ -163,7 +163,7 @@ def merge_counts(left: Counts, right: Counts, min_cookies: int) -> Counts:
         while (left_at < len(left_marks)) & (right_at < len(right_marks)) & (min_cookies > 1) and (
             left_keys[i] != right_keys[j]
         ) & (left_cookies[i] == 1) & (right_cookies[j] == 1):
-            is_left = np.int64(left_keys[i] < right_keys[j])
+            is_left = int(left_keys[i] < right_keys[j])
             keys[size], cookies[size] = min(left_keys[i], right_keys[j]), 1
             counts[size] = is_left * left_counts[i] + (1 - is_left) * right_counts[j]
             marks[at] = is_left * left_marks[left_at] + (1 - is_left) * right_marks[right_at]

@@ -183,7 +183,8 @@ def test_state_stops_growing_after_one_window(rig):
         rig.wait_for_day(last)
         rig.wait(lambda: b"tallies" not in b"".join(key for _, key in compacted(rig)))
         rig.end("worker")
-        on_disk = sum(file.stat().st_size for file in (rig.folder / "worker").rglob("*.sst"))
+        files = (rig.folder / "worker").rglob("*")
+        on_disk = sum(file.stat().st_size for file in files if file.suffix in (".sst", ".blob"))
         with administer(rig.connection) as admin:
             ledger = sum(len(value) for _, _, value in admin.read(rig.topics.ledger))
         sizes.append((sum(map(len, compacted(rig).values())), len(stored_rows(rig)), on_disk, ledger))

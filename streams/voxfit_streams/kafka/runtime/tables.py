@@ -158,7 +158,8 @@ class WindowedTables:
             ) from None
 
     def _scan(self, partition: int, first: str, stop: str) -> Iterator[tuple[bytes, bytes]]:
-        options, prefix = rocksdict.ReadOptions(), _key(partition, "")
+        options: Any = rocksdict.ReadOptions()
+        prefix = _key(partition, "")
         options.set_iterate_upper_bound(_key(partition, stop))
         options.fill_cache(False)
         options.set_verify_checksums(False)  # decrypting a row verifies it, and faster
