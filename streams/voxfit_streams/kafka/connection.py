@@ -35,7 +35,7 @@ class Connection:
     sasl_token_file: str | Path | None = None
     "A file with an OAuth token, which is read anew for each connection."
     sasl_token_url: str | None = None
-    "Where to get OAuth tokens, with the user name and password as the client's id and secret."
+    "Where to get OAuth tokens, with the user name and password as the client's id and secret. Needs voxfit[oauth]."
     sasl_scope: str | None = None
     "The scope to ask for there."
     sasl_extensions: str | None = None

@@ -11,7 +11,10 @@ from voxfit_models.errors import UsageError
 
 ConfigFile = Annotated[
     Path | None,
-    Parameter(help="A TOML file of options. The command line, and then VOXFIT_* variables, take precedence over it."),
+    Parameter(
+        help='A TOML file of options, such as app-id = "shop". Any option may also be a variable, such as '
+        "VOXFIT_APP_ID. The command line wins over a variable, and a variable over the file."
+    ),
 ]
 
 REPEATED = ("base",)

@@ -34,23 +34,34 @@ AppId = Annotated[str, Parameter(help="The study's name: its consumer group, and
 def worker(
     *,
     app_id: AppId,
-    state: Annotated[Path, Parameter(help="This worker's folder for RocksDB. Kafka can restore all of it.")],
+    state: Annotated[Path, Parameter(help="This worker's own folder. It may be deleted while the worker is stopped.")],
     secret_file: Annotated[
-        Path | None, Parameter(help="The key of all stored hashes, the same for every worker. Made on first use.")
+        Path | None,
+        Parameter(
+            help="16 to 4,096 random bytes that protect all that is stored, the same for every worker. "
+            "It is made if it is missing. Default: voxfit/secret in the user's config folder."
+        ),
     ] = None,
-    http: Annotated[str, Parameter(help="Where to serve /metrics, /healthz and /readyz.")] = "127.0.0.1:6066",
+    http: Annotated[
+        str,
+        Parameter(help="Where to serve /metrics, /healthz and /readyz. If the default is taken, a free port is used."),
+    ] = "127.0.0.1:6066",
     replicas: Annotated[int | None, Parameter(help="Copies of the study's topics. Default: up to 3.")] = None,
     session_timeout: Annotated[str, Parameter(help="After this silence, others take a worker's share.")] = "10s",
     schema_registry_login: Annotated[
         str | None, Parameter(help="USER:PASSWORD, better given as VOXFIT_SCHEMA_REGISTRY_LOGIN or in --config.")
     ] = None,
     log_level: Annotated[Literal["debug", "info", "warning"], Parameter(help="How much to log.")] = "info",
-    log_format: Annotated[Literal["text", "json"], Parameter(help="Lines of text, or a JSON object a line.")] = "text",
+    log_format: Annotated[
+        Literal["text", "json"], Parameter(help="json gives lines with time, level and message.")
+    ] = "text",
     config: ConfigFile = None,
     connection: KafkaGroup,
     study: StudyGroup = STORED,
 ) -> None:
     """Count a topic's queries, and publish each day's vocabularies and OoV rates. More workers share the work.
+
+    A duration is seconds, or ends in s, m, h or d. SIGTERM and Ctrl-C stop a worker, and lose nothing.
 
     Example: voxfit worker --brokers localhost:9092 --topic queries --app-id voxfit --state state
     """
@@ -75,7 +86,7 @@ def publish(
     topic: Topic,
     close: Annotated[bool, Parameter(help="Tell the workers that the log's last day is over.")] = False,
     close_day: Annotated[date | None, Parameter(help="In place of a log: tell them that this day is over.")] = None,
-    partitions: Annotated[int, Parameter(help="Partitions of the topic, if it must be created.")] = 4,
+    partitions: Annotated[int, Parameter(help="For a topic that must be created. It keeps events for 7 days.")] = 4,
     max_per_cookie: Annotated[int | None, Parameter(help="Leave out a cookie's day if it has more queries.")] = None,
     as_you_type: Annotated[
         bool, Parameter(help="The log has a row for each keystroke: send finished queries.")
@@ -86,6 +97,9 @@ def publish(
     options: LogGroup = DEFAULT_LOG_OPTIONS,
 ) -> None:
     """Send recorded logs to a topic as JSON events, in order of time.
+
+    It reads the whole log first, and sorts a large one in an encrypted file in TMPDIR. Empty and rejected rows are
+    not sent. A row with a count is sent that many times. A log that is published twice counts twice.
 
     Example: voxfit publish logs/ --brokers localhost:9092 --topic queries --close
     """
@@ -117,19 +131,22 @@ def publish(
 def results(
     *,
     app_id: AppId,
-    wait_for: Annotated[date | None, Parameter(help="Wait until this day has its result.")] = None,
-    timeout: Annotated[str, Parameter(help="How many seconds to wait.")] = "600",
+    wait_for: Annotated[date | None, Parameter(help="Wait until this day or a later one has its result.")] = None,
+    timeout: Annotated[str, Parameter(help="How long to wait before failing: seconds, or such as 30m.")] = "600",
     since: Annotated[date | None, Parameter(help="Leave out test days before this one.")] = None,
     out: OutFolder = None,
     vocabulary_format: VocabularyFormat = "words",
     allow_incomplete: Annotated[
-        bool, Parameter(help="Replace a complete vocabulary in --out by one that is not.")
+        bool, Parameter(help="Replace a complete vocabulary in --out by one that is not. Otherwise that fails.")
     ] = False,
     as_json: JsonFlag = False,
     config: ConfigFile = None,
     connection: KafkaGroup,
 ) -> None:
     """Print each day's rates, newest first. With --out, also fetch the vocabularies, tomorrow's among them.
+
+    A day has no rates if it has no events, or if its window has none. --json lists tomorrow's vocabularies under
+    upcoming.
 
     Example: voxfit results --brokers localhost:9092 --app-id voxfit --wait-for 2011-10-11 --out vocabularies
     """
@@ -153,7 +170,7 @@ def results(
 
 @configurable
 def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = None, connection: KafkaGroup) -> None:
-    """Show the workers' lag, open days, and late and rejected events.
+    """Show the workers' lag, open days, and late and rejected events. It works while no worker runs.
 
     Example: voxfit status --brokers localhost:9092 --app-id voxfit
     """
@@ -162,6 +179,7 @@ def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = Non
         print_json(found.document)
         return
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in found.rejected_by_reason.items())
+    left_out = {"Filtered": found.filtered, "Before start": found.before_start}
     lines = {
         "Topic": found.topic,
         "Workers": "unknown" if found.workers is None else found.workers,
@@ -172,6 +190,7 @@ def status(*, app_id: AppId, as_json: JsonFlag = False, config: ConfigFile = Non
         "Complete": " ".join(["no.", *found.reasons]) if found.reasons else "yes" if found.last_result else "-",
         "Events": f"{found.events:,}",
         "Empty": f"{found.empty:,}",
+        **{name: f"{count:,}" for name, count in left_out.items() if count},
         "Late": f"{found.late:,}",
         "Rejected": f"{found.rejected:,} ({reasons})" if reasons else 0,
     }

@@ -16,13 +16,14 @@ class StudyOptions:
     topic: str | None = None
     """The topic of query events. A new study needs it."""
     schema_registry: str | None = None
-    """The address of the Schema Registry that holds the schemas of Avro, Protobuf or JSON messages."""
+    """The address of the Schema Registry that holds the schemas of Avro, Protobuf or JSON messages.
+    Needs voxfit[registry]. SSL_CERT_FILE can name a private certificate authority."""
     window: int | None = None
-    """Days of training before each test day. Default: 7."""
+    """The days that each vocabulary is counted from, up to 366. Default: 7."""
     thresholds: str | None = None
     """Counts that a word must reach; each gives one vocabulary. Default: 960,480,240,120,60,30,15."""
     order: int | None = None
-    """3 also publishes the phrase counts that `voxfit build` needs. Default: 1, words only."""
+    """Also publish phrases of up to this many words, at most 5. `voxfit build` needs 3. Default: 1, words only."""
     base: tuple[str, ...] | None = None
     """Public words that are in every vocabulary: a list, lexicon, language model, bundle or en-us. May be repeated."""
     check: str | None = None
@@ -68,7 +69,7 @@ class StudyOptions:
     idle: str | None = None
     """A partition without a query for this long holds no day open. Default: 1m."""
     shards: int | None = None
-    """Parts into which the tables are split among workers. Default: 8."""
+    """Parts into which the counts are split among workers, up to 1,024. Default: 8."""
 
 
 StudyGroup = Annotated[StudyOptions, Parameter(name="*", group="Study options (one left out keeps its stored value)")]
