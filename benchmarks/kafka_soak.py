@@ -23,8 +23,9 @@ from deploy.local_kafka import LocalKafka
 from voxfit_models.vocabulary.days import day_number
 from voxfit_models.vocabulary.normalise import Normaliser
 from voxfit_models.vocabulary.rules import PRIVACY_FLOOR, Rules
-from voxfit_streams.kafka.results import PublishedTexts, fetch_findings, fetch_results
+from voxfit_streams.kafka.results import fetch_findings, fetch_results
 from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.published_texts import PublishedTexts
 from voxfit_streams.logs.synthetic import make_days
 
 ORDER, SHOPS = 3, 5

@@ -3,7 +3,6 @@
 Each is a set of rows in key order, so equal contents give equal bytes, however they were batched and merged.
 """
 
-import struct
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
@@ -20,27 +19,9 @@ from voxfit_models.vocabulary.hashing import NO_COOKIE, Secret
 from voxfit_models.vocabulary.history import History
 from voxfit_models.vocabulary.index import KeyIndex, grown
 from voxfit_models.vocabulary.lexicon import Words
+from voxfit_models.vocabulary.packed_rows import DAMAGED, pack, unpack
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.scoring import Score, summarise
-
-FORMAT_VERSION = 1
-_HEADER = struct.Struct("<4sHHQ")  # kind, version, a width that depends on the kind, rows
-_DAMAGED = "Stored counts are damaged, or were not written by voxfit."
-
-
-class _Rows:
-    keys: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.keys)
-
-    def _pack(self, kind: bytes, width: int, *columns: np.ndarray) -> bytes:
-        # Most counts are tiny, so each column is stored in the narrowest type that holds it.
-        parts: list[bytes | memoryview] = [_HEADER.pack(kind, FORMAT_VERSION, width, len(self))]
-        for column in (self.keys, *columns):
-            narrow = np.ascontiguousarray(column, np.min_scalar_type(column.max(initial=0)))
-            parts += [struct.pack("<BQ", narrow.itemsize, narrow.size), narrow.ravel().data]
-        return b"".join(parts)
 
 
 def _shards_of(keys: np.ndarray, shards: int) -> list[slice]:
@@ -53,29 +34,15 @@ def _marks_of(cookies: np.ndarray, min_cookies: int) -> int:
     return int((cookies * (cookies < min_cookies)).sum(dtype=np.int64))
 
 
-def _unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndarray]]:
-    try:
-        found, version, width, _ = _HEADER.unpack_from(stored)
-        if found == kind and version > FORMAT_VERSION:
-            raise VoxfitError(f"Stored counts have format {version}, from a newer voxfit. Upgrade voxfit.")
-        at, columns = _HEADER.size, list[np.ndarray]()
-        for wanted in (np.uint64, *types):
-            itemsize, size = struct.unpack_from("<BQ", stored, at)
-            columns.append(np.frombuffer(stored, f"<u{itemsize}", size, at + 9).astype(wanted))
-            at += 9 + itemsize * size
-        if found == kind and at == len(stored):
-            return width, columns
-    except (struct.error, ValueError, TypeError, OverflowError):
-        pass
-    raise VoxfitError(_DAMAGED)
-
-
 @dataclass(frozen=True, eq=False)
-class Vocabulary(_Rows):
+class Vocabulary:
     """The words that pass the cookie rule and a lowest threshold, each with its count."""
 
     keys: np.ndarray
     strengths: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
 
     @classmethod
     def of_words(cls, words: Collection[str], secret: Secret) -> Self:
@@ -116,15 +83,15 @@ class Vocabulary(_Rows):
         return strengths
 
     def to_bytes(self) -> bytes:
-        return self._pack(b"VXVO", 0, self.strengths)
+        return pack(b"VXVO", 0, self.keys, self.strengths)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        return cls(*_unpack(b"VXVO", stored, np.int64)[1])
+        return cls(*unpack(b"VXVO", stored, np.int64)[1])
 
 
 @dataclass(frozen=True, eq=False)
-class WordCounts(_Rows):
+class WordCounts:
     """Counts with evidence of cookies. Here a mark stands for the pair (word, cookie), so it links no two words."""
 
     keys: np.ndarray
@@ -172,7 +139,7 @@ class WordCounts(_Rows):
                 raise VoxfitError(f"Stored counts were made with `min_cookies` {part.min_cookies}.")
             waiting.append(part)
             # Merging only parts of like size touches each row a few times, however many parts there are.
-            while len(waiting) > 1 and len(waiting[-2]) < 2 * len(waiting[-1]):
+            while len(waiting) > 1 and len(waiting[-2].keys) < 2 * len(waiting[-1].keys):
                 merge_last_two()
         while len(waiting) > 1:
             merge_last_two()
@@ -203,13 +170,13 @@ class WordCounts(_Rows):
         return Vocabulary(keys[words[slots]], strengths[slots])
 
     def to_bytes(self) -> bytes:
-        return self._pack(b"VXWC", self.min_cookies, self.counts, self.cookies, self.marks)
+        return pack(b"VXWC", self.min_cookies, self.keys, self.counts, self.cookies, self.marks)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        min_cookies, (keys, counts, cookies, marks) = _unpack(b"VXWC", stored, np.int64, np.uint8, np.uint32)
+        min_cookies, (keys, counts, cookies, marks) = unpack(b"VXWC", stored, np.int64, np.uint8, np.uint32)
         if not len(keys) == len(counts) == len(cookies) or _marks_of(cookies, min_cookies) != len(marks):
-            raise VoxfitError(_DAMAGED)
+            raise VoxfitError(DAMAGED)
         return cls(keys, counts, cookies, marks, min_cookies)
 
     @property
@@ -218,7 +185,7 @@ class WordCounts(_Rows):
 
 
 @dataclass(frozen=True, eq=False)
-class CookieTallies(_Rows):
+class CookieTallies:
     """Each cookie's words by rank. A key stands for the pair (day, cookie); key 0 holds words without a cookie."""
 
     keys: np.ndarray
@@ -247,9 +214,9 @@ class CookieTallies(_Rows):
         return summarise(self.tallies, self.keys != NO_COOKIE, rules)
 
     def to_bytes(self) -> bytes:
-        return self._pack(b"VXCT", self.tallies.shape[1], self.tallies)
+        return pack(b"VXCT", self.tallies.shape[1], self.keys, self.tallies)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        width, (keys, tallies) = _unpack(b"VXCT", stored, np.int64)
+        width, (keys, tallies) = unpack(b"VXCT", stored, np.int64)
         return cls(keys, tallies.reshape(len(keys), width))

@@ -2,13 +2,12 @@
 
 import logging
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import Window
 from voxfit_models.vocabulary.findings import Findings, Result
-from voxfit_models.vocabulary.ranking import RankedWords
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.completeness import LOST
@@ -16,14 +15,11 @@ from voxfit_streams.kafka.protocol.outputs import (
     DayResult,
     Manifest,
     Scored,
-    Text,
-    checksum,
-    from_text,
-    piece_keys,
     read_result,
 )
 from voxfit_streams.kafka.protocol.topics import Topics
-from voxfit_streams.kafka.runtime.admin import Admin, Unreachable, administer
+from voxfit_streams.kafka.runtime.admin import Unreachable, administer
+from voxfit_streams.kafka.runtime.published_texts import PublishedTexts
 
 SECONDS_BETWEEN_LOOKS = 0.25
 
@@ -53,8 +49,11 @@ def fetch_findings(
         with administer(connection) as admin:
             texts = PublishedTexts(admin, Topics(app_id).vocabularies)
             for manifest in (day.vocabulary for day in days):
-                window = Window(manifest.train_start, manifest.train_end)
-                if window in lowest and (found := texts.vocabulary(manifest, lowest[window])):
+                if (
+                    (window := _window(manifest))
+                    and window in lowest
+                    and (found := texts.vocabulary(manifest, lowest[window]))
+                ):
                     findings.vocabularies[window] = found
     return findings
 
@@ -143,41 +142,3 @@ def _reasons(part: Scored | Manifest) -> tuple[str, ...]:
 
 def _window(trained: Scored | Manifest) -> Window | None:
     return Window(trained.train_start, trained.train_end) if trained.train_start and trained.train_end else None
-
-
-class PublishedTexts:
-    """Reads the vocabularies topic. What retention or a deletion has removed is None."""
-
-    def __init__(self, admin: Admin, topic: str) -> None:
-        self._admin, self.topic = admin, topic
-        self._oldest = admin.starts(topic).get(0)
-        self._bases: dict[str, RankedWords | None] = {}
-
-    def vocabulary(self, manifest: Manifest, lowest: int) -> RankedWords | None:
-        """Down to the count `lowest`."""
-        if lowest < (manifest.lowest or min(manifest.thresholds, default=0)):
-            return None
-        words = self.read(manifest, "", manifest.text)
-        if not words or not manifest.base:
-            return words and words.at(lowest)
-        base = self._bases.get(manifest.base.sha256) or self.read(manifest, "base", manifest.base)
-        self._bases[manifest.base.sha256] = base
-        return base and replace(words.at(lowest), base=base.words)
-
-    def read(self, manifest: Manifest, kind: str, text: Text) -> RankedWords | None:
-        if self._oldest is None or text.offset < self._oldest:
-            return None
-        keys, found = piece_keys(manifest.train_end, kind, text.pieces), dict[bytes | None, bytes]()
-        for _, key, value in self._admin.read(self.topic, text.offset):
-            if key in keys:
-                found[key] = value or b""
-            if len(found) in (0, len(keys)):
-                break
-        if len(found) < len(keys):
-            return None
-        joined = b"".join(found[key] for key in keys)
-        if checksum(joined) != text.sha256:
-            raise VoxfitError(
-                f"The vocabulary of {manifest.train_end} in topic {self.topic} does not match its checksum."
-            )
-        return from_text(joined)
