@@ -6,12 +6,13 @@ from collections import defaultdict
 
 import msgspec
 
-from voxfit_models.errors import VoxfitError
+from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.kafka.protocol import format_1
-from voxfit_streams.kafka.protocol.entries import NO_EPOCH, Begin, Entry, SnapshotPiece, new_token
+from voxfit_streams.kafka.protocol.entries import NO_EPOCH, Begin, Change, Entry, SnapshotPiece, new_token
 from voxfit_streams.kafka.protocol.formats import LEDGER_FORMAT, decode, foreign_record
 from voxfit_streams.kafka.protocol.ledger import Ledger
 from voxfit_streams.kafka.protocol.log import Log, Place, Record, as_bytes, pieces
+from voxfit_streams.kafka.protocol.settings import Settings
 
 BYTES_BETWEEN_SNAPSHOTS = 2 << 20
 """About all that `status` and a starting worker must read."""
@@ -58,9 +59,11 @@ class LedgerReader:
     def _decode(self, value: bytes | None) -> Entry | Ledger:
         entry = decode(value, {1: format_1.Stored, LEDGER_FORMAT: Entry}, self.topic)
         try:
-            return format_1.upgraded(entry) if isinstance(entry, dict) else entry
-        except (LookupError, TypeError, ValueError, AttributeError):
+            entry = format_1.upgraded(entry) if isinstance(entry, dict) else entry
+            _require_settings(entry)
+        except (LookupError, TypeError, ValueError, AttributeError, UsageError):
             raise foreign_record(self.topic) from None
+        return entry
 
     def _joined(self, piece: SnapshotPiece) -> Ledger | None:
         found = self._pieces[piece.token]
@@ -71,6 +74,17 @@ class LedgerReader:
             return msgspec.json.decode(zlib.decompress(b"".join(found[place] for place in sorted(found))), type=Ledger)
         except (zlib.error, msgspec.DecodeError):
             raise foreign_record(self.topic) from None
+
+
+def _require_settings(entry: Entry | Ledger) -> None:
+    """Settings are stored as a plain mapping, so decoding has not checked them."""
+    if isinstance(entry, Change):
+        Settings.of({"topic": "any"} | entry.settings)
+    elif isinstance(entry, Begin | Ledger):
+        first = entry.settings if isinstance(entry, Begin) else entry.revisions.first
+        Settings.of(first)
+        if not first.keys() >= {"secret", "shards", "start", "thresholds", "window"}:
+            raise KeyError
 
 
 def _apply(ledger: Ledger, entry: Entry | Ledger) -> None:

@@ -5,6 +5,7 @@ import logging
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
 
@@ -47,7 +48,7 @@ class Registry:
             raise UsageError("--schema-registry-login is USER:PASSWORD.")
         options = {"url": url, "max.retries": 0} | ({"basic.auth.user.info": login} if login else {})
         self.url, self.answers = url, True
-        self._converter = lambda schema_id: schemas.converter(SchemaRegistryClient(options), schema_id)
+        self._converter = partial(schemas.converter, SchemaRegistryClient(options))
         self._known: dict[bytes, Callable[[bytes], bytes]] = {}
         self._unknown_until: dict[bytes, float] = {}
 

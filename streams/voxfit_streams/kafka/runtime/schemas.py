@@ -4,19 +4,24 @@ import base64
 import io
 import json
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import confluent_kafka.schema_registry.protobuf  # noqa: F401 (registers the types that schemas use without a reference)
 import fastavro
 import msgspec
 from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
-from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+from voxfit_streams.kafka.runtime.protobuf_json import as_json_value
 
 ToJson = Callable[[bytes], bytes]
 """Raises any error if the body does not fit its schema."""
 
 _SERIALIZED = "serialized"
 """Asks for a Protobuf schema as a descriptor, which needs no compiler."""
+_FIRST_TYPE = b"\0"
+"""Stands for the path to a Protobuf schema's first type."""
 _encode = msgspec.json.Encoder().encode
 
 
@@ -70,14 +75,21 @@ def _from_protobuf(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
     add("message", base64.b64decode(schema.schema_str, validate=True), schema.references or [])
     outermost = list(pool.FindFileByName("message").message_types_by_name.values())
 
+    @cache
+    def class_at(path: tuple[int, ...]) -> Any:
+        types = outermost
+        for place in path:
+            kind = dict(enumerate(types))[place]
+            types = kind.nested_types
+        return message_factory.GetMessageClass(kind)
+
     def to_json(body: bytes) -> bytes:
         # The body starts with the path to its type among the schema's nested ones, in Avro's coding of numbers.
-        stream, types = io.BytesIO(body), outermost
-        for place in [_number(stream) for _ in range(_number(stream))] or [0]:
-            kind, types = types[place], types[place].nested_types
-        message = message_factory.GetMessageClass(kind).FromString(stream.read())
-        options = {"preserving_proto_field_name": True, "always_print_fields_with_no_presence": True}
-        return _encode(json_format.MessageToDict(message, descriptor_pool=pool, **options))
+        if body.startswith(_FIRST_TYPE):
+            return _encode(as_json_value(class_at((0,)).FromString(body[1:])))
+        stream = io.BytesIO(body)
+        path = tuple(_number(stream) for _ in range(_number(stream)))
+        return _encode(as_json_value(class_at(path).FromString(stream.read())))
 
     return to_json
 
