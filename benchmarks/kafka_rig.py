@@ -1,6 +1,7 @@
 """Real workers on a real broker, the faults to do to them, and the comparison with replay. Tests use it too."""
 
 import asyncio
+import io
 import json
 import re
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout, suppress
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Self
@@ -18,8 +20,9 @@ from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.protocol.admin import AlterClientQuotasRequest
 
-from benchmarks.measure import VOXFIT, run
+from benchmarks.measure import VOXFIT, Usage, run
 from deploy.local_kafka import LocalKafka
+from voxfit.cli.main import main
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.topics import Topics
 from voxfit_streams.kafka.publish import close_day
@@ -83,6 +86,15 @@ class Rig:
 
         asyncio.run(send())
 
+    def publish(self, log: Path, *options: object) -> Usage:
+        return run(*VOXFIT, "publish", log, "--brokers", self.kafka.address, "--topic", self.topic, *options)
+
+    def another_study(self) -> "Rig":
+        """Of the same topic."""
+        other = Rig(self.kafka, self.folder)
+        other.topic = self.topic
+        return other
+
     def close(self, day: date) -> None:
         close_day(day, self.connection, self.topic)
 
@@ -108,11 +120,11 @@ class Rig:
     def start(self, name: str, *options: object) -> None:
         self.launch(name, self.worker_arguments(name, *options))
 
-    def launch(self, name: str, arguments: list[str]) -> None:
+    def launch(self, name: str, arguments: list[str], program: Sequence[str] = VOXFIT) -> None:
         if (path := self.folder / f"{name}.log").exists():
             path.rename(path.with_stem(f"{name}-{uuid.uuid4().hex}"))
         with path.open("w") as log:
-            self.workers[name] = subprocess.Popen([*VOXFIT, *arguments], stdout=log, stderr=log)
+            self.workers[name] = subprocess.Popen([*program, *arguments], stdout=log, stderr=log)
 
     def end(self, name: str, how: signal.Signals = signal.SIGTERM) -> int:
         worker = self.workers.pop(name)
@@ -176,8 +188,10 @@ class Rig:
 
 def _rows(*arguments: object) -> dict[tuple[date, date, int], dict]:
     """A command's results by last training day, test day and threshold, with vocabularies in place of their paths."""
+    with redirect_stdout(printed := io.StringIO()), suppress(SystemExit):
+        main([*map(str, arguments), "--json"])
     rows = {}
-    for row in json.loads(run(*VOXFIT, *arguments, "--json").output)["results"]:
+    for row in json.loads(printed.getvalue())["results"]:
         row["vocabulary_file"] = row["vocabulary_file"] and Path(row["vocabulary_file"]).read_bytes()
         # Replay is told each window, so only the workers know that a study's first ones are short.
         assert all("short of days" in reason for reason in row.pop("reasons")), row

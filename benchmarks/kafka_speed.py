@@ -4,39 +4,19 @@ Example: python -m benchmarks.kafka_speed --events 20000000
 """
 
 import argparse
-import io
-import json
 import os
 import signal
 import sys
 import tempfile
-import threading
-from datetime import date
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
-import fastavro
-import polars as pl
-from confluent_kafka import Producer
-
+from benchmarks.kafka_registry import DAYS, LAST_DAY, registry, send_framed
 from benchmarks.kafka_rig import Rig
 from benchmarks.logs import synthetic
-from benchmarks.measure import VOXFIT, Usage, run
+from benchmarks.measure import VOXFIT, run
 from deploy.local_kafka import LocalKafka, jars
-from voxfit_streams.logs.synthetic import make_days
 
 PEERS = Path(__file__).with_name("peers")
-DAYS, LAST_DAY = 8, date(2011, 10, 11)
-AVRO = {
-    "type": "record",
-    "name": "Search",
-    "fields": [
-        {"name": "cookie", "type": ["null", "string"]},
-        {"name": "timestamp", "type": {"type": "long", "logicalType": "timestamp-millis"}},
-        {"name": "query", "type": "string"},
-    ],
-}
 
 
 def size_of(folder: Path, pattern: str) -> int:
@@ -55,16 +35,6 @@ def work(rig: Rig, events: int, *options: object) -> tuple[float, float]:
     return events / (used.ru_utime + used.ru_stime), used.ru_maxrss / 1024
 
 
-def publish(rig: Rig, log: Path) -> Usage:
-    return run(*VOXFIT, "publish", log, "--brokers", rig.kafka.address, "--topic", rig.topic, "--close")
-
-
-def another_study(of: Rig) -> Rig:
-    rig = Rig(of.kafka, of.folder)
-    rig.topic = of.topic
-    return rig
-
-
 def peer_rate(*command: object) -> float:
     read, cpu_seconds = run(*command).output.split()
     return int(read) / float(cpu_seconds)
@@ -78,22 +48,9 @@ def kafka_streams_rate(rig: Rig, events: int) -> float:
 
 
 def avro_rate(rig: Rig, events: int) -> float:
-    """Behind a registry that is a folder with one schema in it."""
-    rig.create_topic(4)
-    producer, schema = Producer({"bootstrap.servers": rig.kafka.address, "linger.ms": 50}), fastavro.parse_schema(AVRO)
-    for day in make_days(events // DAYS, DAYS):
-        day = day.with_columns(pl.col("timestamp").str.to_datetime(time_zone="UTC").dt.epoch("ms"))
-        for rows in day.iter_slices(40_000):
-            for place, row in enumerate(rows.iter_rows(named=True)):
-                fastavro.schemaless_writer(body := io.BytesIO(), schema, row)
-                producer.produce(rig.topic, (1).to_bytes(5) + body.getvalue(), partition=place % 4)
-            producer.flush()
-    rig.close(LAST_DAY)
-    (rig.folder / "schemas/ids").mkdir(parents=True)
-    (rig.folder / "schemas/ids/1").write_text(json.dumps({"schema": json.dumps(AVRO)}))
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=rig.folder)) as registry:
-        threading.Thread(target=registry.serve_forever, daemon=True).start()
-        return work(rig, events, "--schema-registry", f"http://127.0.0.1:{registry.server_port}")[0]
+    send_framed(rig, "Avro", events)
+    with registry(rig.folder) as address:
+        return work(rig, events, "--schema-registry", address)[0]
 
 
 def main() -> None:
@@ -109,10 +66,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name, LocalKafka(Path(name) / "kafka") as kafka:
         with Rig(kafka, Path(name)) as compiling:
-            publish(compiling, synthetic(8000))
+            compiling.publish(synthetic(8000), "--close")
             work(compiling, 8000, "--order", 3)
         with Rig(kafka, Path(name)) as rig:
-            published = publish(rig, synthetic(events))
+            published = rig.publish(synthetic(events), "--close")
             print(f"{events:,} events over {DAYS} days in 4 partitions, published in {published}")
             words, peak_mb = work(rig, events)
             state = size_of(rig.folder / "worker" / rig.app_id, "*/*") / 1e6
@@ -120,7 +77,7 @@ def main() -> None:
         show(
             "worker, words", words, f"{peak_mb:,.0f} MB; state {state:,.0f} MB; {written:.1f} changelog bytes an event"
         )
-        with another_study(rig) as other:
+        with rig.another_study() as other:
             phrases, peak_mb = work(other, events, "--order", 3)
             written = size_of(kafka.folder / "data", f"{other.topics.changelog}-*/*.log") / events
         note = (

@@ -8,7 +8,7 @@ resources:
 images:
   - name: voxfit
     newName: registry.example.com/voxfit
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: voxfit
     files:

@@ -6,12 +6,14 @@ No container runtime is needed: a mount namespace stands in for one, with this m
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
+from numba.core.caching import _CacheLocator
 
 from benchmarks.kafka_rig import day_of, write_log
 
@@ -33,6 +35,17 @@ def pod():
         if part["kind"] == "StatefulSet"
     ]
     return workers["spec"]["template"]["spec"]
+
+
+def compiled_but_for_one_file(folder):
+    """The machine code of an earlier start, to save time. The worker must still compile and store that of `wire`."""
+    for file in (*ROOT.glob("models/**/*.nbc"), *ROOT.glob("streams/**/*.nbc")):
+        if not file.name.startswith("wire."):
+            place = folder / "compiled" / _CacheLocator.get_suitable_cache_subpath(str(file.parent))
+            place.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, place)
+    (folder / "compiled").mkdir(exist_ok=True)
+    return folder / "compiled"
 
 
 def launch(rig, state_size):
@@ -65,6 +78,7 @@ def launch(rig, state_size):
         script.append(
             bind(given, path) if given else f"mkdir -p {root}{path}; mount -t tmpfs -o size={size} none {root}{path}"
         )
+    script.append(f"cp -r {compiled_but_for_one_file(rig.folder)} {root}{environment['NUMBA_CACHE_DIR']}")
     system = [path for path in ("/usr", "/lib", "/lib64") if Path(path).exists()]
     script += [bind(path, path) for path in {*system, sys.prefix, sys.base_prefix, str(ROOT)}]
     script += [f"mkdir {root}{path}; mount --rbind {path} {root}{path}" for path in ("/dev", "/proc")]
@@ -84,10 +98,14 @@ def test_it_starts_publishes_a_day_and_names_a_full_disk(rig):
     rig.wait_for_day(first)
     rig.wait(lambda: "voxfit_ready 1" in rig.get("worker", "/metrics"))
     assert rig.get("worker", "/readyz") == "OK\n"
+    assert list(volume.glob("compiled/*/wire.*.nbc"))
 
     with pytest.raises(OSError, match="No space"):
         (volume / "filler").write_bytes(bytes(200 << 20))
     rig.send(messages[3000:])
     rig.close(day_of(messages[-1]))
     assert rig.workers["worker"].wait(120) == 1
-    assert "its disk is full" in rig.log("worker").splitlines()[-1]
+    assert rig.log("worker").splitlines()[-1].partition(" ")[2] == (
+        f"error: Cannot use the state in /var/lib/voxfit/state/{rig.app_id}: its disk is full. "
+        "Free some space and start again; nothing is lost."
+    )

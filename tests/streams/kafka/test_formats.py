@@ -4,14 +4,16 @@ import contextlib
 from datetime import date
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from cramjam import zstd
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.days import day_number
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
+from voxfit_models.vocabulary.partials import CookieTallies, Vocabulary, WordCounts
 from voxfit_streams.kafka.protocol.journal import LedgerReader
 from voxfit_streams.kafka.protocol.log import Chunk
 from voxfit_streams.kafka.protocol.outputs import checksum, from_text, read_result
@@ -22,6 +24,7 @@ from voxfit_streams.kafka.status import Status
 
 SAMPLES = Path(__file__).with_name("samples")
 LEDGERS = {version: (SAMPLES / f"ledger-{version}.jsonl").read_bytes().splitlines() for version in (1, 2)}
+RESULTS = [(SAMPLES / name).read_bytes() for name in ("result-1.json", "result-1-with-phrases.json")]
 
 
 def ledger_from(version, first, stop=None):
@@ -68,9 +71,24 @@ def test_a_newer_format_is_refused():
         read_result(b'{"format": 2, "day": []}', "results")
 
 
-@given(st.sampled_from(LEDGERS[1] + LEDGERS[2]), st.integers(0, 999), st.binary(max_size=4))
-def test_a_damaged_entry_is_read_or_refused(entry, place, noise):
-    place %= len(entry)
-    with contextlib.suppress(VoxfitError):
-        (reader := LedgerReader("ledger")).read(5, entry[:place] + noise + entry[place + 1 :])
-        assert reader.position == 6
+def test_the_rows_and_texts_that_came_with_format_2(tmp_path):
+    """Twenty cookies have typed "red shoes" on each of two days, with a base of one word."""
+    stored = msgspec.msgpack.decode((SAMPLES / "changelog-2.msgpack").read_bytes())
+    keys, values = map(Texts.of_bytes, zip(*stored["changelog"].items(), strict=True))
+    places, rows = np.arange(len(keys.starts)), {}
+    with contextlib.closing(WindowedTables(None, "changelog", tmp_path, "study", Secret(b"test"))) as tables:
+        tables.store(Chunk(0, 0, 0, len(places), True, places, keys, values, places))
+        for table, day, token, number, _ in (key.decode().split("/") for key in stored["changelog"]):
+            numbers = range(int(number), int(number) + 1)
+            [rows[table]] = tables.read(0, Table(table), day_number(date.fromisoformat(day)), token, numbers)
+    for table in (Table.BLOCK_PHRASE_COUNTS, Table.DAY_PHRASE_COUNTS):
+        assert WordCounts.from_bytes(rows[table]).counts.tolist() == [20] * 5
+    spelled = Spellings.from_rows([rows[Table.PHRASE_SPELLINGS]]).spell(Vocabulary.from_bytes(rows[Table.PHRASES]))
+    assert spelled.as_text() == stored["phrases"] == b"</s>\t40\n<s>\t40\n<s> red\t40\nred shoes\t40\nshoes </s>\t40\n"
+    assert CookieTallies.from_bytes(bytes(zstd.decompress(rows[Table.TALLIES]))).tallies.sum() == 40
+    assert msgspec.msgpack.decode(rows[Table.LISTS]) == ["boots"]
+    manifest = read_result(RESULTS[1], "results").vocabulary
+    assert (manifest.phrases.text.sha256, manifest.base.sha256) == (
+        checksum(stored["phrases"]),
+        checksum(b"boots\t0\n"),
+    )

@@ -22,7 +22,7 @@ from benchmarks.kafka_rig import write_log
 from tests.streams.kafka.simulation import FIRST_DAY, event
 from voxfit import kafka as jobs
 from voxfit_models.errors import VoxfitError
-from voxfit_streams.kafka.runtime.admin import administer
+from voxfit_streams.kafka.runtime.admin import LOGIN_REFUSED, administer
 from voxfit_streams.kafka.runtime.secret import load_secret
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -39,15 +39,17 @@ words = findings.vocabularies[findings.upcoming].at(15).words
 
 
 def refusal(outcome, status=1):
-    assert outcome.status == status
-    assert "Traceback" not in outcome.err
-    return outcome.err
+    """The message that the command ended with."""
+    assert (outcome.status, outcome.out) == (status, "")
+    assert "Traceback" not in outcome.err and "planted" not in outcome.err
+    return re.fullmatch(r"(?:voxfit|\S+Z error): (.*)", outcome.err.splitlines()[-1])[1]
 
 
 def test_the_guide(rig, voxfit, monkeypatch):
     """Its commands in their order, with the workers in the background. Then the Python of release 0.1.0."""
     monkeypatch.chdir(rig.folder)
     monkeypatch.setenv("VOXFIT_HTTP", "127.0.0.1:0")
+    monkeypatch.setenv("VOXFIT_START", "2012-01-08")  # the demo's earlier months only take time
     monkeypatch.setenv("XDG_CONFIG_HOME", str(rig.folder))
     text = (DOCS / "kafka.md").read_text().replace("127.0.0.1:9092", rig.kafka.address)
     Path("voxfit.toml").write_text(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
@@ -76,13 +78,15 @@ def test_tls_sasl_and_the_documented_acls(rig, voxfit, secure_listener, monkeypa
     rig.create_topic(2)
     rig.send(write_log(rig.folder / "log.jsonl", 500, 2))
     rig.close(FIRST_DAY.replace(day=5))
-    assert "refuses access" in refusal(voxfit(*rig.worker_arguments("worker", *login)))
+    denied = refusal(voxfit(*rig.worker_arguments("worker", *login)))
+    assert re.fullmatch(rf"Kafka refuses access: .* {rig.topics.ledger}\. Check the ACLs\.", denied)
     with monkeypatch.context() as impatient:
         impatient.setattr("voxfit_streams.kafka.runtime.admin.CONNECT_MS", 2000)
         wrong = refusal(voxfit("status", *rig.group, *login, "--sasl-password", "planted-wrong"))
-        assert "certificate is not valid" in refusal(voxfit("status", *rig.group, *login[2:]))
-    assert "refuses the login" in wrong
-    assert "planted" not in wrong + voxfit("worker", "--help").out
+        untrusted = refusal(voxfit("status", *rig.group, *login[2:]))
+    assert re.fullmatch(r"The broker's certificate is not valid: self.signed certificate\. Check --tls-ca\.", untrusted)
+    assert wrong == LOGIN_REFUSED
+    assert "planted" not in voxfit("worker", "--help").out
 
     rules = re.findall(
         r"\| `worker` \| (Topic|Group) `(\w+)(-\*|-ledger)?` \| (.*?) \|", (DOCS / "reference/topics.md").read_text()
@@ -111,45 +115,66 @@ def test_fields_are_recognised_and_conflicts_with_stored_state_are_refused(rig, 
     rig.send([b'{"UserId": "%d", "ts": 1317729600, "search": {"Query": "a"}}' % n for n in range(20)])
     rig.start("worker")
     rig.wait_for_status(lambda status: status.events == 20)
-    assert "needs its own --state" in refusal(voxfit(*rig.worker_arguments("worker")))
-    conflict = refusal(voxfit(*rig.worker_arguments("other", "--shards", 3, "--normalizer", "strict")))
-    assert "--normalizer was spoken, not strict; --shards was 8, not 3" in conflict
+    assert refusal(voxfit(*rig.worker_arguments("worker"))) == (
+        f"Cannot use the state in {rig.folder}/worker/{rig.app_id}: another worker has it. "
+        "Each worker needs its own --state."
+    )
+    assert refusal(voxfit(*rig.worker_arguments("other", "--shards", 3, "--normalizer", "strict"))) == (
+        f"The stored state of --app-id {rig.app_id} has other settings: --normalizer was spoken, not strict; "
+        "--shards was 8, not 3. These cannot change: leave them out, or use a new --app-id."
+    )
     assert rig.end("worker") == 0
     with KafkaAdminClient(bootstrap_servers=rig.kafka.address) as admin:
         admin.delete_topics([rig.topic])
         rig.wait(lambda: rig.topic not in admin.list_topics())
     rig.create_topic(1)
-    assert "created anew" in refusal(voxfit(*rig.worker_arguments("worker")))
+    anew = f"Topic {rig.topic} was created anew since the study began. Use a new --app-id."
+    assert refusal(voxfit(*rig.worker_arguments("worker"))) == anew
     (rig.folder / "secret").unlink()
-    assert "another secret" in refusal(voxfit(*rig.worker_arguments("other")))
+    assert refusal(voxfit(*rig.worker_arguments("other"))) == (
+        f"The stored state of --app-id {rig.app_id} was made with another secret. "
+        "Give every worker the same --secret-file, or start again with a new --app-id."
+    )
     assert voxfit("results", *rig.group, "--json", "--out", rig.folder / "out").json["results"] == []
     assert "No day has closed" in voxfit("results", *rig.group).out
-    assert "there is none yet" in refusal(voxfit("results", *rig.group, "--wait-for", FIRST_DAY, "--timeout", 0.2))
+    assert refusal(voxfit("results", *rig.group, "--wait-for", FIRST_DAY, "--timeout", 0.2)) == (
+        "No result for 2011-10-04 within 0.2 seconds; there is none yet. "
+        "`voxfit status` shows which days are still open."
+    )
 
 
 @pytest.mark.parametrize(
     ("message", "cause"),
     [
-        (b"\0\0\0\0\1planted avro", "is not JSON"),
-        ({"cookie": "c", "timestamp": 1317729600, "asked": "planted"}, "--query-field"),
-        ({**event(0, query="planted"), "timestamp": "04/10/11"}, "--time-format"),
-        (event(0, query="planted", cookie=None), "--no-cookies"),
+        (
+            b"\0\0\0\0\1planted avro",
+            r"Topic \S+ is not JSON: none of 150 messages is a JSON object\. .* give --schema-registry\.",
+        ),
+        ({"cookie": "c", "timestamp": 1317729600, "asked": "planted"}, r"Topic \S+: .*\basked\b.*--query-field.*"),
+        (
+            {**event(0, query="planted"), "timestamp": "04/10/11"},
+            r"No message sampled from topic \S+ is a query event \(150 bad_time\)\. Check .* --time-format\.",
+        ),
+        (
+            event(0, query="planted", cookie=None),
+            r"No query sampled from topic \S+ has a cookie\. Give --cookie-field or --no-cookies\.",
+        ),
     ],
 )
 def test_a_topic_without_events_is_refused_before_any_setting_is_stored(rig, voxfit, message, cause):
     rig.create_topic(1)
     rig.send([json.dumps(message).encode() if isinstance(message, dict) else message] * 150)
-    said = refusal(voxfit(*rig.worker_arguments("worker")))
-    assert cause in said
-    assert "planted" not in said
-    assert "No worker has run" in refusal(voxfit("status", *rig.group))
+    assert re.fullmatch(cause, refusal(voxfit(*rig.worker_arguments("worker"))))
+    assert refusal(voxfit("status", *rig.group)) == f"No worker has run with --app-id {rig.app_id} on this cluster."
 
 
 def test_a_topic_of_ours_that_would_lose_data_is_refused(rig, voxfit):
     rig.create_topic(1)
     with administer(rig.connection) as admin:
         admin.create(rig.topics.ledger, 1, {"retention.ms": 1000})
-    assert "must have retention.ms=-1, not 1000" in refusal(voxfit(*rig.worker_arguments("worker")))
+    assert refusal(voxfit(*rig.worker_arguments("worker"))) == (
+        f"Topic {rig.topics.ledger} must have retention.ms=-1, not 1000. Change it, or use a new --app-id."
+    )
 
 
 def test_publish_sorts_a_real_log_and_says_how_to_close_it(rig, voxfit, shared_data):
@@ -171,40 +196,54 @@ def test_options_come_from_the_command_line_then_the_environment_then_a_file(vox
     lines = ["\ufeffbrokers = '127.0.0.1:1'", "topic = 't'", "App_Id = 'a'", "state = 's'", "window = 0", "tls = true"]
     config.write_text("\r\n".join([*lines, "thresholds = [30, 15]", "timeout = 5", "start = 2011-10-04"]))
     monkeypatch.setenv("VOXFIT_CONFIG", str(config))
-    assert "--window must" in refusal(voxfit("worker"), 2)
+    assert refusal(voxfit("worker"), 2) == "--window must be from 1 to 366 days."
     monkeypatch.setenv("VOXFIT_WINDOW", "1")
     monkeypatch.setenv("VOXFIT_SHARDS", "0")
-    assert "--shards must" in refusal(voxfit("worker"), 2)
-    assert "--grace takes" in refusal(voxfit("worker", "--shards", 1, "--grace", "soon"), 2)
+    assert refusal(voxfit("worker"), 2) == "--shards must be from 1 to 1024."
+    assert refusal(voxfit("worker", "--shards", 1, "--grace", "soon"), 2) == (
+        "--grace takes a duration of up to 365d, such as 30s, 5m, 1h or 2d."
+    )
     config.write_text("windw = 3")
-    assert "'windw' is not an option" in refusal(voxfit("worker"), 2)
+    assert (
+        refusal(voxfit("worker"), 2) == f"{config}: 'windw' is not an option. Write options as in --help, without --."
+    )
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--brokers", "user:planted@127.0.0.1"], "HOST:PORT"),
-        (["--app-id", "../up"], "--app-id must"),
-        (["--sasl-username", "me"], "go together"),
-        (["--secret-file", "state/secret"], "inside --state"),
-        (["--http", "6066"], "--http must"),
-        (["--session-timeout", "0"], "--session-timeout must"),
+        (
+            ["--brokers", "user:planted@127.0.0.1"],
+            "--brokers must be HOST:PORT, or several of them separated by commas.",
+        ),
+        (
+            ["--app-id", "../up"],
+            "--app-id must be 1 to 220 letters, digits, dots, dashes or underscores, and no dot first.",
+        ),
+        (["--sasl-username", "me"], "--sasl-username and --sasl-password go together."),
+        (
+            ["--secret-file", "state/secret"],
+            "The secret state/secret is inside --state, whose hashes it protects. Move one of them.",
+        ),
+        (["--http", "6066"], "--http must be HOST:PORT, such as 127.0.0.1:6066."),
+        (["--session-timeout", "0"], "--session-timeout must be from 1s to 30m."),
     ],
 )
 def test_bad_usage(voxfit, tmp_path, monkeypatch, options, cause):
     monkeypatch.chdir(tmp_path)
     for name, value in {"BROKERS": "127.0.0.1:1", "APP_ID": "a", "TOPIC": "t", "SECRET_FILE": "secret"}.items():
         monkeypatch.setenv(f"VOXFIT_{name}", value)
-    said = refusal(voxfit("worker", "--state", "state", *options), 2)
-    assert cause in said
-    assert "planted" not in said
+    assert refusal(voxfit("worker", "--state", "state", *options), 2) == cause
 
 
 def test_a_broker_that_does_not_answer(voxfit, monkeypatch):
     monkeypatch.setattr("voxfit_streams.kafka.runtime.admin.CONNECT_MS", 200)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"
-        assert f"No answer from Kafka at {address}" in refusal(voxfit("status", "--brokers", address, "--app-id", "a"))
+        said = refusal(voxfit("status", "--brokers", address, "--app-id", "a"))
+    assert re.fullmatch(
+        rf"No answer from Kafka at {address} \(\w+\)\. Check --brokers, and the --tls and --sasl options\.", said
+    )
 
 
 def test_the_secret_is_made_once_for_its_owner_alone(tmp_path):

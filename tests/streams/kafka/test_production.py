@@ -18,7 +18,9 @@ from deploy.local_kafka import LocalKafka, free_port, jars
 from tests.streams.kafka.oracle import passing
 from tests.streams.kafka.simulation import FIRST_DAY, event, traffic
 from tests.streams.kafka.test_completeness import renamed
+from tests.streams.kafka.test_operations import refusal
 from tests.streams.kafka.test_settings import phrases_of
+from voxfit_streams.kafka.protocol.completeness import LATE_OR_REJECTED
 from voxfit_streams.kafka.results import fetch_phrases
 from voxfit_streams.kafka.runtime.admin import administer
 
@@ -52,11 +54,15 @@ def test_a_bad_vocabulary_is_marked_and_does_not_replace_a_good_one(rig, voxfit)
     rig.close(day(3))
     refused = upcoming(voxfit, rig, 3, "--out", out)
     assert (refused.status, Path(good["vocabulary_file"]).exists()) == (1, True)
-    assert "collapsed on 2011-10-07" in refused.err and "--allow-incomplete" in refused.err
+    assert refusal(refused) == (
+        f"The newest vocabulary is incomplete, so the complete one in {out} stays. "
+        "The share of messages that hold a query collapsed on 2011-10-07. "
+        "The window is short of days: it holds 1 of 2. To replace it anyway, pass --allow-incomplete."
+    )
     rig.send(encoded([event(2)] * 900), partition=0)
     rig.wait(lambda: "late" in upcoming(voxfit, rig, 3).out)
     [bad] = upcoming(voxfit, rig, 3, "--out", out, "--allow-incomplete").json["upcoming"]
-    assert not bad["complete"] and "late or rejected" in bad["reasons"][-1]
+    assert not bad["complete"] and bad["reasons"][-1] == LATE_OR_REJECTED
     assert re.search("Complete +no. .*late", voxfit("status", *rig.group).out)
 
 
@@ -148,6 +154,28 @@ def test_a_quota_slows_the_worker_and_no_more(rig):
     assert rig.compare_with_replay(log, day(0), day(1), 7) == 7
 
 
+def test_reading_one_of_our_topics_outlasts_a_quota(rig, monkeypatch):
+    """`status`, `results` and a starting worker read this way. The quota ends only after four tries have failed."""
+    records, warnings = [b"%04d" % number * 100 for number in range(1000)], []
+    rig.create_topic(1)
+    rig.send(records)
+
+    def warning(*said):
+        warnings.append(said[0] % said[1:])
+        if len(warnings) == 4:
+            rig.set_quota(None)
+
+    monkeypatch.setattr("voxfit_streams.kafka.runtime.admin.READ_MS", 400)
+    monkeypatch.setattr("voxfit_streams.kafka.runtime.admin.logger.warning", warning)
+    rig.set_quota(10_000)
+    try:
+        with administer(rig.connection) as admin:
+            assert [value for _, _, value in admin.read(rig.topic)] == records
+    finally:
+        rig.set_quota(None)
+    assert warnings[:4] == [f"Kafka gives no records of topic {rig.topic} for now. A quota may hold them back."] * 4
+
+
 def test_a_refusal_that_will_not_pass_stops_the_worker_and_is_named(rig):
     rig.create_topic(1)
     rig.start("worker")
@@ -156,7 +184,10 @@ def test_a_refusal_that_will_not_pass_stops_the_worker_and_is_named(rig):
         admin.alter_configs([ConfigResource("TOPIC", rig.topics.changelog, {"max.message.bytes": "100"})])
     rig.send(encoded(traffic([0], 100)))
     assert rig.workers["worker"].wait(120) == 1
-    assert "Raise the topic's max.message.bytes" in rig.log("worker")
+    assert rig.log("worker").splitlines()[-1].partition(" ")[2] == (
+        f"error: Kafka refuses the use of topic {rig.topics.changelog} (MessageSizeTooLargeError). "
+        "Raise the topic's max.message.bytes."
+    )
 
 
 @pytest.fixture

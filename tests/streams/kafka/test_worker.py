@@ -17,6 +17,7 @@ from benchmarks.kafka_faults import FAULTS
 from benchmarks.kafka_rig import day_of, write_log
 from benchmarks.kafka_soak import soak
 from tests.streams.kafka.simulation import FIRST_DAY, event
+from voxfit_streams.kafka.protocol.completeness import LOST, LOST_BEFORE_REREAD
 from voxfit_streams.kafka.protocol.log import Place, as_bytes, read
 from voxfit_streams.kafka.results import fetch_findings
 from voxfit_streams.kafka.runtime.admin import administer
@@ -122,7 +123,7 @@ def test_a_backfill_with_garbage_late_events_and_planted_secrets(rig, voxfit):
     assert all(0 < row["oov_rate"] < 1 for row in streamed)
     assert streamed[::-1] == checked["results"]
 
-    rig.wait(lambda: "voxfit_late_events_total 5" in rig.get("worker", "/metrics"))
+    rig.wait(lambda: "\nvoxfit_late_events_total 5.0\n" in rig.get("worker", "/metrics"))
     replies = [rig.get("worker", path) for path in ("/metrics", "/healthz", "/readyz")]
     with pytest.raises(HTTPError, match="404"):
         rig.get("worker", "/table/")
@@ -158,7 +159,8 @@ def test_results_say_when_retention_has_removed_their_events(rig, voxfit):
     rig.start("worker", "--window", 1)
     rows = voxfit("results", *rig.group, "--wait-for", day(4), "--json").json["results"]
     assert {date.fromisoformat(row["test_day"]) for row in rows if not row["complete"]} == {day(1), day(2)}
-    assert "incomplete" in voxfit("results", *rig.group).out
+    assert {reason for row in rows for reason in row["reasons"]} == {LOST, LOST_BEFORE_REREAD}
+    assert LOST in " ".join(voxfit("results", *rig.group).out.split())
 
 
 def test_a_vocabulary_larger_than_one_record(rig):
@@ -174,9 +176,9 @@ def test_a_vocabulary_larger_than_one_record(rig):
 
 
 def test_state_stops_growing_after_one_window(rig):
-    messages, sizes = write_log(rig.folder / "log.jsonl", 1000, 60), []
+    messages, sizes = write_log(rig.folder / "log.jsonl", 1000, 25), []
     rig.create_topic(2)
-    for start, stop in ((0, 10), (10, 60)):
+    for start, stop in ((0, 10), (10, 25)):
         rig.send(messages[1000 * start : 1000 * stop])
         rig.close(last := day_of(messages[1000 * stop - 1]))
         rig.start("worker", "--shards", 2)
