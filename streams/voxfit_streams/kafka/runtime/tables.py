@@ -24,8 +24,8 @@ from voxfit_streams.kafka.runtime.row_cipher import RowCipher
 LAYOUT = 1
 """Of the RocksDB copy. One of another layout is deleted, and read again from the changelog."""
 WRITE_BUFFER_BYTES = 32 << 20
-LARGE_VALUE_BYTES = 4096
-"""Larger values are kept in blob files, which RocksDB's own compactions do not rewrite."""
+BLOB_FILES = {"enable_blob_files": "true", "min_blob_size": "4096", "blob_garbage_collection_age_cutoff": "1"}
+"""Large values are kept in files that only `reclaim` rewrites, and not each of RocksDB's own compactions."""
 
 
 class WindowedTables:
@@ -37,14 +37,12 @@ class WindowedTables:
         options = rocksdict.Options(raw_mode=True)
         options.set_write_buffer_size(WRITE_BUFFER_BYTES)
         options.set_compression_type(rocksdict.DBCompressionType.none())
-        options.set_enable_blob_files(True)
-        options.set_min_blob_size(LARGE_VALUE_BYTES)
-        options.set_blob_gc_age_cutoff(1)
         options.set_keep_log_file_num(1)
         options.set_max_log_file_size(1 << 18)
         options.set_max_manifest_file_size(1 << 18)
         with self._explained():
             self._db: Any = rocksdict.Rdict(str(path), options)
+            self._db.set_options(BLOB_FILES)  # an existing copy would otherwise keep the options that it was made with
         self._holds_deleted = True
         self._unlogged = rocksdict.WriteOptions()
         self._unlogged.disable_wal = True  # type: ignore[method-assign,assignment]
