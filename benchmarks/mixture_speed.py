@@ -27,7 +27,7 @@ OUR_PASS = """
 import sys
 from pathlib import Path
 import numpy as np
-from voxfit_models.mixture.statistics import accumulate
+from voxfit_models.mixture.statistics import Scorer
 from voxfit_tools.frames.kaldi.stream import open_kaldi
 from voxfit_tools.frames.npz import load_model
 
@@ -35,7 +35,7 @@ model, total = load_model(sys.argv[1]), 0
 for path in sys.argv[2:]:
     with open_kaldi(Path(path)) as stream:
         frames = np.concatenate([stream.floats() for _ in stream.utterances()])
-    total += accumulate(model, frames, np.zeros(len(frames), np.int32)).log_likelihood / len(frames)
+    total += Scorer(model).accumulate(frames, np.zeros(len(frames), np.int32)).log_likelihood / len(frames)
 print(total / len(sys.argv[2:]))
 """
 

@@ -41,9 +41,10 @@ def align(
     from voxfit.speech_inputs import SpeechInputs
     from voxfit_tools.frames.npz import save_archive
     from voxfit_tools.recognition.align import align
+    from voxfit_tools.recognition.corpora.dictionary import as_text
     from voxfit_tools.recognition.corpora.inspection import audio_warnings
 
-    inputs = SpeechInputs.open(corpus, model, dict)
+    inputs = SpeechInputs.open(corpus, model, dict).with_pronunciations(part)
     source, base = inputs.corpus, inputs.base
     utterances = source.utterances(part)
     output = OutputFile(out, inputs.files()) if out else None
@@ -54,13 +55,15 @@ def align(
         with output.writing() as staging:
             save_archive(archive, staging)
     alignment.warn()
+    supplied = Counter(word for each in utterances for word in each.words if word in source.added_words)
     document = {
         "archive": written_to(out),
         "utterances": len(utterances),
         "aligned": len(alignment.aligned),
         "frames": len(archive),
         "failed": alignment.failed,
-        "missing_words": _commonest_first(alignment.missing_words),
+        "missing_words": _commonest_first(alignment.missing_words + supplied),
+        "guessed_words": as_text(source.added_words),
         "warnings": warnings,
     }
     return AlignedFrames(document, archive)
@@ -139,7 +142,8 @@ def experiment(
     from voxfit_tools.recognition.experiment.trainer import Plan
 
     names = Plan.criteria if criteria is None else names_of(criteria)
-    inputs, fit = SpeechInputs.open(corpus, model, dict, lm), FitOptions(max_components=max_components, seed=seed)
+    fit = FitOptions(max_components=max_components, seed=seed)
+    inputs = SpeechInputs.open(corpus, model, dict, lm).with_pronunciations()
     plan = Plan(names, not no_refine, budget, fit, settings or inputs.settings)
     with inputs.with_language_model() as source:
         found = run_experiment(source, inputs.base, Path(out), plan, jobs, progress)
@@ -161,9 +165,10 @@ def refine(
 ) -> Figures:
     """Train a model that makes fewer word errors: a feature transform, new mixtures, then boosted MMI."""
     from voxfit.speech_inputs import SpeechInputs
+    from voxfit_tools.recognition.corpora.dictionary import as_text
     from voxfit_tools.recognition.refine import refine
 
-    inputs = SpeechInputs.open(corpus, model, dict, lm)
+    inputs = SpeechInputs.open(corpus, model, dict, lm).with_pronunciations()
     with inputs.with_language_model() as source:
         refined = refine(
             source,
@@ -176,7 +181,7 @@ def refine(
             progress=progress,
         )
     figures = asdict(refined)
-    return Figures({"model": str(figures.pop("folder")), **figures})
+    return Figures({"model": str(figures.pop("folder")), **figures, "guessed_words": as_text(source.added_words)})
 
 
 def train(

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,10 +10,12 @@ from pathlib import Path
 
 from voxfit_models.errors import VoxfitError
 from voxfit_tools.bundle.folder import read_bundle
+from voxfit_tools.recognition.corpora.layouts import Part
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import Settings, references
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import model_files, read_model
+from voxfit_tools.recognition.text import some
 
 OptionalPath = str | Path | None
 
@@ -34,11 +37,22 @@ class SpeechInputs:
         bundle = read_bundle(model) if model else None
         if bundle:
             model, dictionary, lm = bundle.model, dictionary or bundle.dictionary, lm or bundle.language_model
-        files = (Path(path) if path else None for path in (dictionary, lm))
-        return cls(Corpus(Path(corpus), *files), read_model(model), "pocketsphinx" if bundle else "sphinxtrain")
+        words, phrases = (Path(path) if path else None for path in (dictionary, lm))
+        return cls(Corpus(Path(corpus), words, phrases), read_model(model), "pocketsphinx" if bundle else "sphinxtrain")
 
     def files(self) -> list[Path]:
         return [*self.corpus.text_files(), *model_files(self.base.folder)]
+
+    def with_pronunciations(self, part: Part = "train") -> "SpeechInputs":
+        """The words of this part that the dictionary lacks are looked up in en-us's, or else guessed."""
+        from voxfit_tools.bundle.corpus_words import missing_pronunciations
+
+        said = Counter(word for words in references(self.corpus.utterances(part), self.base).values() for word in words)
+        wanted = (word for word, _ in said.most_common())
+        looked_up, guessed = missing_pronunciations(self.corpus.dictionary(self.base), said, wanted, self.base)
+        if added := looked_up | guessed:
+            logging.getLogger(__name__).info(f"The dictionary lacks {some(added)}, so voxfit supplied pronunciations.")
+        return replace(self, corpus=replace(self.corpus, added_words=added))
 
     @contextmanager
     def with_language_model(self) -> Iterator[Corpus]:

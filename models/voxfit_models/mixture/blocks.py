@@ -63,7 +63,7 @@ def coefficients(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) 
 
 
 @inlined
-def _exp(x: Any) -> Any:
+def exp_of_lanes(x: Any) -> Any:
     n = nearest_integer(x * splat(1 / math.log(2)))
     r = x - n * splat(math.log(2))
     series = ((splat(1 / 720) * r + splat(1 / 120)) * r + splat(1 / 24)) * r + splat(1 / 6)
@@ -121,7 +121,7 @@ def _exponentiate(scores: np.ndarray, first: int, last: int, t: int) -> tuple[An
     for k in range(first + 1, last):
         peak = maximum(peak, load(scores, k, t))
     for k in range(first, last):
-        density = _exp(maximum(load(scores, k, t) - peak, splat(LOWEST_LOG_POSTERIOR)))
+        density = exp_of_lanes(maximum(load(scores, k, t) - peak, splat(LOWEST_LOG_POSTERIOR)))
         store(scores, k, t, density)
         total = total + density
     return total, peak + _log(total)
@@ -161,24 +161,41 @@ def accumulate(sample: tuple, frame_weights: np.ndarray, gaussians: np.ndarray, 
 
 
 @kernel
+def accumulate_runs(
+    sample: tuple, weights: np.ndarray, bounds: np.ndarray, gaussians: np.ndarray, spans: np.ndarray, out: np.ndarray
+) -> float:
+    """An E step for each run of the sample between two `bounds`, under its own span of `gaussians` and of `out`."""
+    frames, rows, centre, inverse_scale = sample
+    total = 0.0
+    for run in range(len(spans)):
+        own, first, last = slice(bounds[run], bounds[run + 1]), spans[run, 0], spans[run, 1]
+        part = frames, rows[own], centre, inverse_scale
+        total += accumulate(part, weights[own], gaussians[first:], out[first:last])
+    return total
+
+
+@kernel
 def score(sample: tuple, gaussians: np.ndarray, firsts: np.ndarray, sizes: np.ndarray, offset: float) -> np.ndarray:
-    """Each frame's log density, plus `offset`, under each mixture gaussians[first : first + size]."""
+    """Each frame's log density, plus `offset`, under each mixture gaussians[first : first + size].
+
+    The result is groups of frames x mixtures x LANES. The last group is filled up with anything.
+    """
     frames, width = len(sample[1]), 2 * sample[0].shape[1] + 1
     z, transposed = _buffer(BLOCK, width), _buffer(padded(width, LANES), BLOCK)
-    scores, densities = _buffer(sizes.max(), BLOCK), _buffer(padded(len(sizes), LANES), BLOCK)
-    by_frame = _buffer(BLOCK, len(sizes))
-    out = np.empty((frames, len(sizes)), np.float32)
+    scores = _buffer(sizes.max(), BLOCK)
+    out = np.empty((padded(frames, LANES) // LANES, len(sizes), LANES), np.float32)
+    rows = out.reshape(-1, LANES)
     for start in range(0, frames, BLOCK):
         count = min(BLOCK, frames - start)
         _expand(sample, start, count, z, transposed)
         for mixture in range(len(sizes)):
             _multiply(gaussians, firsts[mixture], sizes[mixture], width, transposed, scores, False)
-            for t in range(0, BLOCK, LANES):
-                store(densities, mixture, t, _exponentiate(scores, 0, sizes[mixture], t)[1] + splat(offset))
-        for mixture in range(0, len(sizes), LANES):
-            for t in range(0, BLOCK, LANES):
-                transpose_square(densities, mixture, t, by_frame)
-        for t in range(count):
-            for mixture in range(len(sizes)):
-                out[np.uintp(start + t), mixture] = by_frame[t, mixture]
+            for t in range(0, count, LANES):
+                density = _exponentiate(scores, 0, sizes[mixture], t)[1] + splat(offset)
+                store(rows, (start + t) // LANES * len(sizes) + mixture, 0, density)
     return out
+
+
+def by_frame(scores: np.ndarray, frames: int) -> np.ndarray:
+    """What `score` gives, as frames x mixtures."""
+    return scores.transpose(0, 2, 1).reshape(-1, scores.shape[1])[:frames]

@@ -110,9 +110,9 @@ def _log_likelihoods(path: SenonePath, largest: int, sample: Sample) -> np.ndarr
     gaussians = blocks.coefficients(*_unpack(np.concatenate([path.parameters[size] for size in sizes.tolist()])))
     totals = np.zeros(largest)
     for start in range(0, len(sample), ROWS_AT_A_TIME):
-        chunk = sample.take(slice(start, start + ROWS_AT_A_TIME)).for_kernels()
-        scores = blocks.score(chunk, gaussians, np.cumsum(sizes) - sizes, sizes, sample.log_jacobian)
-        totals += scores.sum(axis=0, dtype=np.float64)
+        chunk = sample.take(slice(start, start + ROWS_AT_A_TIME))
+        scores = blocks.score(chunk.for_kernels(), gaussians, np.cumsum(sizes) - sizes, sizes, sample.log_jacobian)
+        totals += blocks.by_frame(scores, len(chunk)).sum(axis=0, dtype=np.float64)
     return totals
 
 

@@ -87,10 +87,10 @@ class Sample:
         centre = _padded_row(self.centre, _centring_type(self.frames.dtype))
         return frames, rows, centre, _padded_row(1 / self.scale, np.float32)
 
-    def statistics(self, mixture: Mixture, weights: np.ndarray = UNWEIGHTED) -> tuple[np.ndarray, float]:
+    def statistics(self, mixture: Mixture) -> tuple[np.ndarray, float]:
         """One E step, all in standard units: each component's [Σx, Σx², count], and the log-likelihood."""
         statistics = np.empty((len(mixture.weights), 2 * len(self.centre) + 1))
-        log_likelihood = blocks.accumulate(self.for_kernels(), weights, blocks.coefficients(*mixture), statistics)
+        log_likelihood = blocks.accumulate(self.for_kernels(), UNWEIGHTED, blocks.coefficients(*mixture), statistics)
         return statistics, log_likelihood
 
 

@@ -15,7 +15,7 @@ from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.likelihood import frame_log_likelihoods, log_likelihoods
 from voxfit_models.mixture.model import Mixture, MixtureModel
-from voxfit_models.mixture.statistics import Scorer, accumulate
+from voxfit_models.mixture.statistics import Scorer
 
 
 def random_model(random, dimensions):
@@ -52,7 +52,7 @@ def test_scores_and_statistics_equal_the_formula(seed, dimensions, count, kind):
     np.testing.assert_allclose(frame_log_likelihoods(model, frames[rows], senones), own, rtol=1e-12)
     assert log_likelihoods([model], FrameArchive(frames[rows], senones)) == pytest.approx([own.sum()], rel=1e-12)
 
-    statistics = accumulate(model, frames, senones, weights, rows)
+    statistics = Scorer(model).accumulate(frames, senones, weights, rows)
     assert statistics.log_likelihood == pytest.approx(own @ weights, rel=1e-5)
     for senone, mixture in model.mixtures().items():
         x = frames[rows[senones == senone]].astype(float)
@@ -69,7 +69,7 @@ from voxfit_models.mixture import likelihood, model, statistics
 from voxfit_models.native import lanes
 x = np.random.default_rng(0).normal(size=(99, 13)).astype("f2")
 m, labels = model.MixtureModel([0], [5], [0.2] * 5, x[:5], np.ones((5, 13))), np.zeros(99, int)
-print(lanes.LANES, statistics.accumulate(m, x, labels).log_likelihood)
+print(lanes.LANES, statistics.Scorer(m).accumulate(x, labels).log_likelihood)
 print(likelihood.frame_log_likelihoods(m, x, labels).sum())
 """
     lanes, fast, exact = subprocess.check_output([sys.executable, "-c", script], env=narrow).split()
@@ -84,6 +84,6 @@ def test_what_would_read_outside_the_frames_is_refused():
     with pytest.raises(VoxfitError, match="no senone 4"):
         Scorer(model)(np.zeros((3, 4)), [4])
     with pytest.raises(VoxfitError, match="outside"):
-        accumulate(model, np.zeros((3, 4)), np.array([2]), rows=np.array([3]))
+        Scorer(model).accumulate(np.zeros((3, 4)), np.array([2]), rows=np.array([3]))
     with pytest.raises(VoxfitError, match="from 0 to"):
-        accumulate(model, np.zeros((3, 4)), np.array([2, -1, 2]))
+        Scorer(model).accumulate(np.zeros((3, 4)), np.array([2, -1, 2]))

@@ -1,5 +1,5 @@
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,7 @@ from tests.tools.recognition.toy_corpus import make_corpus, make_model
 class Toy:
     corpus: Path
     model: Path
-    truth: dict
+    truth: dict = field(repr=False)
 
 
 @pytest.fixture(scope="session")

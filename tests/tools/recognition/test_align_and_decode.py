@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from voxfit_streams.outputs import OutputFile
+from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.sphinx_model import read_model
 
 
@@ -45,6 +46,17 @@ def test_every_utterance_that_is_left_out_is_listed(speech, own):
     shown = speech("align", own, "--part", "test").out
     assert "test0-3: the audio is silent" in shown and "zebra (2)" in shown
     assert speech("decode", own, "--json").json["utterances"] == 24
+
+
+@pytest.mark.parametrize(
+    ("command", "options"), [("align", []), ("refine", []), ("experiment", ["--criteria", "bic", "--no-refine"])]
+)
+def test_a_word_that_the_dictionary_lacks_does_not_cost_its_utterances(speech, own, command, options):
+    dictionary = own.corpus / "etc/toy.dic"
+    dictionary.write_text("".join(line for line in dictionary.read_text().splitlines(True) if "MOSS" not in line))
+    found = speech(command, own, *options, "--json").json
+    assert found["guessed_words"]["moss"][0] == "M AA S" and not found.get("failed")
+    assert found.get("utterances") in (None, len(Corpus(own.corpus).utterances("train")))
 
 
 def test_decoding_agrees_with_wer_however_the_files_are_saved(speech, voxfit, own, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -12,9 +13,10 @@ from voxfit_models.mixture.path import FitOptions
 from voxfit_tools.frames.error_counts import read_error_counts
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.backoff import backoff_gaussians
+from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.experiment import steps
+from voxfit_tools.recognition.experiment import run, steps
 from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
 from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.page import verdict
@@ -24,6 +26,10 @@ from voxfit_tools.recognition.scoring.bootstrap import Estimate
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
 SMALL = Plan(["bic"], refine=False, fit=FitOptions(max_components=4))
+
+
+def complaint(outcome):
+    return outcome.err.splitlines()[-1].removeprefix("voxfit: ")
 
 
 def test_every_row_from_a_transformed_base(voxfit, own, tmp_path):
@@ -47,11 +53,31 @@ def test_every_row_from_a_transformed_base(voxfit, own, tmp_path):
         scored = voxfit("wer", transcription, out / f"hypotheses/{name}.train.trn", "--json").json
         assert (scored["wer"], scored["accuracy"]) == (row["train_wer"], row["train_accuracy"])
     assert sum(read_error_counts(out / "senone_errors.csv").values()) > 0
+    assert {name for name, row in rows.items() if row["test_streaming_wer"] is not None} == {
+        "base",
+        "trained",
+        found["recommended"],
+    }
+    best, words = rows[found["recommended"]], np.array([row["words"] for row in found["by_speaker"]])
+    for column, rate in (("wer", best["test_wer"]), ("streaming_wer", best["test_streaming_wer"])):
+        assert np.average([row[column] for row in found["by_speaker"]], weights=words) == pytest.approx(rate)
+    assert list(found["failed"].values()) == ["not in the dictionary: <b>odd</b>"]
+
     page = (out / "report.html").read_text()
-    assert page.count("<svg") == 2 and "cannot tell these from the base" in page
-    assert "&lt;b&gt;odd" in page and "<b>odd" not in page and "src=" not in page
-    shown = voxfit("speech", "experiment", *given).out
-    assert "refined" in shown and str(out / "report.html") in shown
+    assert (page.count("<svg"), page.count("&lt;b&gt;odd&lt;/b&gt;"), re.findall("<b>odd|src=", page)) == (2, 1, [])
+    tables = [
+        [re.findall("<td>(.*?)</td>", line) for line in table.splitlines() if "<td>" in line]
+        for table in page.split("<table>")[1:]
+    ]
+    assert [cells[:3] for cells in tables[0]] == [
+        [name, f"{row['gaussians']:,}", f"{row['test_wer']:.2%}"] for name, row in rows.items()
+    ]
+    assert [(cells[1], cells[3]) for cells in tables[1]] == [
+        (f"{row['bytes'] / 1000:,.0f} kB", f"{row['real_time_factor']:.4f}") for row in rows.values()
+    ]
+    assert [cells[0] for cells in tables[2]] == [row["speaker"] for row in found["by_speaker"]]
+    shown = voxfit("speech", "experiment", *given).out.splitlines()
+    assert shown[-2:] == [f"Model:  {best['model']}", f"Report: {out / 'report.html'}"]
 
 
 def test_an_interrupted_run_picks_up_and_changed_input_is_not_mistaken_for_old(own, tmp_path, monkeypatch):
@@ -60,42 +86,47 @@ def test_an_interrupted_run_picks_up_and_changed_input_is_not_mistaken_for_old(o
     def counted(utterances, model, *arguments, **options):
         if len(decoded) == stop_after:
             raise KeyboardInterrupt
-        decoded.append((len(utterances), model.folder))
+        decoded.append((len(utterances), utterances[0].id, model.folder, options["streaming"]))
         return real_decode(utterances, model, *arguments, **options)
 
-    def run():
+    def once():
         return run_experiment(Corpus(own.corpus), read_model(own.model), tmp_path / "out", SMALL)
 
     monkeypatch.setattr(steps, "decode", counted)
     with pytest.raises(KeyboardInterrupt):
-        run()
+        once()
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["work"]
     stop_after = None
-    first = run()
+    first = once()
     assert len(set(decoded)) == len(decoded) > 3
     decoded.clear()
-    assert run().summary() == first.summary() and not decoded
+    assert once().summary() == first.summary() and not decoded
 
     # Other test audio changes the test figures, and nothing that the choice rests on.
     for number in range(8):
         shutil.copy(own.corpus / "wav/test0/test0-0.wav", own.corpus / f"wav/test1/test1-{number}.wav")
-    second = run()
-    assert [count for count, _ in decoded] == [24, 24]
+    second = once()
+    assert [count for count, *_ in decoded] == [24] * (3 + (second.recommended.name != "base"))  # Whole, and streaming.
     assert second.rows[0].test.rate.wer > first.rows[0].test.rate.wer and second.held_out == first.held_out
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--budget", 5], "at least 2"), (["--criteria", "bic,hic"], "no criterion 'hic'"), (["--jobs", 0], "--jobs")],
+    [
+        (["--budget", 5], "--budget must be at least 24: one Gaussian for each senone that has frames."),
+        (["--criteria", "bic,hic"], f"There is no criterion 'hic'; choose from {', '.join(CRITERIA)}."),
+        (["--jobs", 0], "--jobs must be at least 1, or -1 for every core."),
+    ],
 )
 def test_bad_options(voxfit, toy, tmp_path, options, message):
     outcome = voxfit("speech", "experiment", toy.corpus, "--model", toy.model, "--out", tmp_path, *options)
-    assert outcome.status == 2 and message in outcome.err
+    assert (outcome.status, complaint(outcome)) == (2, message)
 
 
 def test_a_base_among_the_outputs_is_refused(voxfit, toy, tmp_path):
     model = shutil.copytree(toy.model, tmp_path / "models/refined")
-    assert "also an input" in voxfit("speech", "experiment", toy.corpus, "--model", model, "--out", tmp_path).err
+    outcome = voxfit("speech", "experiment", toy.corpus, "--model", model, "--out", tmp_path)
+    assert complaint(outcome) == f"{model / 'mdef'} is also an input, which would be lost. Choose another --out."
 
 
 def test_the_choice_keeps_the_base_unless_beaten_or_over_budget():
@@ -144,18 +175,33 @@ def test_a_tied_models_senones_back_off_to_their_phone_state():
 def test_unknown_speakers_and_a_test_part_that_is_trained_on_are_refused(voxfit, own, tmp_path):
     command = ["speech", "experiment", own.corpus, "--model", own.model, "--out", tmp_path / "out"]
     shutil.copy(own.corpus / "wav/train2/train2-2.wav", own.corpus / "wav/test1/test1-1.wav")
-    assert "test1-1 (as train2-2)" in voxfit(*command).err
+    assert complaint(voxfit(*command)) == (
+        "Test utterances are also in the training part: test1-1 (as train2-2). "
+        "A model is flattered by speech that it was trained on, so take them out of one part."
+    )
     (own.corpus / "etc/utt2spk").write_text("".join(f"{name} {name}\n" for name in own.truth))
-    assert "does not say who speaks" in voxfit(*command).err
+    assert complaint(voxfit(*command)) == (
+        f"{own.corpus} does not say who speaks, so models cannot be compared on voices that they have not heard. "
+        "Add a speaker column to its list, or a file utt2spk with an id and a speaker on each line."
+    )
 
 
 def test_a_tie_on_one_speaker_is_called_a_tie(toy, tmp_path):
     plan = Plan(["aic", "bic"], refine=False, fit=FitOptions(max_components=1))
     found = run_experiment(Corpus(toy.corpus), read_model(toy.model), tmp_path, plan)
-    aic = found.rows[1]
-    said = " ".join(verdict(replace(found, recommended=aic, held_out=replace(found.held_out, speakers=1))))
-    assert "that tie on 1 held-out training speaker." in said and "fewest" not in said and "So few speakers" in said
+    aic = replace(found.rows[1], streaming=found.rows[0].streaming)
+    said = verdict(replace(found, recommended=aic, held_out=replace(found.held_out, speakers=1)))
+    assert said[0] == "Take aic: it is the smallest of the models that tie on 1 held-out training speaker."
+    assert "So few speakers cannot tell which model suits new voices best. Add speakers to be sure." in said
     assert "bic" in found.held_out.alike("aic")
+
+
+def test_a_large_training_set_is_decoded_in_part_for_every_speaker(toy, tmp_path, monkeypatch):
+    corpus = Corpus(toy.corpus)
+    train = corpus.utterances("train")
+    monkeypatch.setattr(run, "TRAINING_SECONDS", sum(map(seconds, train)) / 4)
+    heard = run_experiment(corpus, read_model(toy.model), tmp_path, Plan([], refine=False)).rows[0].train.errors
+    assert list(heard.hypotheses) == [each.id for each in train[::4]]
 
 
 @pytest.mark.parametrize("recorded", [True, False])

@@ -33,6 +33,12 @@ def hypotheses(toy, folder):
     return decode(corpus.utterances("test"), model, corpus.dictionary(model), corpus.language_model()).hypotheses
 
 
+def word_rows(definition, phones, left, right):
+    positions = "s" if len(phones) == 1 else "b" + "i" * (len(phones) - 2) + "e"
+    padded = [left, *phones, right]
+    return [definition.row(padded[at + 1], padded[at], padded[at + 2], place) for at, place in enumerate(positions)]
+
+
 def test_an_uneven_model_loads_in_stock_pocketsphinx_and_packing_changes_nothing(toy, tmp_path):
     base = read_model(toy.model)
     mixtures = base.mixtures().mixtures()
@@ -91,7 +97,7 @@ def test_en_us_is_read_and_its_triphones_are_the_decoders(toy, en_us, tmp_path):
         words = [(en_us.fillers | dictionary)[word][0] for word in ("<s>", *aligned.words, "</s>")]
         triples = zip(words, words[1:], words[2:], strict=False)
         rows = [
-            row for before, word, after in triples for row in en_us.definition.word_rows(word, before[-1], after[0])
+            row for before, word, after in triples for row in word_rows(en_us.definition, word, before[-1], after[0])
         ]
         changes = np.flatnonzero(np.diff(aligned.senones, prepend=-1))
         assert aligned.senones[changes].tolist() == en_us.definition.senones[rows].ravel().tolist()

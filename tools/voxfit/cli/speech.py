@@ -60,7 +60,9 @@ def align(
     if failed := found["failed"]:
         print("\nLeft out:", *(f"  {name}: {reason}" for name, reason in failed.items()), sep="\n")
     if missing := found["missing_words"]:
-        print("\nNot in the dictionary:", *(f"  {word} ({times:,})" for word, times in missing.items()), sep="\n")
+        print("\nNot in the dictionary, with the pronunciation that was used:")
+        for word, times in missing.items():
+            print(f"  {word} ({times:,}): {' / '.join(found['guessed_words'].get(word, ['none']))}")
 
 
 @app.command(sort_key=1)

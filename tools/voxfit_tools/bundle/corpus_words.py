@@ -1,8 +1,8 @@
-"""The dictionary and the language model of a bundle that is trained on speech."""
+"""The dictionary and the language model that training on a corpus needs."""
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from voxfit_models.language.estimation import model_of_sentences
@@ -21,6 +21,8 @@ from voxfit_tools.recognition.sphinx.model import SphinxModel
 
 FEWEST_FITTING_ENTRIES = 0.99
 """With a smaller share of entries in the base model's phones, a dictionary is another language's."""
+FEWEST_ENGLISH_ENTRIES = 0.25
+"""With a smaller share of entries that en-us's dictionary has too, that is no help."""
 ENTRIES_TO_LEARN_FROM = 20_000
 """A smaller dictionary teaches spelling badly."""
 GRAMMAR_SENTENCES = 20_000
@@ -51,27 +53,42 @@ def dictionary_and_start(
 
 
 def completed(
-    dictionary: Dictionary, said: Counter[str], language_model: Path | None, is_english: bool
-) -> tuple[Dictionary, list[str]]:
-    """The words that are needed, from the dictionary, else from en-us, else by guessing; and those guessed.
+    dictionary: Dictionary, said: Counter[str], language_model: Path | None, model: SphinxModel | None
+) -> tuple[Dictionary, Dictionary]:
+    """The words that are needed, and those of them whose pronunciation is a guess.
 
     Of words that sound the same and are equally likely the decoder takes the last, so the commonest come last.
     """
     wanted = [word for word, _ in said.most_common()]
-    wanted += [canonical(word) for word in words_of(language_model) if not is_mark(word)] if language_model else []
-    reserve: Dictionary = {}
-    if is_english and not dictionary.keys() >= set(wanted):
-        reserve = read_any_dictionary(stock_recogniser().dictionary)
-    known = reserve | dictionary
+    wanted += [canonical(word) for word in words_of(language_model)] if language_model else []
+    looked_up, guessed = missing_pronunciations(dictionary, said, wanted, model)
+    whole = dictionary | looked_up | guessed
+    needed = sorted(set(wanted) & whole.keys(), key=lambda word: (said[word], word))
+    return {word: whole[word] for word in needed}, guessed
+
+
+def missing_pronunciations(
+    dictionary: Dictionary, said: Collection[str], wanted: Iterable[str], model: SphinxModel | None
+) -> tuple[Dictionary, Dictionary]:
+    """For the `wanted` words that the dictionary lacks: those that en-us's has, and guesses for the others."""
+    if not (missing := [word for word in dict.fromkeys(wanted) if word not in dictionary and not is_mark(word)]):
+        return {}, {}
+    reserve = _english_reserve(dictionary, model) if model else {}
+    unknown = [word for word in missing if word not in reserve]
     # Learning from a large reserve takes a while, which is worth it only for words that people really said.
-    use_reserve = len(dictionary) < min(len(reserve), ENTRIES_TO_LEARN_FROM) and not said.keys() <= known.keys()
-    guessed = pronounce_words(
-        dict.fromkeys(word for word in wanted if word not in known), reserve if use_reserve else dictionary
-    )
-    whole = known | guessed
-    return {
-        word: whole[word] for word in sorted(set(wanted) & whole.keys(), key=lambda word: (said[word], word))
-    }, list(guessed)
+    use_reserve = len(dictionary) < min(len(reserve), ENTRIES_TO_LEARN_FROM) and any(word in said for word in unknown)
+    guessed = pronounce_words(unknown, reserve if use_reserve else dictionary)
+    return {word: reserve[word] for word in missing if word in reserve}, guessed
+
+
+def _english_reserve(dictionary: Dictionary, model: SphinxModel) -> Dictionary:
+    """What the model can say of en-us's dictionary; nothing if that disagrees with most of this one."""
+    english, phones = read_any_dictionary(stock_recogniser().dictionary), set(model.definition.phones)
+    alike = sum(any(sound in english.get(word, ()) for sound in sounds) for word, sounds in dictionary.items())
+    if alike < FEWEST_ENGLISH_ENTRIES * len(dictionary):
+        return {}
+    sayable = {word: [sound for sound in sounds if phones.issuperset(sound)] for word, sounds in english.items()}
+    return {word: sounds for word, sounds in sayable.items() if sounds}
 
 
 def ngram_model(given: Path | None, utterances: Sequence[Utterance], others: Iterable[Utterance], folder: Path) -> Path:

@@ -16,6 +16,7 @@ from voxfit_models.progress import Progress
 from voxfit_tools.bundle.corpus_words import completed, dictionary_and_start, ngram_model
 from voxfit_tools.bundle.folder import bundle_output, write_bundle
 from voxfit_tools.bundle.training_report import held_out_figures, training_page
+from voxfit_tools.recognition.corpora.dictionary import as_text
 from voxfit_tools.recognition.corpora.inspection import audio_warnings
 from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.corpora.spelling import is_mark
@@ -26,7 +27,7 @@ from voxfit_tools.recognition.sphinx.language_model import sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import model_files, read_model
 from voxfit_tools.recognition.text import some
-from voxfit_tools.recognition.train.course import RECIPE, Course, Limit, fewest_bytes
+from voxfit_tools.recognition.train.course import Course, Limit, fewest_bytes
 from voxfit_tools.recognition.train.listening import commonest_rate
 from voxfit_tools.recognition.train.trials import run_trials
 
@@ -53,7 +54,7 @@ def train_bundle(
     if max_bytes < (least := fewest_bytes(dictionary, start, rate)):
         raise UsageError(f"`max_bytes` must be at least {least:,}: one Gaussian for each state of each phone.")
     said = Counter(word for utterance in (*kept, *held) for word in utterance.words)
-    dictionary, guessed = completed(dictionary, said, given, is_english=start is not None and not base_was_given)
+    dictionary, guessed = completed(dictionary, said, given, start)
     warnings = audio_warnings([*kept, *held], rate, FrontEnd(rate).highest_hz)
     if unsayable := [word for word in said if word not in dictionary]:
         warnings.append(
@@ -77,12 +78,10 @@ def train_bundle(
             trial_model = ngram_model(None, kept, (), scratch / "trial")
         language = language_of(None, dictionary, read_unigrams(shipped, dictionary), [each.words for each in taught])
         course = Course.prepare(taught, aligned_only, language, start, rate, seed, jobs, progress)
-        # Models that will be thrown away are trained half as long.
-        passes = RECIPE.passes // 2 if retrain else RECIPE.passes
-        trials = run_trials(course, held, Limit(max_bytes), passes, dictionary, trial_model, scratch, progress)
+        trials = run_trials(course, held, Limit(max_bytes), not retrain, dictionary, trial_model, scratch, progress)
         model = trials.chosen.model
         if retrain:
-            model = course.trained(model.splits, trials.limit, RECIPE.passes, progress, with_held_out=True)
+            model = course.finished(model.splits, trials.limit, progress)
         folder = course.writer.write(model, scratch / "model", trials.chosen.settings)
         written = read_model(folder)
         document = {
@@ -94,7 +93,7 @@ def train_bundle(
                 "includes_held_out": retrain,
             },
             "held_out": held_out_figures(trials, new_voices=kept[0].speaker != held[0].speaker),
-            "guessed_words": {word: [" ".join(sound) for sound in dictionary[word]] for word in guessed},
+            "guessed_words": as_text(guessed),
             "warnings": warnings,
         }
         lexicon = sayable_words(shipped, dictionary)
@@ -106,7 +105,7 @@ def train_bundle(
             document,
             page=training_page,
             decoder_settings=trials.chosen.settings,
-            hotwords=guessed,
+            hotwords=list(guessed),
         )
 
 

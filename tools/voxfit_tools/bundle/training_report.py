@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from voxfit_tools.pages.charts import Axis, Series, line_chart
-from voxfit_tools.pages.figures import interval, number, percent
+from voxfit_tools.pages.figures import counted, interval, number, percent, size
 from voxfit_tools.pages.page import render
 from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpora.speakers import ENOUGH_SPEAKERS
 from voxfit_tools.recognition.scoring.bootstrap import Estimate, estimates
+from voxfit_tools.recognition.scoring.by_speaker import rates_by_speaker
 from voxfit_tools.recognition.train.trials import Trial, Trials
 
 GUESSES_SHOWN = 100
@@ -20,6 +19,12 @@ def held_out_figures(trials: Trials, new_voices: bool) -> dict[str, Any]:
     chosen, utterances = trials.chosen, trials.utterances
     speakers = [utterance.speaker for utterance in utterances]
     rate = estimates(chosen.errors.utterance_words, chosen.errors.utterance_errors[None], speakers)[0]
+    by_speaker = rates_by_speaker(
+        speakers,
+        chosen.errors.utterance_words,
+        wer=chosen.errors.utterance_errors,
+        streaming_wer=trials.streaming.errors.utterance_errors,
+    )
     return {
         "speakers": len(set(speakers)),
         "new_voices": new_voices,
@@ -29,11 +34,8 @@ def held_out_figures(trials: Trials, new_voices: bool) -> dict[str, Any]:
         "streaming_wer": trials.streaming.errors.wer,
         "real_time_factor": chosen.decoding.cpu_seconds / sum(map(seconds, utterances)),
         "memory_bytes": chosen.decoding.memory_bytes or None,
-        "sizes": [
-            _size(trial, rate, trial.model is chosen.model)
-            for trial, rate in zip(trials.sizes, trials.rates, strict=True)
-        ],
-        "by_speaker": [_speaker(trials, name) for name in dict.fromkeys(speakers)] if new_voices else [],
+        "sizes": [_size(trial, trials.rates[at], at == trials.best) for at, trial in enumerate(trials.sizes)],
+        "by_speaker": by_speaker if new_voices else [],
     }
 
 
@@ -47,24 +49,10 @@ def _size(trial: Trial, rate: Estimate, chosen: bool) -> dict[str, Any]:
     }
 
 
-def _speaker(trials: Trials, name: str | None) -> dict[str, Any]:
-    own = np.array([utterance.speaker == name for utterance in trials.utterances])
-    words = int(trials.chosen.errors.utterance_words[own].sum())
-    whole, streaming = (
-        int(trial.errors.utterance_errors[own].sum()) / words if words else None
-        for trial in (trials.chosen, trials.streaming)
-    )
-    return {"speaker": name, "words": words, "wer": whole, "streaming_wer": streaming}
-
-
 def verdict(document: Mapping[str, Any]) -> list[str]:
     """What the model is, how good it is, and how sure that is."""
     held = document["held_out"]
-    judges = (
-        f"{held['speakers']:,} held-out speaker{'s' * (held['speakers'] > 1)}"
-        if held["new_voices"]
-        else "held-out utterances"
-    )
+    judges = counted(held["speakers"], "held-out speaker") if held["new_voices"] else "held-out utterances"
     memory = f" and {size(held['memory_bytes'])} of memory" if held["memory_bytes"] else ""
     rate = document["settings"]["sample_rate"]
     sentences = [
@@ -82,10 +70,6 @@ def verdict(document: Mapping[str, Any]) -> list[str]:
     elif held["speakers"] < ENOUGH_SPEAKERS:
         sentences.append("So few speakers cannot tell how other voices fare. Add speakers to be sure.")
     return sentences
-
-
-def size(count: int) -> str:
-    return f"{count / 1e6:,.2f} MB" if count >= 1e6 else f"{count / 1e3:,.0f} kB"
 
 
 def training_page(document: dict[str, Any]) -> str:
@@ -115,7 +99,7 @@ def training_page(document: dict[str, Any]) -> str:
         chart=line_chart([curve], Axis("Model size in kB", zero=True), Axis("WER", percent=True)),
         speakers=[
             [row["speaker"], number(row["words"]), percent(row["wer"]), percent(row["streaming_wer"])]
-            for row in sorted(held["by_speaker"], key=lambda row: -(row["wer"] or 0))
+            for row in held["by_speaker"]
         ],
         guesses=[[word, " / ".join(sounds)] for word, sounds in document["guessed_words"].items()][:GUESSES_SHOWN],
     )

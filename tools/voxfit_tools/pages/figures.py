@@ -9,6 +9,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def size(count: int) -> str:
+    return f"{count / 1e6:,.2f} MB" if count >= 1e6 else f"{count / 1e3:,.0f} kB"
+
+
 def percent(fraction: float | None, places: int = 2) -> str:
     return "–" if fraction is None else f"{fraction:.{places}%}"
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class Corpus:
     dictionary_file: Path | None = None
     """Overrides the folder's own."""
     language_model_file: Path | None = None
+    added_words: Dictionary = field(default_factory=dict, compare=False)
+    """Pronunciations for words that the dictionary lacks."""
 
     def utterances(self, part: Part) -> list[Utterance]:
         """If the corpus is in one piece, the test part is some of its speakers, always the same."""
@@ -73,7 +75,7 @@ class Corpus:
 
     def dictionary(self, model: SphinxModel) -> Dictionary:
         """The words that `model` can say, less its fillers."""
-        entries = read_dictionary(self.dictionary_path(), model.definition.phones)
+        entries = read_dictionary(self.dictionary_path(), model.definition.phones) | self.added_words
         return {word: sounds for word, sounds in entries.items() if word not in model.fillers}
 
     def dictionary_path(self) -> Path:

@@ -22,7 +22,7 @@ from voxfit_tools.recognition.text import some
 
 Settings = Literal["sphinxtrain", "pocketsphinx"]
 SETTINGS = {"sphinxtrain": SPHINXTRAIN_SETTINGS, "pocketsphinx": {}}
-MOST_WORDS_FOR_WIDE_BEAMS = 5000
+WORDS_THAT_MAKE_WIDE_BEAMS_SLOW = 5000
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def decode(
 ) -> Decoding:
     """Hear each utterance whole or, with `streaming`, piece by piece from a cold start."""
     sayable = sayable_words(language_model, dictionary)
-    if settings == "sphinxtrain" and len(sayable) > MOST_WORDS_FOR_WIDE_BEAMS:
+    if settings == "sphinxtrain" and len(sayable) > WORDS_THAT_MAKE_WIDE_BEAMS_SLOW:
         _warn_of_wide_beams(len(sayable))
     with start_workers(utterances, jobs, f"the model {model.folder} and {language_model}") as workers:
         chosen = SETTINGS[settings] | workers.settings_for(model, sayable)

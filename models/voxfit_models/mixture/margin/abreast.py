@@ -1,10 +1,10 @@
 """Utterances side by side, one in each lane, with the graph of what was said in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+from scipy import sparse
 
 from voxfit_models.mixture.margin.forward_backward import Trellis
 from voxfit_models.mixture.margin.graph import Hmms, expand
@@ -14,25 +14,25 @@ from voxfit_models.native.lanes import LANES
 FRAMES_PER_TASK = 1 << 15
 
 
-@dataclass(frozen=True, eq=False)
 class Abreast:
-    """A group of utterances that the kernels take at once."""
+    """A group of at most LANES utterances, longest first, that the kernels take at once."""
 
-    utterances: np.ndarray
-    """LANES numbers; spare lanes repeat the last."""
-    firsts: np.ndarray
-    lengths: np.ndarray
-    """0 in a spare lane."""
-    said: Trellis
-
-    @property
-    def rows(self) -> np.ndarray:
-        """Frames x LANES rows of the archive. A lane that has ended repeats its last."""
-        return self.firsts + np.minimum(np.arange(self.lengths.max())[:, None], np.maximum(self.lengths - 1, 0))
+    def __init__(self, utterances: np.ndarray, lengths: np.ndarray, said: Trellis) -> None:
+        self.utterances = utterances
+        self.lengths = np.pad(lengths, (0, LANES - len(lengths)))
+        # The start and the final nodes are few, and whole tables of them would be larger than the speech.
+        self._arcs, self._ends = said[:3], (sparse.coo_array(said.start), sparse.coo_array(said.final))
 
     @property
-    def spoken(self) -> np.ndarray:
-        return np.arange(self.lengths.max())[:, None] < self.lengths
+    def said(self) -> Trellis:
+        return Trellis(*self._arcs, self._ends[0].toarray(), self._ends[1].toarray())
+
+    def side_by_side(self, arrays: Sequence[np.ndarray]) -> np.ndarray:
+        """Frames x LANES, from an array for each utterance. Zeros fill the lanes that have ended."""
+        table = np.zeros((self.lengths[0], LANES, *arrays[0].shape[1:]), arrays[0].dtype)
+        for lane, own in enumerate(arrays):
+            table[: len(own), lane] = own
+        return table
 
 
 def plan_tasks(
@@ -42,14 +42,12 @@ def plan_tasks(
 
     The tasks do not depend on the number of threads, so neither does the result.
     """
-    firsts = np.cumsum(lengths) - lengths
     order = np.argsort(-lengths, kind="stable")
     groups = []
     for start in range(0, len(order), LANES):
         own = order[start : start + LANES]
         said = Trellis.of(expand(language.sentences([transcripts[number] for number in own]), hmms, scale))
-        padded = np.pad(own, (0, LANES - len(own)), "edge")
-        groups.append(Abreast(padded, firsts[padded], lengths[padded] * (np.arange(LANES) < len(own)), said))
-    work = np.cumsum([LANES * group.lengths.max() for group in groups])
+        groups.append(Abreast(own, lengths[own], said))
+    work = np.cumsum([LANES * group.lengths[0] for group in groups])
     tasks = groupby(zip((work - 1) // FRAMES_PER_TASK, groups, strict=True), key=lambda pair: pair[0])
     return [[group for _, group in pairs] for _, pairs in tasks]

@@ -12,6 +12,8 @@ class Recipe:
     smoothing: float = 10.0
     """Frames' worth of a senone's variance in each of its components'."""
     passes: int = 8
+    steps: int = 1
+    """How often a pass changes the model, each time from another share of the speech."""
     acoustic_scale: float = 0.1
     """Flattens the posteriors, so that sentences which narrowly lost still count."""
     boost: float = 0.2

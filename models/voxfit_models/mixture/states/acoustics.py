@@ -1,39 +1,34 @@
 """A whole acoustic model from aligned speech: how many senones, how many Gaussians for each, and the margin."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Selection
 from voxfit_models.mixture.likelihood import log_likelihoods
-from voxfit_models.mixture.margin.graph import Hmms
-from voxfit_models.mixture.margin.mmi import MarginTrainer
-from voxfit_models.mixture.margin.pauses import cut_at_pauses
-from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
-from voxfit_models.mixture.rare import is_rare
 from voxfit_models.mixture.states.aligning import SMOOTHING, learn_forest
 from voxfit_models.mixture.states.speech import (
-    STATES,
     Labels,
     Space,
     Speech,
     Tied,
-    heard_context,
     learn_transitions,
     relabelled,
 )
 from voxfit_models.mixture.states.trees import Forest
 from voxfit_models.mixture.training import fit_paths
 
-MIXTURE_VOICES, MIXTURE_FRAMES = 4, 4_000_000
+MIXTURE_VOICES = 4
 """BIC on four voices of each frame is about as strict as AIC on one, which suits margin training."""
-SELECTION_FRAMES = 1_000_000
-"""Enough to compare numbers of senones, each of which needs mixtures of its own."""
+FRAMES_PER_GAUSSIAN = 400
+"""More would hardly move a Gaussian. So the model's size bounds the memory, however long the speech is."""
+HELD_OUT_FRAMES = 200_000
+"""Plenty to compare likelihoods."""
 GAUSSIANS_PER_SENONE = (8, 5, 3)
 """The averages that are tried. They set the number of senones."""
 LARGEST_MIXTURE = 12
@@ -70,13 +65,11 @@ class Fitter:
     space: Space
     seed: int
     jobs: int
-    most_frames: int = MIXTURE_FRAMES
+    most_frames: int
 
     @cached_property
     def archive(self) -> FrameArchive:
-        return self.speech.archive(
-            self.labels, self.space, min(MIXTURE_VOICES, len(self.speech.voices)), self.most_frames
-        )
+        return self.speech.sample(self.labels, self.speech.contexts.roots, self.space, MIXTURE_VOICES, self.most_frames)
 
     @cached_property
     def forest(self) -> Forest:
@@ -86,21 +79,25 @@ class Fitter:
     def transitions(self) -> np.ndarray:
         return learn_transitions(relabelled(self.labels, self.speech.contexts.roots), len(self.speech.phones))
 
-    def best_splits(self, gaussians: int, excess: Excess, held_out: Labels) -> int:
+    def likeliest(self, gaussians: int, excess: Excess, held_out: Labels) -> Acoustics:
         """Of several numbers of senones for about so many Gaussians, the one under which `held_out` is likeliest."""
         counts = {
             min(max(0, gaussians // each - self.forest.roots), len(self.forest.splits)) for each in GAUSSIANS_PER_SENONE
         }
         if len(self.forest.splits) in counts:  # The speech is the limit, and not the room.
             counts |= {len(self.forest.splits) // 2, len(self.forest.splits) // 4}
-        frames = self.speech.archive(held_out, self.space)
+        frames = self.speech.sample(held_out, self.speech.contexts.roots, self.space, 1, HELD_OUT_FRAMES)
 
-        def likelihood(splits: int) -> float:
+        best, highest = None, -np.inf
+        for splits in sorted(counts):
             model = self.fit(splits, excess)
             labelled = replace(frames, senones=model.tied.senones(self.speech.contexts)[frames.senones])
-            return log_likelihoods([model.mixtures], labelled, self.jobs)[0]
-
-        return max(sorted(counts), key=likelihood) if len(counts) > 1 else counts.pop()
+            (likelihood,) = log_likelihoods([model.mixtures], labelled, self.jobs)
+            if likelihood <= highest:
+                break  # More senones have begun to fit the training speakers only.
+            best, highest = model, likelihood
+        assert best is not None
+        return best
 
     def fit(self, splits: int, excess: Excess) -> Acoustics:
         """Mixtures for the trees' first `splits`, or for fewer if those alone are too large."""
@@ -130,34 +127,3 @@ class Fitter:
             count,
         )
         return Acoustics(tied, MixtureModel(np.arange(count), ones, ones, means, means + 1), frames, self.transitions)
-
-    def widen_margin(self, model: Acoustics, recipe: Recipe) -> Iterator[Acoustics]:
-        """The model after each pass of boosted MMI. Each pass hears each utterance in another voice."""
-        speech, tied, utterances = self.speech, model.tied, list(self.labels)
-        archive = speech.archive(relabelled(self.labels, tied.senones(speech.contexts)), self.space)
-        lengths, said = zip(*self._pieces(), strict=True)
-        pieces = FrameArchive(archive.frames, archive.senones, utterance_lengths=np.array(lengths))
-        trainer = MarginTrainer.prepare(pieces, said, tied.roots // STATES, speech.language, self._hmms(tied), recipe)
-
-        def voices(number: int) -> np.ndarray:
-            return speech.frames(utterances, self.space, [(number + each) % len(speech.voices) for each in utterances])
-
-        movable = ~is_rare(model.frames, archive.dimensions)
-        for _, mixtures in trainer.passes(model.mixtures, movable, self.seed, self.jobs, voices):
-            yield replace(model, mixtures=mixtures)
-
-    def _pieces(self) -> Iterator[tuple[int, Sequence[str]]]:
-        speech, names = self.speech, np.array(self.speech.phones)
-        for utterance, states in relabelled(self.labels, speech.contexts.roots).items():
-            yield from cut_at_pauses(speech.transcripts[utterance], names[states // STATES], states, speech.language)
-
-    def _hmms(self, tied: Tied) -> Hmms:
-        number, silence = {phone: at for at, phone in enumerate(self.speech.phones)}, self.speech.language.silence
-
-        @cache
-        def look_up(phone: str, left: str, right: str, position: str) -> tuple[list[int], int]:
-            left, right = heard_context(left, right, position, silence)
-            first = STATES * number[phone]
-            return tied.leaves[first : first + STATES, number[left], number[right]].tolist(), number[phone]
-
-        return Hmms(look_up, self.transitions, silence)

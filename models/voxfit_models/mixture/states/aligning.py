@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
+from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Selection
 from voxfit_models.mixture.margin.transform import learn_transform
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
-from voxfit_models.mixture.sample import pooled
+from voxfit_models.mixture.sample import ROWS_AT_A_TIME
 from voxfit_models.mixture.states.speech import STATES, Labels, Space, Speech, Tied, relabelled
-from voxfit_models.mixture.states.trees import Forest, grow_forest, phone_questions
+from voxfit_models.mixture.states.trees import Forest, add_statistics, grow_forest, phone_questions
+from voxfit_models.mixture.states.voices import REAL
 from voxfit_models.mixture.training import fit_paths
 from voxfit_models.progress import Progress
 
@@ -22,7 +23,9 @@ MONOPHONE_SIZES = (1, 1, 1, 1, 2, 2, 2, 4, 4, 4)
 MONOPHONE_FRAMES = 150_000
 """Plenty for states without context."""
 TRIPHONE_SIZE, TRIPHONE_SPLITS, TRIPHONE_ROUNDS = 4, 300, 2
-TRANSFORM_FRAMES = 400_000
+TRIPHONE_FRAMES = 500_000
+"""Plenty for so few senones."""
+TRANSFORM_FRAMES, TRANSFORM_VOICES = 300_000, 3
 """Plenty for one matrix."""
 SMOOTHING = 10.0
 """Frames' worth of a senone's variance in each of its components'."""
@@ -41,9 +44,8 @@ class Aligner:
 
     @classmethod
     def fit(cls, speech: Speech, senones: Labels, tied: Tied, size: int, seed: int, jobs: int) -> "Aligner":
-        paths = fit_paths(
-            speech.archive(senones, tied.space), FitOptions(size, seed=seed, smoothing=SMOOTHING), jobs=jobs
-        )
+        archive = speech.sample(senones, tied.roots, tied.space, 1, TRIPHONE_FRAMES)
+        paths = fit_paths(archive, FitOptions(size, seed=seed, smoothing=SMOOTHING), jobs=jobs)
         anything = MixtureModel.from_mixtures(dict.fromkeys(range(len(tied.roots)), paths.overall))
         return cls(tied, paths.select(Selection("bic"), anything))
 
@@ -53,28 +55,30 @@ class Aligner:
 
 def spread(speech: Speech, utterances: Sequence[int], frames: int) -> Sequence[int]:
     """Every so many of the utterances, which have about this many frames together."""
-    return utterances[:: max(1, sum(len(speech.voices[0][each]) for each in utterances) // frames)]
+    return utterances[:: max(1, sum(map(speech.voices.length, utterances)) // frames)]
 
 
 def learn_aligner(
     speech: Speech, utterances: Sequence[int], known: Labels, dimensions: int, seed: int, jobs: int, progress: Progress
 ) -> Aligner:
     """`known` labels some utterances with states without context. If it is empty, this is a flat start."""
-    phones, rounds = len(speech.phones), len(MONOPHONE_SIZES) + TRIPHONE_ROUNDS
+    sizes = MONOPHONE_SIZES[1::2] if known else MONOPHONE_SIZES  # A good start needs half the rounds.
+    phones, rounds = len(speech.phones), len(sizes) + TRIPHONE_ROUNDS
     some = spread(speech, utterances, MONOPHONE_FRAMES)
     tied = Tied(Space(), Forest(STATES * phones, []).leaves(phones))
     senones = known or {utterance: evenly_spaced(speech, utterance) for utterance in some}
-    for done, size in enumerate(MONOPHONE_SIZES):
+    for done, size in enumerate(sizes):
         progress("Aligning", done, rounds)
         aligner = Aligner.fit(speech, senones, tied, size, seed, jobs)
         if not (labels := aligner.align(speech, some, jobs)):
             raise VoxfitError("Every recording is too short for its words. Check the transcripts.")
         senones = relabelled(labels, speech.contexts.roots)
-    for done in range(len(MONOPHONE_SIZES), rounds):
+    for done in range(len(sizes), rounds):
         progress("Aligning", done, rounds)
-        labels = aligner.align(speech, utterances, jobs)
+        labels = aligner.align(speech, spread(speech, utterances, TRIPHONE_FRAMES), jobs)
         space = learn_space(speech, labels, aligner.tied, dimensions)
-        tied = Tied(space, learn_forest(speech, labels, speech.archive(labels, space), TRIPHONE_SPLITS).leaves(phones))
+        archive = speech.sample(labels, speech.contexts.roots, space, 1, TRIPHONE_FRAMES)
+        tied = Tied(space, learn_forest(speech, labels, archive, TRIPHONE_SPLITS).leaves(phones))
         aligner = Aligner.fit(
             speech, relabelled(labels, tied.senones(speech.contexts)), tied, TRIPHONE_SIZE, seed, jobs
         )
@@ -83,7 +87,7 @@ def learn_aligner(
 
 def evenly_spaced(speech: Speech, utterance: int) -> np.ndarray:
     """A first guess at each frame's state: silence at the quiet ends, and equal shares for the phones between."""
-    energies, silence = speech.voices[0][utterance][:, 0].astype(float), [speech.language.silence]
+    energies, silence = speech.voices.cepstra(utterance, REAL)[:, 0], [speech.language.silence]
     said = [phone for word in speech.transcripts[utterance] for phone in speech.language.pronunciations[word][0]]
     quiet, loud = np.quantile(energies, [0.05, 0.95])
     first, last = np.flatnonzero(energies >= quiet + LOUD_SHARE * (loud - quiet))[[0, -1]]
@@ -95,18 +99,19 @@ def evenly_spaced(speech: Speech, utterance: int) -> np.ndarray:
 
 
 def learn_space(speech: Speech, labels: Labels, tied: Tied, dimensions: int) -> Space:
-    """The transform that best tells these senones apart, in every voice."""
-    senones = relabelled(labels, tied.senones(speech.contexts))
-    archive = speech.archive(senones, Space(), len(speech.voices), TRANSFORM_FRAMES)
+    """The transform that best tells these senones apart, in any voice."""
+    some = {utterance: labels[utterance] for utterance in spread(speech, list(labels), TRANSFORM_FRAMES)}
+    senones = relabelled(some, tied.senones(speech.contexts))
+    archive = speech.sample(senones, tied.roots, Space(), TRANSFORM_VOICES, TRANSFORM_FRAMES)
     return Space(learn_transform(archive.frames, archive.senones, dimensions).astype(np.float32))
 
 
 def learn_forest(speech: Speech, labels: Labels, archive: FrameArchive, most_splits: int) -> Forest:
     """`archive` holds the labelled frames, perhaps in several voices."""
     statistics = np.zeros((len(speech.contexts.roots), 2 * archive.dimensions + 1))
-    for context, rows in rows_by_senone(archive.senones).items():
-        _, (mean,), (variance,) = pooled(archive.frames, rows)
-        statistics[context] = len(rows) * np.hstack([mean, variance + mean**2, 1])
+    for start in range(0, len(archive), ROWS_AT_A_TIME):
+        rows = slice(start, start + ROWS_AT_A_TIME)
+        add_statistics(statistics, archive.senones[rows], archive.frames[rows].astype(np.float32))
     by_state = np.zeros((STATES * len(speech.phones), statistics.shape[1]))
     np.add.at(by_state, speech.contexts.roots, statistics)
     questions = phone_questions(by_state.reshape(len(speech.phones), STATES, -1))

@@ -1,4 +1,4 @@
-"""Training speech: each utterance's cepstra in several voices, and the graph of what was said in it."""
+"""Training speech: each utterance in many voices, and the graph of what was said in it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,11 @@ from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin.graph import Hmms, expand
 from voxfit_models.mixture.margin.network import Language
 from voxfit_models.mixture.model import MixtureModel
+from voxfit_models.mixture.states.cepstra import CEPSTRA
 from voxfit_models.mixture.states.features import with_differences
 from voxfit_models.mixture.states.trees import Contexts
 from voxfit_models.mixture.states.viterbi import SentenceGraph, best_path
+from voxfit_models.mixture.states.voices import REAL, Voices
 from voxfit_models.mixture.statistics import Scorer
 
 STATES = 3
@@ -23,6 +25,9 @@ STAY = 0.7
 """The chance of repeating while aligning. It hardly matters beside the Gaussians."""
 PAUSE = 0.5
 """The chance of a pause between two words, likewise."""
+
+MOST_SHARE_OF_ONE_STATE = 0.03
+"""Of a sample's frames. Silence would otherwise take a third of them, and has no use for so many."""
 
 Labels = dict[int, np.ndarray]
 """By the number of an utterance that is aligned, a number for each of its frames."""
@@ -34,8 +39,12 @@ class Space:
 
     transform: np.ndarray | None = None
 
+    @property
+    def dimensions(self) -> int:
+        return 3 * CEPSTRA if self.transform is None else len(self.transform)
+
     def frames(self, cepstra: np.ndarray) -> np.ndarray:
-        frames = with_differences(cepstra.astype(np.float32))
+        frames = with_differences(cepstra)
         return frames if self.transform is None else frames @ self.transform.T
 
 
@@ -44,8 +53,7 @@ class Speech:
     """The graphs' states are rows of `contexts`, so one set of graphs serves every way of tying them."""
 
     phones: Sequence[str]
-    voices: Sequence[Sequence[np.ndarray]]
-    """Voices x utterances of normalised cepstra. The first voice is the real one, and all keep its timing."""
+    voices: Voices
     graphs: Sequence[SentenceGraph]
     contexts: Contexts
     transcripts: Sequence[Sequence[str]]
@@ -55,7 +63,7 @@ class Speech:
     def of(
         cls,
         phones: Sequence[str],
-        voices: Sequence[Sequence[np.ndarray]],
+        voices: Voices,
         transcripts: Sequence[Sequence[str]],
         language: Language,
     ) -> "Speech":
@@ -83,31 +91,38 @@ class Speech:
         def labelled(utterance: int) -> tuple[int, np.ndarray]:
             graph = self.graphs[utterance]
             needed, columns = np.unique(senones[graph.labels], return_inverse=True)
-            scores = scorer(space.frames(self.voices[0][utterance]), needed)
+            scores = scorer(self.frames(utterance, space), needed)
             return utterance, graph.labels[best_path(graph, scores, columns)]
 
         results = Parallel(jobs, backend="threading", batch_size=32)(map(delayed(labelled), utterances))
         return {utterance: labels for utterance, labels in results if len(labels)}
 
-    def frames(self, utterances: Sequence[int], space: Space, voices: Sequence[int]) -> np.ndarray:
-        """Each utterance in its own one of `voices`, at half precision, which is far finer than their spread."""
-        ends = np.cumsum([len(self.voices[0][utterance]) for utterance in utterances])
-        frames = np.empty((ends[-1], space.frames(self.voices[0][utterances[0]]).shape[1]), np.float16)
-        for utterance, voice, rows in zip(utterances, voices, np.split(frames, ends[:-1]), strict=True):
-            rows[:] = space.frames(self.voices[voice][utterance])
-        return frames
+    def frames(self, utterance: int, space: Space, voice: int = REAL) -> np.ndarray:
+        return space.frames(self.voices.cepstra(utterance, voice))
 
-    def archive(self, labels: Labels, space: Space, voices: int = 1, most_frames: int | None = None) -> FrameArchive:
-        """The labelled utterances in each of the first `voices`, or an even spread of about `most_frames` of them."""
-        pairs = [(utterance, voice) for voice in range(voices) for utterance in labels]
-        total = voices * sum(map(len, labels.values()))
-        if most_frames and total > most_frames:
-            drawn = np.random.default_rng(0).permutation(len(pairs))[: max(1, len(pairs) * most_frames // total)]
-            pairs = [pairs[place] for place in np.sort(drawn)]
-        utterances, own_voices = zip(*pairs, strict=True)
-        senones = np.concatenate([labels[utterance] for utterance in utterances])
-        lengths = np.array([len(labels[utterance]) for utterance in utterances])
-        return FrameArchive(self.frames(utterances, space, own_voices), senones, utterance_lengths=lengths)
+    def sample(self, labels: Labels, states: np.ndarray, space: Space, voices: int, most_frames: int) -> FrameArchive:
+        """The labelled frames in each of the first `voices`, thinned at random to about `most_frames`.
+
+        `states` gives each label's state without context.
+        """
+        counts = np.zeros(states.max() + 1)
+        for own in labels.values():
+            counts += voices * np.bincount(states[own], minlength=len(counts))
+        wanted = np.minimum(counts, max(MOST_SHARE_OF_ONE_STATE * counts.sum(), np.median(counts[counts > 0])))
+        chances = (wanted / np.maximum(counts, 1) * min(1, most_frames / wanted.sum()))[states]
+        random = np.random.default_rng(0)
+        drawn = [
+            (utterance, voice, random.random(len(own)) < chances[own])
+            for voice in range(voices)
+            for utterance, own in labels.items()
+        ]
+        senones = np.concatenate([labels[utterance][kept] for utterance, _, kept in drawn])
+        # Half precision is far finer than the frames' spread.
+        frames, start = np.empty((len(senones), space.dimensions), np.float16), 0
+        for utterance, voice, kept in drawn:
+            own = self.frames(utterance, space, voice)[kept]
+            frames[start : start + len(own)], start = own, start + len(own)
+        return FrameArchive(frames, senones)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxfit_models.native.compiled import kernel
+
 VARIANCE_FLOOR = 0.01
 """Frames have about unit variance within a senone."""
 LEFT, RIGHT = 0, 1
@@ -53,6 +55,17 @@ class Forest:
             tree = table[root_of[-1]]
             tree[(tree == split.leaf) & (split.phones[:, None] if split.side == LEFT else split.phones)] = new_leaf
         return table
+
+
+@kernel
+def add_statistics(statistics: np.ndarray, rows: np.ndarray, frames: np.ndarray) -> None:
+    """Add each frame to its own one of the `rows`."""
+    dimensions = frames.shape[1]
+    for at, row in enumerate(rows):
+        for d in range(dimensions):
+            statistics[row, d] += frames[at, d]
+            statistics[row, dimensions + d] += frames[at, d] ** 2
+        statistics[row, -1] += 1
 
 
 def log_likelihood(statistics: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, PHONES, SENONES, WORDS, look_up
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin import mmi
-from voxfit_models.mixture.margin.mmi import MarginTrainer, utterance_offsets
+from voxfit_models.mixture.margin.mmi import MarginTrainer
+from voxfit_models.mixture.margin.pieces import Pieces
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.tying import Tying
 from voxfit_models.mixture.margin.update import SMALLEST_VARIANCE, extended_baum_welch
 from voxfit_models.mixture.model import MixtureModel
-from voxfit_models.mixture.statistics import accumulate
+from voxfit_models.mixture.statistics import Scorer
 from voxfit_models.mixture.training import train
 
 ALL = np.ones(SENONES, bool)
@@ -34,7 +35,9 @@ def speech():
 
 
 def test_the_objective_rises_on_every_pass(speech):
-    trainer = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe(passes=8, acoustic_scale=0.5, jitter=0))
+    trainer = MarginTrainer.prepare(
+        Pieces.of(*speech), PHONES, LANGUAGE, HMMS, Recipe(passes=8, acoustic_scale=0.5, jitter=0)
+    )
     objectives, models = zip(*trainer.passes(train(speech[0]), ALL), strict=True)
     assert np.all(np.diff(objectives) > 0)
     assert all(model.fault() is None for model in models)
@@ -42,14 +45,14 @@ def test_the_objective_rises_on_every_pass(speech):
 
 def test_only_movable_senones_move(speech):
     start, movable = train(speech[0]), np.arange(SENONES) != 3
-    *_, (_, end) = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, Recipe()).passes(start, movable)
+    *_, (_, end) = MarginTrainer.prepare(Pieces.of(*speech), PHONES, LANGUAGE, HMMS, Recipe()).passes(start, movable)
     assert (end.means != start.means).any(axis=1).tolist() == np.repeat(movable, start.components).tolist()
 
 
 def test_the_step_follows_the_objectives_gradient(speech, monkeypatch):
     monkeypatch.setattr(mmi, "SMALLEST_POSTERIOR", 0)
     recipe = Recipe(passes=1, acoustic_scale=0.5, jitter=0, inertia=1000)
-    trainer, start = MarginTrainer.prepare(*speech, PHONES, LANGUAGE, HMMS, recipe), train(speech[0])
+    trainer, start = MarginTrainer.prepare(Pieces.of(*speech), PHONES, LANGUAGE, HMMS, recipe), train(speech[0])
     assert start.gaussians == SENONES
 
     def objective(nudge):
@@ -67,7 +70,7 @@ def test_variances_and_weights_stay_positive_whatever_competes(seed, distance, r
     random = np.random.default_rng(seed)
     model = MixtureModel([0], [3], [0.98, 0.01, 0.01], random.normal(size=(3, 2)), random.lognormal(size=(3, 2)))
     right, wrong = (
-        accumulate(model, random.normal(0, distance, (count, 2)).astype(np.float32), np.zeros(count, int))
+        Scorer(model).accumulate(random.normal(0, distance, (count, 2)).astype(np.float32), np.zeros(count, int))
         for count in (right_frames, wrong_frames)
     )
     updated = extended_baum_welch(model, right, wrong, np.ones(1), Recipe(inertia=0, variance_rate=1))
@@ -78,8 +81,9 @@ def test_variances_and_weights_stay_positive_whatever_competes(seed, distance, r
 
 def test_an_utterances_offset_is_its_distance_from_its_senones():
     frames = np.array([[1], [11], [-1], [9]], np.float32)
-    archive = FrameArchive(frames, np.array([0, 2, 0, 2]), utterance_lengths=np.array([2, 2]))
-    assert utterance_offsets(archive).tolist() == [[1], [-1]]
+    archive = FrameArchive(frames, np.array([0, 1, 0, 1]), utterance_lengths=np.array([2, 2]))
+    model = MixtureModel([0, 1], [1, 2], [1, 0.75, 0.25], [[0], [8], [16]], np.ones((3, 1)))
+    assert Pieces.of(archive, [[], []]).offsets(model).tolist() == [[1], [-1]]
 
 
 def test_rare_senones_borrow_their_phone_state():

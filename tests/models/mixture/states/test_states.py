@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, SENONES, WORDS
 from voxfit_models.mixture.margin.graph import JUNCTION, expand
@@ -58,14 +59,15 @@ def test_trees_find_the_contexts_that_matter_and_cover_those_never_heard():
 
 def test_a_warp_sounds_like_a_higher_voice():
     front_end = FrontEnd(16000)
+    noise = np.random.default_rng(0).normal(0, 300, 16000)
     low, high = (
-        front_end.spectra(
-            3000 * np.sin(2 * np.pi * hertz * np.arange(4000) / 16000) + np.random.default_rng(0).normal(0, 30, 4000)
+        front_end.log_energies(
+            lfilter([1], [1, -1.9 * np.cos(2 * np.pi * hertz / 16000), 0.95**2], noise)  # One formant.
         )
         for hertz in (1000, 1150)
     )
     distances = [
-        np.abs(front_end.cepstra(low, warp).mean(0) - front_end.cepstra(high).mean(0)).sum() for warp in (1, 1.15)
+        np.abs(front_end.cepstra(low, warp).mean(0) - front_end.cepstra(high).mean(0))[1:].sum() for warp in (1, 1.15)
     ]
     assert distances[1] < distances[0] / 3
 

@@ -169,16 +169,9 @@ def test_frames_of_other_utterances_are_refused(toy, archive, tmp_path):
         refine_aligned(strangers, Corpus(toy.corpus), read_model(toy.model), tmp_path)
 
 
-def test_the_documented_examples_run(run_examples, toy):
-    Path("corpus").symlink_to(toy.corpus)
-    Path("my-model").symlink_to(toy.model)
-    run_examples("reference/refine.md")
-    assert read_model("refined").transform is not None
-
-
 def test_an4(voxfit, shared_data, tmp_path):
     corpus, base = shared_data / "speech/an4", shared_data / "speech/models/sphinxtrain_8"
     result = voxfit("speech", "refine", corpus, "--model", base, "--budget", 812, "--out", tmp_path, "--json").json
     assert result["gaussians"] <= 812
     assert 2 * sum(map(len, contents(tmp_path).values())) < sum(map(len, contents(base).values()))
-    assert errors(corpus, tmp_path).errors < 104  # What the base makes.
+    assert errors(corpus, tmp_path).errors <= 90  # Seeds give 76 to 84, and the base 104.

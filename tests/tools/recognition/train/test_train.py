@@ -79,7 +79,7 @@ def test_another_languages_phones_start_flat_and_a_seed_decides_the_model(own, t
     [("--max-bytes 9kB", "at least"), ("--max-bytes 1,5MB", "is no size"), ("--sample-rate 100", "from 8000")],
 )
 def test_what_cannot_work_is_refused_before_the_audio_is_read(voxfit, toy, tmp_path, monkeypatch, options, message):
-    monkeypatch.setattr(FrontEnd, "spectra", lambda *_: pytest.fail("it started"))
+    monkeypatch.setattr(FrontEnd, "log_energies", lambda *_: pytest.fail("it started"))
     outcome = voxfit("speech", "train", toy.corpus, "--out", tmp_path / "out", *options.split())
     assert outcome.status == 2 and message in outcome.err and not (tmp_path / "out").exists()
 
@@ -96,9 +96,10 @@ def test_our_cepstra_are_the_decoders(toy, tmp_path, rate):
     decoder.process_raw(samples.tobytes(), full_utt=True)
     decoder.end_utt()
     theirs = np.fromfile(next(tmp_path.glob("*.mfc")), ">f4")[1:].reshape(-1, 13)
-    np.testing.assert_allclose(front_end.cepstra(front_end.spectra(samples)), theirs, atol=0.01)
+    np.testing.assert_allclose(front_end.cepstra(front_end.log_energies(samples)), theirs, atol=0.01)
 
 
-def test_the_documented_python_runs(run_examples, toy, one_size):
-    Path("recordings").symlink_to(toy.corpus)
-    assert run_examples("reference/train.md", ["python"])["trained"]["held_out_wer"] < 0.3
+def test_an4_in_half_of_sphinxtrains_bytes(shared_data, tmp_path, one_size):
+    corpus = shared_data / "speech/an4"
+    assert api.speech.train(corpus, max_bytes="546kB", out=tmp_path)["bytes"] <= 546_000
+    assert stock_errors(tmp_path, Corpus(corpus).utterances("test")) <= 0.09

@@ -59,6 +59,10 @@ def read_spellings(path: Path) -> set[str]:
     return {canonical(VARIANT.sub("", line.split()[0])) for line in read_lines(path, errors="replace") if line}
 
 
+def as_text(pronunciations: Dictionary) -> dict[str, list[str]]:
+    return {word: [" ".join(sound) for sound in sounds] for word, sounds in pronunciations.items()}
+
+
 def write_dictionary(path: Path, dictionary: Mapping[str, Sequence[Sequence[str]]]) -> None:
     lines = (
         f"{word}{f'({variant})' if variant > 1 else ''} {' '.join(phones)}\n"

@@ -1,5 +1,6 @@
 """A Kaldi data folder: `wav.scp` and `text`, and perhaps `utt2spk` and `segments`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,6 +64,6 @@ def _recording(data: Path, name: str, entry: str) -> Path:
         raise VoxfitError(f"{data / 'wav.scp'}: {name} is a command, and voxfit runs none. Name the audio file itself.")
     # Kaldi resolves relative paths from the recipe's folder, which is usually one or two above.
     for root in (data.parent, data, Path(), data.absolute().parent.parent):
-        if (root / entry).is_file():
+        if os.path.isfile(root / entry):  # noqa: PTH113 - Path.is_file raises on a long name.
             return (root / entry).absolute()
     raise VoxfitError(f"{data / 'wav.scp'}: the audio of {name}, {entry}, is not a file.")

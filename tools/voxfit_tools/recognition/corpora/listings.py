@@ -1,6 +1,7 @@
 """Corpora that list their recordings in one file: Common Voice, NeMo manifests and `metadata.csv`."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -44,7 +45,7 @@ def _utterance(row: Row, folder: Path) -> Utterance:
         raise ValueError("it needs a file_name and a transcription")
     file = file.replace("\\", "/")
     places = chain((folder / place.format(file) for place in AUDIO_PLACES), [Path(file)])
-    if (audio := next(filter(Path.is_file, places), None)) is None:
+    if (audio := next(filter(os.path.isfile, places), None)) is None:  # Path.is_file raises on a long name.
         raise ValueError(f"there is no file {folder / file}")
     name, span = id_of(Path(file)), None
     if row.get("offset") not in (None, ""):

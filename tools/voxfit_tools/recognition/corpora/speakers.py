@@ -34,6 +34,12 @@ def hold_out_speakers(utterances: Sequence[Utterance], seed: int = 0) -> tuple[l
     return sides
 
 
+def sample_of(utterances: Sequence[Utterance], most_seconds: float) -> list[Utterance]:
+    """All of them, or about so many seconds that are spread evenly over them, and so over their speakers."""
+    step = max(1.0, sum(map(seconds, utterances)) / most_seconds)
+    return [utterances[int(step * number)] for number in range(math.ceil(len(utterances) / step - 1e-9))]
+
+
 def check_speakers_known(utterances: Sequence[Utterance], corpus: Path) -> None:
     if any(utterance.speaker is None for utterance in utterances):
         raise VoxfitError(

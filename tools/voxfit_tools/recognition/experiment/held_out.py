@@ -1,16 +1,15 @@
 """The choice of a model, on training speakers that the candidates have not heard."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from voxfit_models.mixture.archive import FrameArchive, rows_by_senone
 from voxfit_models.mixture.sample import pooled
-from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.decode import references
-from voxfit_tools.recognition.experiment.steps import frames_of, utterance_ids
+from voxfit_tools.recognition.experiment.steps import frames_of
 from voxfit_tools.recognition.experiment.trainer import Trainer
 from voxfit_tools.recognition.scoring.bootstrap import Estimate, estimates
 from voxfit_tools.recognition.sphinx.model import SphinxModel
@@ -40,20 +39,16 @@ class HeldOut:
         return min(fitting, key=lambda name: (self.rates[name].wer, name != "base", gaussians[name]))
 
 
-def judge_on_held_out(full: Trainer, base_hypotheses: Mapping[str, Sequence[str]]) -> HeldOut:
+def judge_on_held_out(full: Trainer) -> HeldOut:
     """Train every row again without some speakers, and decode those."""
-    steps, aligned = full.steps, set(utterance_ids(full.raw))
-    usable = [utterance for utterance in full.utterances if utterance.id in aligned and utterance.words]
-    kept, held = hold_out_speakers(usable, seed=full.plan.fit.seed)
-    raw = frames_of(full.raw, [utterance.id for utterance in kept])
-    partial = replace(full, utterances=kept, raw=raw, speakers="all but the held-out speakers")
+    steps, (kept, held), partial = full.steps, full.sides, full.without_held_out()
     said = references(held, steps.base)
 
     def errors_of(model: Path, name: str) -> np.ndarray:
         heard = steps.decoded(held, model, f"Decoding held-out speakers with {name}").hypotheses
         return word_errors(said, heard).utterance_errors
 
-    base = word_errors(said, base_hypotheses)
+    base = word_errors(said, steps.decoded(held, steps.base.folder, "Decoding held-out speakers with base").hypotheses)
     errors, handicap = {"base": base.utterance_errors}, None
     if was_trained_on(steps.base, partial.archive, frames_of(full.archive, list(said))):
         # Charge the base what a model of its size gains by having heard these speakers.

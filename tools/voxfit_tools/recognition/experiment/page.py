@@ -3,8 +3,9 @@
 import numpy as np
 
 from voxfit_tools.pages.charts import Axis, Series, line_chart
-from voxfit_tools.pages.figures import interval, number, percent
+from voxfit_tools.pages.figures import counted, interval, number, percent, size
 from voxfit_tools.pages.page import render
+from voxfit_tools.recognition.corpora.dictionary import as_text
 from voxfit_tools.recognition.corpora.speakers import ENOUGH_SPEAKERS
 from voxfit_tools.recognition.experiment.results import Experiment, Row
 from voxfit_tools.recognition.scoring.bootstrap import RESAMPLES, Estimate
@@ -52,7 +53,7 @@ def verdict(experiment: Experiment) -> list[str]:
     base, best = experiment.rows[0], experiment.recommended
     within = f" within {experiment.budget:,} Gaussians" if experiment.budget else ""
     held_out = experiment.held_out
-    judges = f"{held_out.speakers:,} held-out training speaker{'s' * (held_out.speakers > 1)}"
+    judges = counted(held_out.speakers, "held-out training speaker")
     if not held_out.new_voices:
         judges = "held-out utterances of the one training speaker"
     tied = [name for name in experiment.as_good if held_out.rates[name].wer == best.held_out.wer]
@@ -63,10 +64,11 @@ def verdict(experiment: Experiment) -> list[str]:
         reason = f"it is the smallest of the models{within} that tie" if tied else f"it makes the fewest errors{within}"
         sentences = [
             f"Take {best.name}: {reason} on {judges}.",
-            f"Its test WER is {percent(best.test.rate.wer)} with {best.gaussians:,} Gaussians, against the base "
-            f"model's {percent(base.test.rate.wer)} with {base.gaussians:,}."
+            f"Its test WER is {percent(best.test.rate.wer)} in {size(best.bytes)}, against the base "
+            f"model's {percent(base.test.rate.wer)} in {size(base.bytes)}."
             + (f" That {change} is more than chance explains." if best.test.rate.differs else ""),
         ]
+    sentences.append(f"Streaming from a cold start, its test WER is {percent(best.streaming_wer)}.")
     if experiment.as_good:
         sentences.append(f"The held-out speech cannot tell it from {', '.join(experiment.as_good)}.")
     if held_out.new_voices and held_out.speakers < ENOUGH_SPEAKERS:
@@ -87,16 +89,30 @@ def experiment_report(experiment: Experiment) -> str:
     points = [
         Series(row.name, [row.bytes / 1000], [row.test.rate.wer], [row.test.rate.interval], False) for row in rows
     ]
+    sizes, rates = zip(*_frontier(rows), strict=True)
     return render(
         "recognition.html",
         experiment=experiment,
         verdict=verdict(experiment),
         meanings=MEANINGS,
         resamples=RESAMPLES,
-        test=[
-            [*_rates(row, row.test.rate), number(round(row.bytes / 1000)), number(row.test.cpu_seconds, 1)]
+        test=[_rates(row, row.test.rate) for row in rows],
+        costs=[
+            [
+                row.name,
+                size(row.bytes),
+                size(row.test.memory_bytes) if row.test.memory_bytes else "–",
+                number(row.test.real_time_factor, 4),
+                percent(row.test.rate.wer),
+                percent(row.streaming_wer),
+            ]
             for row in rows
         ],
+        speakers=[
+            [row["speaker"], number(row["words"]), *(percent(row[key]) for key in ("wer", "streaming_wer", "base_wer"))]
+            for row in experiment.by_speaker
+        ],
+        guesses=[[word, " / ".join(sounds)] for word, sounds in as_text(experiment.guessed_words).items()],
         held_out=[_rates(row, row.held_out) for row in rows],
         train=[_rates(row, row.train.rate) for row in rows],
         overview=[
@@ -109,7 +125,7 @@ def experiment_report(experiment: Experiment) -> str:
             for row in rows
         ],
         size_chart=line_chart(
-            points,
+            [*points, Series("best for its size", sizes, rates, dots=False)],
             Axis("Size in kB", zero=True),
             Axis("Test WER", percent=True),
             rules=[(rows[0].test.rate.wer, "base")],
@@ -117,6 +133,12 @@ def experiment_report(experiment: Experiment) -> str:
         concentration=_concentration(experiment),
         confusions=[[said or "(inserted)", heard or "(deleted)", number(times)] for said, heard, times in confusions],
     )
+
+
+def _frontier(rows: list[Row]) -> list[tuple[float, float]]:
+    """Size in kB and test WER of each model that no smaller one matches."""
+    points = sorted((row.bytes / 1000, row.test.rate.wer) for row in rows)
+    return [(kb, wer) for at, (kb, wer) in enumerate(points) if all(wer < other for _, other in points[:at])]
 
 
 def _rates(row: Row, rate: Estimate) -> list[str]:

@@ -1,12 +1,17 @@
 """What an experiment found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from voxfit_tools.recognition.corpora.dictionary import Dictionary, as_text
+from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.experiment.held_out import HeldOut
 from voxfit_tools.recognition.scoring.bootstrap import Estimate
+from voxfit_tools.recognition.scoring.by_speaker import rates_by_speaker
 from voxfit_tools.recognition.word_errors import WordErrors
 
 FORMAT_VERSION = 1
@@ -19,6 +24,8 @@ class Score:
     errors: WordErrors
     rate: Estimate
     cpu_seconds: float
+    real_time_factor: float
+    memory_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,12 @@ class Row:
     normalised_likelihood: float | None
     """The test frames' log-likelihood under `none` over that under this model, if it scores the same frames."""
     bytes: int
+    streaming: WordErrors | None = None
+    """On the test set, from a cold start, if that was measured."""
+
+    @property
+    def streaming_wer(self) -> float | None:
+        return self.streaming.wer if self.streaming else None
 
     def summary(self) -> dict[str, object]:
         figures: dict[str, object] = {
@@ -47,6 +60,9 @@ class Row:
             "test_accuracy": self.test.errors.accuracy,
             "normalised_test_likelihood": self.normalised_likelihood,
             "test_decoding_cpu_seconds": self.test.cpu_seconds,
+            "real_time_factor": self.test.real_time_factor,
+            "memory_bytes": self.test.memory_bytes,
+            "test_streaming_wer": self.streaming_wer,
         }
         for part, rate in (("train", self.train.rate), ("test", self.test.rate), ("held_out", self.held_out)):
             figures[f"{part}_wer"], figures[f"{part}_wer_interval"] = rate.wer, rate.interval
@@ -74,6 +90,21 @@ class Experiment:
     """Utterances that could not be aligned, and why. They are decoded and scored, but not trained on."""
     warnings: list[str]
     """What about the corpus limits the figures."""
+    test_utterances: Sequence[Utterance]
+    guessed_words: Dictionary
+
+    @property
+    def by_speaker(self) -> list[dict[str, Any]]:
+        """The recommended model on each test speaker, beside the base."""
+        base, best = self.rows[0], self.recommended
+        assert best.streaming
+        return rates_by_speaker(
+            [utterance.speaker for utterance in self.test_utterances],
+            base.test.errors.utterance_words,
+            wer=best.test.errors.utterance_errors,
+            streaming_wer=best.streaming.utterance_errors,
+            base_wer=base.test.errors.utterance_errors,
+        )
 
     @property
     def as_good(self) -> list[str]:
@@ -90,6 +121,8 @@ class Experiment:
             "budget": self.budget,
             "held_out_speakers": self.held_out.speakers,
             "base_handicap": self.held_out.base_handicap,
+            "by_speaker": self.by_speaker,
+            "guessed_words": as_text(self.guessed_words),
             "failed": self.failed,
             "warnings": self.warnings,
         }

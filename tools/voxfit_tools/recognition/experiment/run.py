@@ -1,6 +1,7 @@
 """Align, fit, export, decode, score and report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.likelihood import frame_log_likelihoods
 from voxfit_models.progress import Progress, silent
 from voxfit_tools.recognition.align import nothing_aligned, warn_of_failures
+from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpora.inspection import audio_warnings
-from voxfit_tools.recognition.corpora.speakers import check_apart, check_speakers_known
+from voxfit_tools.recognition.corpora.speakers import check_apart, check_speakers_known, sample_of
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import input_warnings, references, unhearable_words
@@ -27,6 +29,8 @@ from voxfit_tools.recognition.train.folder import folder_bytes
 from voxfit_tools.recognition.word_errors import word_errors
 
 EVERYTHING = Plan()
+TRAINING_SECONDS = 300
+"""Of the training set that each model decodes. That shows how far a model overfits, and no choice rests on it."""
 
 
 def run_experiment(
@@ -62,8 +66,8 @@ def run_experiment(
         raise UsageError(f"`budget` must be at least {len(senones)}: one Gaussian for each senone that has frames.")
 
     folders = {"base": base.folder} | {name: trainer.model(name) for name in plan.names}
-    on_train = _scores(steps, folders, train, "the training set")
-    held_out = judge_on_held_out(trainer, on_train["base"].errors.hypotheses)
+    on_train = _scores(steps, folders, sample_of(train, TRAINING_SECONDS), "training speech")
+    held_out = judge_on_held_out(trainer)
     on_test = _scores(steps, folders, test, "the test set")
     likelihoods = {} if test_frames is None else _normalised_likelihoods(trainer, folders, steps.scored(test_frames))
     rows = {}
@@ -82,18 +86,24 @@ def run_experiment(
             folder_bytes(folder),
         )
     best = rows[held_out.best({name: row.gaussians for name, row in rows.items()}, plan.budget)]
+    # Streaming costs a further decoding, so it is measured for the models that someone would ship.
+    for name in {"base", best.name, "trained"} & rows.keys():
+        heard = steps.decoded(test, folders[name], f"Streaming the test set to {name}", streaming=True).hypotheses
+        rows[name] = replace(rows[name], streaming=word_errors(references(test, base), heard))
     misclassified = trainer.misclassified if "mbic" in plan.criteria else None
     experiment = Experiment(
         corpus.folder.absolute(),
         base.folder,
         plan.budget,
         [*rows.values()],
-        best,
+        rows[best.name],
         held_out,
         senones,
         misclassified,
         failed,
         warnings,
+        test,
+        corpus.added_words,
     )
     publish(experiment, folders, output)
     return experiment
@@ -111,7 +121,11 @@ def _scores(steps: Steps, folders: Mapping[str, Path], utterances: Sequence[Utte
         np.array([each.utterance_errors for each in errors]),
         [each.speaker for each in utterances],
     )
-    return dict(zip(folders, map(Score, errors, rates, (decoding.cpu_seconds for decoding in decodings)), strict=True))
+    length = sum(map(seconds, utterances))
+    return {
+        name: Score(own, rate, decoding.cpu_seconds, decoding.cpu_seconds / length, decoding.memory_bytes or None)
+        for name, own, rate, decoding in zip(folders, errors, rates, decodings, strict=True)
+    }
 
 
 def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test: FrameArchive) -> dict[str, float]:

@@ -23,7 +23,7 @@ from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import read_model
 
-WORK_VERSION = 1
+WORK_VERSION = 2
 """Part of every hash, as are the versions of voxfit and PocketSphinx: work of other versions is never read."""
 UTTERANCES_PER_STEP = 1000
 
@@ -65,10 +65,10 @@ class Steps:
         failed = json.loads((folder / "failed.json").read_bytes())
         return load_archive(folder / "frames.npz") if len(failed) < len(utterances) else None, failed
 
-    def decoded(self, utterances: Sequence[Utterance], model: Path, stage: str) -> Decoding:
+    def decoded(self, utterances: Sequence[Utterance], model: Path, stage: str, streaming: bool = False) -> Decoding:
         hypotheses: Transcripts = {}
-        cpu_seconds = 0.0
-        inputs = _folder_digest(model), self.search
+        cpu_seconds, memory_bytes = 0.0, 0
+        inputs = _folder_digest(model), self.search, streaming
         for start in range(0, len(utterances), UTTERANCES_PER_STEP):
             some = utterances[start : start + UTTERANCES_PER_STEP]
 
@@ -79,6 +79,7 @@ class Steps:
                     self.dictionary,
                     self.corpus.language_model(),
                     settings=self.settings,
+                    streaming=streaming,
                     jobs=self.jobs,
                     progress=lambda _, done, __: self.progress(stage, start + done, len(utterances)),
                 )
@@ -87,7 +88,8 @@ class Steps:
             found = json.loads(self.stored("decoding.json", (inputs, identities(some)), write).read_bytes())
             hypotheses |= {name: tuple(words) for name, words in found["hypotheses"].items()}
             cpu_seconds += found["cpu_seconds"]
-        return Decoding(hypotheses, cpu_seconds)
+            memory_bytes = max(memory_bytes, found["memory_bytes"])
+        return Decoding(hypotheses, cpu_seconds, memory_bytes)
 
     def named(self, stage: str) -> Progress:
         return lambda _, done, total: self.progress(stage, done, total)

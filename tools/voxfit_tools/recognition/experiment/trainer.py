@@ -16,6 +16,7 @@ from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.rare import is_rare
+from voxfit_models.mixture.states.acoustics import Acoustics
 from voxfit_models.mixture.training import Paths, fit_paths
 from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
@@ -50,6 +51,10 @@ class Plan:
             raise UsageError("`budget` must be at least 1.")
 
     @property
+    def limit(self) -> Limit:
+        return Limit(DEFAULT_BYTES, self.budget or Limit.gaussians)
+
+    @property
     def names(self) -> list[str]:
         return [name for name in CRITERIA if name in self.criteria] + (["refined", "trained"] if self.refine else [])
 
@@ -65,6 +70,8 @@ class Trainer:
     """The frames of those `utterances` that aligned, before any feature transform."""
     speakers: str
     """How progress lines name this set."""
+    whole: "Trainer | None" = None
+    """If some speakers are held out of this set, the trainer that has them too. The two share their slow steps."""
 
     @cached_property
     def archive(self) -> FrameArchive:
@@ -98,7 +105,28 @@ class Trainer:
 
     @cached_property
     def misclassified(self) -> np.ndarray:
-        """False negatives and false positives for each senone, when the unselected model decodes these utterances."""
+        """False negatives and false positives for each senone, in the utterances that are decoded wrongly."""
+        astray, own = (self.whole or self)._astray, set(utterance_ids(self.raw))
+        if astray is None or not (wrong := [name for name in utterance_ids(astray) if name in own]):
+            return np.zeros((self.steps.base.definition.senone_count, 2), np.int64)
+        unselected = read_model(self._selected("none", None)).mixtures()
+        return misclassified_frames(frames_of(self.archive, wrong), frames_of(astray, wrong).senones, unselected)
+
+    @cached_property
+    def sides(self) -> tuple[list[Utterance], list[Utterance]]:
+        """Of the utterances that aligned, those to train on and those to hold out."""
+        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
+        usable = [replace(each, words=said[each.id]) for each in self.utterances if each.id in aligned]
+        return hold_out_speakers([each for each in usable if each.words], self.plan.fit.seed)
+
+    def without_held_out(self) -> "Trainer":
+        kept, _ = self.sides
+        raw = frames_of(self.raw, [utterance.id for utterance in kept])
+        return Trainer(self.steps, self.plan, kept, raw, "all but the held-out speakers", self)
+
+    @cached_property
+    def _astray(self) -> FrameArchive | None:
+        """The utterances that the unselected model gets wrong, aligned with the words that it hears."""
         unselected = self._selected("none", None)
         heard = self.steps.decoded(self.utterances, unselected, f"Decoding {self.speakers} for mbic").hypotheses
         said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
@@ -108,11 +136,7 @@ class Trainer:
             if utterance.id in aligned and heard[utterance.id] != said[utterance.id]
         ]
         # Aligned by the same model and method as the references, or the two would differ for no reason.
-        astray, _ = self.steps.aligned(wrong, "Aligning wrong hypotheses")
-        if astray is None:
-            return np.zeros((self.steps.base.definition.senone_count, 2), np.int64)
-        right = frames_of(self.archive, utterance_ids(astray))
-        return misclassified_frames(right, astray.senones, read_model(unselected).mixtures())
+        return self.steps.aligned(wrong, "Aligning wrong hypotheses")[0]
 
     def _selected(self, criterion: Criterion, budget: int | None) -> Path:
         def mixtures() -> MixtureModel:
@@ -144,28 +168,30 @@ class Trainer:
 
     def _trained(self) -> Path:
         """As `speech train` makes it, but with the plan's size and decoder settings."""
-        steps, seed, aligned = self.steps, self.plan.fit.seed, set(utterance_ids(self.raw))
-        limit, progress = (
-            Limit(DEFAULT_BYTES, self.plan.budget or Limit.gaussians),
-            steps.named(f"Training on {self.speakers}"),
-        )
+        steps, whole = self.steps, self.whole or self
+        progress = steps.named(f"Training on {self.speakers}")
 
         def write(folder: Path) -> None:
-            said = references(self.utterances, steps.base)
-            usable = [replace(each, words=said[each.id]) for each in self.utterances if each.id in aligned]
-            unigrams = read_unigrams(steps.corpus.language_model(), steps.dictionary)
-            language = language_of(None, steps.dictionary, unigrams, [each.words for each in usable])
-            kept, held = hold_out_speakers(usable, seed)
             with threadpool_limits(1):
-                course = Course.prepare(
-                    kept, held, language, steps.base, steps.base.sample_rate, seed, steps.jobs, progress
-                )
-                course.writer.write(
-                    course.trained(course.best_splits(limit), limit, RECIPE.passes, progress, with_held_out=True),
-                    folder,
-                )
+                course, model = whole._course
+                if self.whole:
+                    model = course.widened(model, course.labels, course.recipe, progress)
+                else:
+                    model = course.finished(model.splits, self.plan.limit, progress)
+            course.writer.write(model, folder)
 
-        return steps.stored("trained", (RECIPE, limit, seed, steps.search, identities(self.utterances)), write)
+        inputs = RECIPE, self.plan.limit, self.plan.fit.seed, steps.search, bool(self.whole)
+        return steps.stored("trained", (inputs, identities(whole.utterances)), write)
+
+    @cached_property
+    def _course(self) -> tuple[Course, Acoustics]:
+        """With the mixtures that it fits without the held-out speakers."""
+        steps, (kept, held) = self.steps, self.sides
+        unigrams = read_unigrams(steps.corpus.language_model(), steps.dictionary)
+        language = language_of(None, steps.dictionary, unigrams, [each.words for each in (*kept, *held)])
+        rate, progress = steps.base.sample_rate, steps.named("Learning states from the recordings")
+        course = Course.prepare(kept, held, language, steps.base, rate, self.plan.fit.seed, steps.jobs, progress)
+        return course, course.candidates(self.plan.limit)[0][1]
 
     @cached_property
     def _paths(self) -> Paths:

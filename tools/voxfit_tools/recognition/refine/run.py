@@ -12,6 +12,7 @@ from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.margin.mmi import MarginTrainer
 from voxfit_models.mixture.margin.network import Language
 from voxfit_models.mixture.margin.pauses import cut_at_pauses
+from voxfit_models.mixture.margin.pieces import Pieces
 from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.sizes import fit_mixtures
 from voxfit_models.mixture.margin.transform import learn_transform
@@ -117,7 +118,7 @@ def refine_aligned(
     language, phones = language_of(base, dictionary, unigrams, transcripts), base.definition.senone_phones[tying.kept]
     lengths, said = zip(*_pieces(archive, transcripts, base, language), strict=True)
     pieces = FrameArchive(archive.frames, tying.numbers[archive.senones], utterance_lengths=np.array(lengths))
-    trainer = MarginTrainer.prepare(pieces, said, phones, language, hmms_of(base, tying.numbers), recipe)
+    trainer = MarginTrainer.prepare(Pieces.of(pieces, said), phones, language, hmms_of(base, tying.numbers), recipe)
     objectives = []
     for objective, improved in trainer.passes(model, tying.common[tying.kept], seed, jobs):
         model = improved

@@ -17,8 +17,14 @@ def build_tree(triphones: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     """The nodes for a table of triphones. Only `neighbours` are ever asked for, to the left and right."""
     nodes: list[tuple[int, int, int]] = [(0, 0, MISSING)] * len(POSITIONS)
     rows_written: dict[tuple, int] = {}
+    branches: dict[bytes, Branch] = {}
 
     def branch(table: np.ndarray) -> Branch:
+        if (content := bytes([table.ndim]) + table.tobytes()) not in branches:
+            branches[content] = new_branch(table)
+        return branches[content]
+
+    def new_branch(table: np.ndarray) -> Branch:
         if table.min() == table.max():
             return 0, int(table.min())
         contexts = range(len(table)) if table.ndim == 3 else neighbours.tolist()

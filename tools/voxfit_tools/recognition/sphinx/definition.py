@@ -1,6 +1,5 @@
 """Which senones and transition matrix each phone has in each context."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,12 +39,6 @@ class ModelDefinition:
                 if row != MISSING:
                     return int(row)
         return number[phone]
-
-    def word_rows(self, phones: Sequence[str], left: str = SILENCE, right: str = SILENCE) -> list[int]:
-        """The HMMs of one pronunciation, between the last phone of the word before and the first of the next."""
-        positions = "s" if len(phones) == 1 else "b" + "i" * (len(phones) - 2) + "e"
-        padded = [left, *phones, right]
-        return [self.row(padded[at + 1], padded[at], padded[at + 2], place) for at, place in enumerate(positions)]
 
     @cached_property
     def phone_states(self) -> np.ndarray:

@@ -3,17 +3,18 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.margin.network import Language
 from voxfit_models.mixture.margin.recipe import Recipe
-from voxfit_models.mixture.states.acoustics import SELECTION_FRAMES, Acoustics, Excess, Fitter
+from voxfit_models.mixture.states.acoustics import FRAMES_PER_GAUSSIAN, Acoustics, Excess, Fitter
 from voxfit_models.mixture.states.aligning import learn_aligner, learn_space
 from voxfit_models.mixture.states.cepstra import CEPSTRA, FrontEnd
-from voxfit_models.mixture.states.speech import Labels, Space, Speech
+from voxfit_models.mixture.states.speech import STATES, Labels, Space, Speech
+from voxfit_models.mixture.states.widening import widen_margin
 from voxfit_models.progress import Progress
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.corpora.utterance import Utterance
@@ -23,7 +24,9 @@ from voxfit_tools.recognition.text import some
 from voxfit_tools.recognition.train.folder import ModelWriter
 from voxfit_tools.recognition.train.listening import first_labels, listen
 
-RECIPE = Recipe(dimensions=32, passes=8)
+RECIPE = Recipe(passes=4, steps=2)
+LARGE_VOCABULARY_RECIPE = Recipe(passes=2)
+"""Where most words compete only as a loop of phones, longer training made more errors on held-out speakers."""
 DEFAULT_BYTES = 2_000_000
 FLOAT_BYTES = 4
 
@@ -62,7 +65,8 @@ class Course:
     ) -> "Course":
         """Without a `base`, the start is flat. `language` must have every word of the utterances."""
         utterances, front_end, phones = [*kept, *held_out], FrontEnd(rate), phones_of(language.pronunciations, base)
-        voices, mean = listen(utterances, front_end, seed, jobs, progress)
+        voices = listen(utterances, front_end, seed, jobs, progress)
+        writer = ModelWriter(phones, front_end, voices.starting_mean)
         progress("Building graphs", 0, 1)
         speech = Speech.of(phones, voices, [utterance.words for utterance in utterances], language)
         ours, others = range(len(kept)), range(len(kept), len(utterances))
@@ -72,28 +76,45 @@ class Course:
         if short := [each.id for at, each in enumerate(utterances) if at not in labels and at not in held_labels]:
             logging.getLogger(__name__).warning(f"Left out {some(short, 3)}: the audio is too short for the words.")
         space = learn_space(speech, labels, aligner.tied, RECIPE.dimensions)
-        return cls(speech, ModelWriter(phones, front_end, mean), space, labels, held_labels, seed, jobs)
+        return cls(speech, writer, space, labels, held_labels, seed, jobs)
 
-    def best_splits(self, limit: Limit) -> int:
-        """How far to grow the trees within the limit, so that the model suits the held-out speech best."""
-        fitter = Fitter(self.speech, self.labels, self.space, self.seed, self.jobs, SELECTION_FRAMES)
-        gaussians = min(limit.gaussians, limit.bytes // self._gaussian_bytes)
-        return fitter.best_splits(gaussians, self._excess(limit), self.held_out or self.labels)
+    @property
+    def recipe(self) -> Recipe:
+        return RECIPE if len(self.speech.language.unigrams) <= RECIPE.whole_words else LARGE_VOCABULARY_RECIPE
 
-    def trained(
-        self, splits: int, limit: Limit, passes: int, progress: Progress, with_held_out: bool = False
-    ) -> Acoustics:
-        labels = self.labels | self.held_out if with_held_out else self.labels
-        fitter = Fitter(self.speech, labels, self.space, self.seed, self.jobs)
+    def candidates(self, limit: Limit, shares: Sequence[float] = ()) -> list[tuple[Limit, Acoustics]]:
+        """Mixtures fitted without the held-out speech, with as many senones as suit that speech best.
+
+        The first model is within the limit, and each further one has one of these shares of its bytes.
+        """
+        fitter = self._fitter(self.labels, limit)
+        largest = fitter.likeliest(self._most_gaussians(limit), self._excess(limit), self.held_out or self.labels)
+        models, whole = [(limit, largest)], self.writer.bytes(largest)
+        for share in shares:
+            if (smaller := Limit(int(share * whole))).bytes >= self.writer.fewest_bytes(RECIPE.dimensions):
+                models.append((smaller, fitter.fit(int(share * largest.splits), self._excess(smaller))))
+        return models
+
+    def finished(self, splits: int, limit: Limit, progress: Progress) -> Acoustics:
+        """A model of all the speech, the held-out part too."""
+        labels = self.labels | self.held_out
         progress("Fitting mixtures", 0, None)
-        model = fitter.fit(splits, self._excess(limit))
-        # A new fitter holds none of the frames that only the mixtures needed.
-        fitter = replace(fitter)
-        progress("Widening the margin", 0, passes)
-        for done, improved in enumerate(fitter.widen_margin(model, replace(RECIPE, passes=passes)), 1):
+        model = self._fitter(labels, limit).fit(splits, self._excess(limit))
+        return self.widened(model, labels, self.recipe, progress)
+
+    def widened(self, model: Acoustics, labels: Labels, recipe: Recipe, progress: Progress) -> Acoustics:
+        progress("Widening the margin", 0, recipe.passes)
+        for done, improved in enumerate(widen_margin(model, self.speech, labels, recipe, self.seed, self.jobs), 1):
             model = improved
-            progress("Widening the margin", done, passes)
+            progress("Widening the margin", done, recipe.passes)
         return model
+
+    def _fitter(self, labels: Labels, limit: Limit) -> Fitter:
+        frames = FRAMES_PER_GAUSSIAN * max(self._most_gaussians(limit), STATES * len(self.speech.phones))
+        return Fitter(self.speech, labels, self.space, self.seed, self.jobs, frames)
+
+    def _most_gaussians(self, limit: Limit) -> int:
+        return min(limit.gaussians, limit.bytes // self._gaussian_bytes)
 
     @property
     def _gaussian_bytes(self) -> int:
