@@ -49,5 +49,10 @@ def run(*command: object, **options: object) -> Usage:
     return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output)
 
 
+def cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    return sum(os.times()[:4])
+
+
 def median(usages: Sequence[Usage]) -> Usage:
     return sorted(usages, key=lambda usage: usage.seconds)[len(usages) // 2]

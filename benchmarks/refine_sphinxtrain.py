@@ -7,51 +7,10 @@ Needs Debian's sphinxtrain and sphinxbase-utils. The model that SphinxTrain trai
 
 import argparse
 import json
-import os
-import shutil
-import subprocess
 from pathlib import Path
 
-import soundfile
-
-from benchmarks.measure import VOXFIT, WORK, Usage, run
-from voxfit_tools.recognition.corpus import Corpus
-
-TOOLS = Path("/usr/lib/sphinxtrain")
-STAGES = [
-    "000.comp_feat/slave_feat.pl",
-    "20.ci_hmm/slave_convg.pl",
-    "30.cd_hmm_untied/slave_convg.pl",
-    "40.buildtrees/slave.treebuilder.pl",
-    "45.prunetree/slave.state-tying.pl",
-    "50.cd_hmm_tied/slave_convg.pl",
-]
-
-
-def sphinxtrain(corpus: Path, folder: Path) -> tuple[Usage, Path]:
-    """Train with the default configuration. Its own `setup` is broken on Debian, so this fills the template in."""
-    home = next(Path("/usr/lib").glob("*/sphinxtrain/scripts")).parent
-    name = next(corpus.glob("etc/*.dic")).stem
-    shutil.rmtree(folder, ignore_errors=True)
-    (folder / "etc").mkdir(parents=True)
-    for file in [*corpus.glob("etc/*"), home / "etc/feat.params"]:
-        shutil.copyfile(file, folder / "etc" / file.name)
-    for utterance in Corpus(corpus).utterances("train") + Corpus(corpus).utterances("test"):
-        wav = folder / utterance.audio.relative_to(corpus).with_suffix(".wav")
-        wav.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(wav, *soundfile.read(utterance.audio, dtype="int16"))
-    # This sphinx_fe removes noise and silence by default. The decoder does not, and a mismatch would cost it errors.
-    tools = shutil.copytree(TOOLS, folder / "bin")
-    (tools / "sphinx_fe").write_text('#!/bin/sh\nexec sphinx_fe -remove_noise no -remove_silence no "$@"\n')
-    (tools / "sphinx_fe").chmod(0o755)
-    settings = (home / "etc/sphinx_train.cfg").read_text()
-    blanks = {"DB_NAME": name, "BASE_DIR": folder, "SPHINXTRAIN_DIR": home, "SPHINXTRAIN_BIN_DIR": tools}
-    for blank, value in blanks.items():
-        settings = settings.replace(f"___{blank}___", str(value))
-    (folder / "etc/sphinx_train.cfg").write_text(settings)
-    script = " && ".join(f"perl {home}/scripts/{stage}" for stage in STAGES)
-    usage = run("sh", "-c", script, cwd=folder, env=os.environ | {"PERL_USE_UNSAFE_INC": "1"}, stderr=subprocess.STDOUT)
-    return usage, folder / "model_parameters" / f"{name}.cd_cont_200"
+from benchmarks.measure import VOXFIT, WORK, run
+from benchmarks.peers.train_sphinxtrain import sphinxtrain
 
 
 def decoded(corpus: Path, model: Path) -> str:

@@ -1,24 +1,18 @@
 """`speech train`: its CPU time and memory, and the test part's word errors, beside other models.
 
-    python -m benchmarks.train_wer path/to/an4 --max-bytes 546kB --seeds 0 1 2 --beside path/to/model
-    python -m benchmarks.train_wer path/to/an4 --max-bytes 546kB --sphinxtrain
+    python -m benchmarks.train_wer path/to/an4 --max-bytes 546kB --seeds 0 1 2 --sphinxtrain
+    python -m benchmarks.train_wer path/to/speechocean --beside path/to/model
 
-Every model is decoded with PocketSphinx's default settings. --sphinxtrain trains that peer in the same run, which
-needs a corpus in its layout.
+Every model is decoded with PocketSphinx's default settings. --sphinxtrain times that peer in the same run.
 """
 
 import argparse
-import os
 import resource
 from pathlib import Path
 
 import voxfit
-from benchmarks.measure import WORK
-from benchmarks.refine_sphinxtrain import sphinxtrain
-
-
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
+from benchmarks.measure import WORK, cpu_seconds
+from benchmarks.peers.train_sphinxtrain import sphinxtrain
 
 
 def train(corpus: Path, out: Path, max_bytes: str, seed: int) -> None:
@@ -31,15 +25,16 @@ def train(corpus: Path, out: Path, max_bytes: str, seed: int) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     print(
         f"seed {seed}: {found['bytes']:,} bytes, held-out WER {found['held_out_wer']:.2%}; "
-        f"{stages['Widening the margin']:.0f} CPU-s up to the margin, {cpu_seconds() - start:.0f} in all, {peak:.0f} MB"
+        f"{stages['Widening the margin']:.1f} CPU-s to the margin, {cpu_seconds() - start:.1f} in all, {peak:.0f} MB",
+        flush=True,
     )
 
 
-def decode(corpus: Path, model: Path) -> None:
-    for streaming in (False, True):
-        found = voxfit.speech.decode(corpus, model=model, settings="pocketsphinx", streaming=streaming)
-        way = "streaming" if streaming else "whole"
-        print(f"{model.name}, {way}: test WER {found.wer:.2%} in {found['cpu_seconds']:.1f} CPU-s", flush=True)
+def decode(corpus: Path, model: Path, streaming: bool = False) -> None:
+    way = "streaming" if streaming else "whole"
+    out = WORK / f"train/{model.name}.{way}.trn"
+    found = voxfit.speech.decode(corpus, model=model, settings="pocketsphinx", streaming=streaming, out=out)
+    print(f"{model.name}, {way}: test WER {found.wer:.2%} in {found['cpu_seconds']:.1f} CPU-s", flush=True)
 
 
 def main() -> None:
@@ -51,14 +46,13 @@ def main() -> None:
     parser.add_argument("--sphinxtrain", action="store_true")
     arguments = parser.parse_args()
     corpus = arguments.corpus.absolute()
-    for seed in arguments.seeds:
-        out = WORK / f"train/{corpus.name}-{seed}"
-        train(corpus, out, arguments.max_bytes, seed)
-        decode(corpus, out)
+    bundles = {seed: WORK / f"train/{corpus.name}-{seed}" for seed in arguments.seeds}
+    for seed, bundle in bundles.items():
+        train(corpus, bundle, arguments.max_bytes, seed)
+        decode(corpus, bundle)
     if arguments.sphinxtrain:
-        usage, model = sphinxtrain(corpus, WORK / "train/sphinxtrain")
-        print(f"SphinxTrain: {usage}")
-        decode(corpus, model)
+        print(f"SphinxTrain: {sphinxtrain(corpus, WORK / 'train/sphinxtrain')[0]}", flush=True)
+    decode(corpus, bundles[arguments.seeds[0]], streaming=True)
     for model in arguments.beside:
         decode(corpus, model)
 

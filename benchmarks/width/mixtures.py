@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import voxfit
 from benchmarks.measure import VOXFIT, WORK, Case, run
 from benchmarks.mixture_data import archive, as_kaldi
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.estimator import SelfSizingGaussianMixture
-from voxfit_models.mixture.training import train
 from voxfit_tools.frames.npz import load_archive, save_archive
 
 FRAMES, SENONES, SMALL = 600_000, 430, 20_000
@@ -49,13 +49,15 @@ def cases() -> Iterator[Case]:
         yield Case("gmm train", "command", name, frames, "frames", fit(*arguments))
     for frames, path in ((FRAMES, usual), (SMALL, small)):
         loaded = load_archive(path)
-        yield Case("gmm train", "Python", f"{frames:,} frames", frames, "frames", partial(train, loaded))
+        yield Case("gmm train", "Python", f"{frames:,} frames", frames, "frames", partial(voxfit.gmm.train, loaded))
     one_senone = load_archive(huge).frames
     for frames in (FRAMES // 4, SMALL):
         estimate = partial(SelfSizingGaussianMixture(random_state=0).fit, one_senone[:frames])
         yield Case("gmm train", "scikit-learn", f"{frames:,} frames", frames, "frames", estimate)
 
-    most = ["--test", small, "--criteria", "none", "fixed", "aic", "aicc", "bic", "cv", "--out", FOLDER / "compared"]
+    most = ["--test", small, "--criteria", "none,fixed,aic,aicc,bic,cv", "--out", FOLDER / "compared"]
     for frames, path in ((FRAMES // 4, archive(FRAMES // 4, SENONES // 4)), (SMALL, small)):
         yield Case("gmm compare", "command", f"{frames:,} frames", frames, "frames", gmm("compare", path, *most))
+        call = partial(voxfit.gmm.compare, path, test=small, criteria=most[3])
+        yield Case("gmm compare", "Python", f"{frames:,} frames", frames, "frames", call)
     yield Case("gmm train, dp", "command", f"{SMALL:,} frames", SMALL, "frames", fit(small, "--criterion", "dp"))
