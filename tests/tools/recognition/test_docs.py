@@ -5,12 +5,20 @@ import pytest
 from voxfit_tools.recognition.train import trials
 
 
-@pytest.mark.parametrize(
-    ("page", "made"), [("acoustic-model.md", "after.hyp"), ("reference/recognition.md", "results")]
-)
-def test_the_examples_run(run_examples, toy, page, made, monkeypatch):
+@pytest.fixture
+def run(run_examples, toy, monkeypatch):
     monkeypatch.setattr(trials, "SMALLER_SIZES", ())
     Path("corpus").symlink_to(toy.corpus)
     Path("my-model").symlink_to(toy.model)
-    run_examples(page)
-    assert Path(made).exists()
+    return run_examples
+
+
+def test_the_guide(run):
+    assert run("acoustic-model.md")["decoder"].lookup_word("MOSS") == "M AA S"
+    assert len(Path("after.hyp").read_text().splitlines()) == len(Path("heard.trn").read_text().splitlines()) == 24
+
+
+def test_the_references(run):
+    assert [row["name"] for row in run("reference/recognition.md")["found"]["results"]] == ["base", "bic"]
+    names = run("reference/train.md")
+    assert names["trained"]["held_out_wer"] < 0.3 and len(names["refined"]["objectives"]) == 4
