@@ -28,6 +28,8 @@ STAGES = [
 
 def sphinxtrain(corpus: Path, folder: Path) -> tuple[Usage, Path]:
     """Train with the default configuration. Its own `setup` is broken on Debian, so this fills the template in."""
+    if not shutil.which("sphinx_fe"):
+        raise SystemExit("Install sphinxbase-utils. Without it, SphinxTrain waits for its features forever.")
     home = next(Path("/usr/lib").glob("*/sphinxtrain/scripts")).parent
     name = "corpus"
     shutil.rmtree(folder, ignore_errors=True)
