@@ -56,7 +56,7 @@ def total_by_shard(
     if len(listed):
         counts[KeyIndex.of(listed).find(keys) >= 0] = _ALWAYS_FREQUENT
     numbers = deal(keys, shards)
-    return [numbers, *(Totals(keys[some], counts[some]) for some in numbers)]
+    return [[some.astype(np.int32) for some in numbers], *(Totals(keys[some], counts[some]) for some in numbers)]
 
 
 def agree(portions: Sequence[Totals], lowest: int) -> list[int | Agreed]:

@@ -36,8 +36,8 @@ class Table(NamedTuple):
 
 
 @inlined
-def _meaning(table: Table, slot: np.uint64) -> np.int32:
-    return np.int32(table.slots[slot + U(1)])
+def _meaning(table: Table, slot: np.uint64) -> int:
+    return int(np.int32(table.slots[slot + U(1)]))
 
 
 @inlined
@@ -119,7 +119,7 @@ def look_up(
             if table.sizes[ENTRIES] + 2 > room:
                 return np.int64(i)  # type: ignore[return-value]
             waiting[table.sizes[WAITING]] = i
-            meanings[i] = _read_first_time(table, key, data, np.int64(starts[i]), np.int64(ends[i] - starts[i]))
+            meanings[i] = _read_first_time(table, key, data, starts[i], ends[i] - starts[i])
     return len(starts)
 
 

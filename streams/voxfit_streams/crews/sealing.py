@@ -4,17 +4,21 @@ import pickle
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.cache import FINGERPRINT
 
-_NONCE_BYTES = 12
+_NONCE_BYTES, _TAG_BYTES, _SIZE = 12, 16, np.dtype("<i8")
+_ALIGNMENT = 16
+"""Of each buffer, so that an array can be used where it was decrypted."""
 
-Sealed = tuple[bytes, bytes]
-"""A nonce, and what was encrypted with it."""
+Sealed = np.ndarray
+"""A nonce; encrypted, the number and sizes of some buffers, and those; and a tag. Dask moves arrays without a copy."""
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,37 @@ class _Failure:
 class Seal:
     """Travels with each task, which Dask keeps in memory only."""
 
-    key: bytes = field(default_factory=lambda: AESGCM.generate_key(256), repr=False)
+    key: bytes = field(default_factory=lambda: secrets.token_bytes(32), repr=False)
     source: bytes = field(default=FINGERPRINT, repr=False)
 
     def close(self, value: object) -> Sealed:
-        nonce = secrets.token_bytes(_NONCE_BYTES)
-        return nonce, AESGCM(self.key).encrypt(nonce, pickle.dumps(value, protocol=5), None)
+        """Arrays are encrypted from where they lie, since a copy would cost more than the cipher does."""
+        arrays: list[pickle.PickleBuffer] = []
+        buffers = [memoryview(pickle.dumps(value, protocol=5, buffer_callback=arrays.append))]
+        buffers += [array.raw() for array in arrays]
+        buffers.insert(0, np.array([len(buffers), *map(len, buffers)], _SIZE).view(np.uint8).data)
+        sealed, at = (
+            np.empty(_NONCE_BYTES + sum(_padded(len(one)) for one in buffers) + _TAG_BYTES, np.uint8),
+            _NONCE_BYTES,
+        )
+        sealed.data[:at] = nonce = secrets.token_bytes(_NONCE_BYTES)
+        cipher = Cipher(algorithms.AES(self.key), modes.GCM(nonce)).encryptor()
+        for buffer in buffers:
+            at += cipher.update_into(buffer, sealed.data[at:])
+            at += cipher.update_into(bytes(-len(buffer) % _ALIGNMENT), sealed.data[at:])
+        cipher.finalize()
+        sealed.data[at:] = cipher.tag
+        return sealed
 
     def open(self, sealed: Sealed) -> Any:
-        value = pickle.loads(AESGCM(self.key).decrypt(*sealed, None))
+        mode = modes.GCM(sealed[:_NONCE_BYTES].tobytes(), sealed[-_TAG_BYTES:].tobytes())
+        cipher, plain = Cipher(algorithms.AES(self.key), mode).decryptor(), np.empty_like(sealed)
+        cipher.update_into(sealed[_NONCE_BYTES:-_TAG_BYTES].data, plain.data)
+        cipher.finalize()
+        sizes = np.frombuffer(plain, _SIZE, 1 + np.frombuffer(plain, _SIZE, 1)[0])
+        starts = accumulate(map(_padded, sizes[1:].tolist()), initial=_padded(sizes.nbytes))
+        pickled, *arrays = (plain.data[start : start + size] for start, size in zip(starts, sizes[1:], strict=False))
+        value = pickle.loads(pickled, buffers=arrays)
         if isinstance(value, _Failure):
             raise value.error
         return value
@@ -55,6 +81,10 @@ def perform(seal: Seal, parts: int | None, step: Sealed, *arguments: Sealed | li
     except Exception as error:
         failure = seal.close(_Failure(error))
         return failure if parts is None else [failure] * parts
+
+
+def _padded(size: int) -> int:
+    return size + -size % _ALIGNMENT
 
 
 def hand_over(sealed: Sealed) -> Sealed:

@@ -6,10 +6,15 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
+from cryptography.exceptions import InvalidTag
 from dask import config
 from distributed import Client, LocalCluster, WorkerPlugin
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 import voxfit
 from voxfit_models.errors import UsageError, VoxfitError
@@ -17,6 +22,7 @@ from voxfit_streams.cleaning import regrouping
 from voxfit_streams.crews import crew
 from voxfit_streams.crews.hiring import crew_on
 from voxfit_streams.crews.options import Place
+from voxfit_streams.crews.sealing import Seal
 from voxfit_streams.logs import reader, sources
 from voxfit_streams.logs.synthetic import Language, make_days
 from voxfit_streams.replay import phrases
@@ -175,3 +181,15 @@ def test_a_log_that_grows_under_a_cluster_is_refused(cluster, small_logs, tmp_pa
         Path(path).write_text(Path(path).read_text() + "a,2011-10-05,pizza\n")
         with pytest.raises(VoxfitError, match=r"1\.csv: the file is growing"):
             growing.consume(0, list)
+
+
+@given(st.lists(arrays(st.sampled_from([np.uint8, np.int32, np.uint64]), array_shapes(min_side=0)), max_size=4))
+def test_sealed_arrays_come_back_as_kernels_need_them(values):
+    seal = Seal()
+    sealed = seal.close([SECRET_WORD, *values])
+    word, *opened = seal.open(sealed)
+    assert word == SECRET_WORD and SECRET_WORD.encode() not in sealed.tobytes()
+    assert [(one.tolist(), one.dtype) for one in opened] == [(one.tolist(), one.dtype) for one in values]
+    assert all(one.flags.aligned and one.flags.writeable for one in opened)
+    with pytest.raises(InvalidTag):
+        Seal().open(sealed)

@@ -87,7 +87,8 @@ def take_plain_rows(
             break
         filled = False
         for slot in range(len(columns)):
-            start, end = trimmed(data, stops[first + columns[slot]] + 1, np.int64(stops[first + columns[slot] + U(1)]))
+            before = first + columns[slot]
+            start, end = trimmed(data, stops[before] + 1, np.int64(stops[before + U(1)]))  # type: ignore[arg-type]
             spans[slot, 0, row], spans[slot, 1, row] = (start, end) if start < end else (0, 0)
             filled |= start < end
         if not filled:
