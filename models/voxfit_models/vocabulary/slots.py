@@ -18,7 +18,8 @@ MAX_KEYS = 3 << 29
 
 _LINE = VECTOR_BYTES // 8
 _KEYS, _VALUES = U(0b01010101), U(0b10101010)
-_FEWEST_SLOTS, _MANY_SLOTS = 1 << 12, 1 << 19
+_FEWEST_SLOTS, _MANY_SLOTS = 1 << 13, 1 << 20
+"""Up to the second, a table grows fourfold."""
 
 
 def empty_slots(keys: int = 0) -> np.ndarray:
