@@ -31,8 +31,6 @@ class Result:
     threshold: int | None
     vocabulary_size: int
     score: Score
-    complete: bool = True
-    """False if there are `reasons`."""
     new_words: int | None = None
     """Those of the vocabulary that the base lacks."""
     dropped_tokens: int | None = None
@@ -41,6 +39,10 @@ class Result:
     """The window's days on which the log has no query."""
     reasons: tuple[str, ...] = ()
     """Why this result is not to be trusted."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.reasons
 
     def meets(self, goal: str, rules: Rules) -> bool:
         score, percent = self.score, GOALS[goal]

@@ -131,7 +131,7 @@ def fetch_results(
 def _row(day: DayResult, row: Scored) -> Result:
     window = _window(row)
     new_words = row.vocabulary_size if window and row.new_words is None else row.new_words  # 0.1.0 had no base
-    extras = (row.complete, new_words, row.dropped_tokens, tuple(row.missing_days), _reasons(row))
+    extras = (new_words, row.dropped_tokens, tuple(row.missing_days), _reasons(row))
     return Result(window, day.day, row.threshold, row.vocabulary_size, row.score, *extras)
 
 

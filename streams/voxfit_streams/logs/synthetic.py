@@ -30,7 +30,7 @@ class Language:
 
 
 WEB_SEARCH = Language(knee=9_500, tail=0.51)
-"""Gives the growth of vocabulary with threshold that Chelba et al. measured."""
+"""Gives the growth of vocabulary with threshold that Kamvar and Chelba measured."""
 
 
 def _spell(ranks: np.ndarray) -> pl.Series:

@@ -165,7 +165,7 @@ def _body(log_days: Mapping[date, int]) -> list[date]:
 
 
 def paper_trials(log: LogDays) -> Trials:
-    """The experiments of Chelba et al. that the log is long enough for, laid out from its first day."""
+    """The experiments of Kamvar and Chelba that the log is long enough for, laid out from its first day."""
     log_days, days = log.queries, _body(log.queries)
     if len(whole := [day for day in days if day <= log.whole[-1]]) > 1:
         days = whole

@@ -46,7 +46,6 @@ class Vocabularies:
                 threshold,
                 len(self._base) + size,
                 score,
-                complete=not missing,
                 new_words=size,
                 dropped_tokens=self._census.dropped_tokens[day_number(day)],
                 missing_days=missing,

@@ -87,7 +87,7 @@ def study(
     base: BaseWords = (),
     layout: Annotated[
         Literal["recent", "paper"],
-        Parameter(help="paper repeats the experiments of Chelba et al., from the log's first week."),
+        Parameter(help="paper repeats the experiments of Kamvar and Chelba, from the log's first week."),
     ] = "recent",
     out: OutFolder = None,
     vocabulary_format: VocabularyFormat = "words",
