@@ -131,6 +131,10 @@ def _falls_silent(quarters: np.ndarray, earlier: np.ndarray) -> bool:
 
 @kernel
 def _count_quarters(micros: np.ndarray, day: int, quarters: np.ndarray) -> None:
-    for time in micros:
-        quarter = time // _QUARTER_MICROS - (day - 1) * _QUARTERS_A_DAY
-        quarters[min(max(quarter, 0), _QUARTERS - 1)] += 1
+    start = 0
+    while start < len(micros):  # run by run, since a log is mostly in order
+        quarter, end = micros[start] // _QUARTER_MICROS, start + 1
+        while end < len(micros) and 0 <= micros[np.uint64(end)] - quarter * _QUARTER_MICROS < _QUARTER_MICROS:
+            end += 1
+        quarters[min(max(quarter - (day - 1) * _QUARTERS_A_DAY, 0), _QUARTERS - 1)] += end - start
+        start = end

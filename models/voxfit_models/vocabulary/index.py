@@ -8,10 +8,13 @@ from voxfit_models.vocabulary.slots import LOOKAHEAD, U, empty_slots, enlarged, 
 
 
 def grown(array: np.ndarray, rows: int) -> np.ndarray:
-    """The array itself if it has that many rows, or else a longer copy that ends in zeros."""
+    """The array itself if it has that many rows, or else a longer copy that ends in zeros.
+
+    Those take no memory until they are written, so it can grow in few steps.
+    """
     if rows <= len(array):
         return array
-    longer = np.zeros((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer = np.zeros((max(rows, 4 * len(array)), *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
 
@@ -46,7 +49,7 @@ class KeyIndex:
             if done == len(keys):
                 return numbers, firsts[: self._size - before]
             self._slots = enlarged(self._slots)
-            self._keys = grown(self._keys, room_in(self._slots))
+            self._keys = grown(self._keys, room := room_in(self._slots))[:room]
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's number, or -1."""

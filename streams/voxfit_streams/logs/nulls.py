@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxfit_models.native.compiled import kernel
+from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.scanning import same_bytes
 
@@ -22,6 +22,8 @@ _LONGEST_TOLD = 63
 
 def as_cookies(texts: Texts) -> Texts:
     """Without placeholders. A column of numbers with gaps is often saved as floats, so 7.0 is the cookie 7."""
+    if not _may_change(*texts, _lengths_by_first_byte(*NO_COOKIE)):
+        return texts
     return without(NO_COOKIE, Texts(texts.data, texts.starts, _ends_of_whole_numbers(*texts)))
 
 
@@ -37,6 +39,31 @@ def is_one_of(wanted: Texts, texts: Texts) -> np.ndarray:
 
 
 @kernel
+def _lengths_by_first_byte(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """With a bit for each length."""
+    lengths = np.zeros(256, np.int64)
+    for place in range(len(starts)):
+        lengths[data[starts[place]]] |= 1 << min(ends[place] - starts[place], _LONGEST_TOLD)
+    return lengths
+
+
+@inlined
+def _could_be(lengths: np.ndarray, data: np.ndarray, start: int, length: int) -> int:
+    return lengths[data[np.uint64(start)]] >> min(length, _LONGEST_TOLD) & 1
+
+
+@kernel
+def _may_change(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> bool:
+    """In most logs no cookie does, which one quick pass can tell."""
+    for row in range(len(starts)):
+        if _could_be(lengths, data, starts[row], ends[row] - starts[row]) or data[
+            np.uint64(max(ends[row] - 2, 0))
+        ] == ord("."):
+            return True
+    return False
+
+
+@kernel
 def _is_one_of(
     data: np.ndarray,
     starts: np.ndarray,
@@ -45,12 +72,10 @@ def _is_one_of(
     wanted_starts: np.ndarray,
     wanted_ends: np.ndarray,
 ) -> np.ndarray:
-    found, lengths = np.zeros(len(starts), np.bool_), np.zeros(256, np.int64)  # by first byte, a bit for each length
-    for place in range(len(wanted_starts)):
-        lengths[wanted[wanted_starts[place]]] |= 1 << min(wanted_ends[place] - wanted_starts[place], _LONGEST_TOLD)
+    found, lengths = np.zeros(len(starts), np.bool_), _lengths_by_first_byte(wanted, wanted_starts, wanted_ends)
     for row in range(len(starts)):
         start, length = starts[row], ends[row] - starts[row]
-        if not lengths[data[np.uint64(start)]] >> min(length, _LONGEST_TOLD) & 1:  # nearly all rows
+        if not _could_be(lengths, data, start, length):  # nearly all rows
             continue
         for place in range(len(wanted_starts)):
             if wanted_ends[place] - wanted_starts[place] == length:

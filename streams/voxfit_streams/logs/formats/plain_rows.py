@@ -18,6 +18,7 @@ from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES
 from voxfit_streams.logs.scanning import NEWLINE, QUOTE, trimmed
 
 U = np.uint64
+_USUAL_CELL_BYTES = 8
 _STOPS_A_TURN, _LINES_A_TURN = 6, 2
 """Most vectors then take one turn of each loop, which the processor can predict."""
 
@@ -34,8 +35,11 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, data: np.ndarray, size: int, separator: int) -> "Index":
-        stops, line_ends = np.empty((2, size + 1 + VECTOR_BYTES), np.int32)
-        lines, has_quotes, is_ascii = _index(data, size, separator, stops, line_ends)
+        for room in (size // _USUAL_CELL_BYTES, size):  # a large array would be fresh memory each time
+            stops, line_ends = np.empty((2, room + 2 * VECTOR_BYTES), np.int32)
+            lines, has_quotes, is_ascii = _index(data, size, separator, stops, line_ends)
+            if lines >= 0:
+                break
         return cls(stops, line_ends[: lines + 1], has_quotes, is_ascii)
 
 
@@ -43,9 +47,12 @@ class Index(NamedTuple):
 def _index(
     data: np.ndarray, size: int, separator: int, stops: np.ndarray, line_ends: np.ndarray
 ) -> tuple[int, bool, bool]:
+    """Returns the number of lines, or -1 if the arrays are too short."""
     stops[0], line_ends[0] = -1, 0
     found, lines, quotes, high = U(1), U(1), U(0), U(0)
     for at in range(0, size, VECTOR_BYTES):
+        if found + U(VECTOR_BYTES + _STOPS_A_TURN) > len(stops):
+            return -1, False, False
         inside = low_bits(size - at)
         newlines = bytes_equal(data, at, NEWLINE) & inside
         both = bytes_equal(data, at, separator) & inside | newlines
