@@ -191,7 +191,7 @@ def test_a_tie_on_one_speaker_is_called_a_tie(toy, tmp_path):
     found = run_experiment(Corpus(toy.corpus), read_model(toy.model), tmp_path, plan)
     aic = replace(found.rows[1], streaming=found.rows[0].streaming)
     said = verdict(replace(found, recommended=aic, held_out=replace(found.held_out, speakers=1)))
-    assert said[0] == "Take aic: it is the smallest of the models that tie on 1 held-out training speaker."
+    assert said[0] == "Take the aic model: it is the smallest of the models that tie on 1 held-out training speaker."
     assert "So few speakers cannot tell which model suits new voices best. Add speakers to be sure." in said
     assert "bic" in found.held_out.alike("aic")
 

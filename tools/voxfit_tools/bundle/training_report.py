@@ -61,9 +61,14 @@ def verdict(document: Mapping[str, Any]) -> list[str]:
         f"and {percent(held['streaming_wer'])} when streaming from a cold start.",
         f"On this machine, decoding takes {percent(held['real_time_factor'], 1)} of one core{memory}.",
     ]
+    if document["training"]["includes_held_out"]:
+        sentences.append(
+            "These figures are of a trial model. The final one was trained longer and on the held-out speech too, "
+            "so it should do somewhat better."
+        )
     if alike := [size(row["bytes"]) for row in held["sizes"][1:] if not row["differs_from_largest"]]:
         sentences.append(
-            f"These {held['words']:,} words cannot tell the largest model from one of {' or '.join(alike)}."
+            f"The {held['words']:,} held-out words cannot tell the largest model from one of {' or '.join(alike)}."
         )
     if not held["new_voices"]:
         sentences.append("No speaker could be held out, so new voices may fare worse. Name the speakers, or add some.")
@@ -76,7 +81,7 @@ def training_page(document: dict[str, Any]) -> str:
     held = document["held_out"]
     rows = held["sizes"][::-1]
     curve = Series(
-        "held out",
+        "",
         [row["bytes"] / 1e3 for row in rows],
         [row["wer"] for row in rows],
         [row["wer_interval"] for row in rows],
@@ -88,10 +93,10 @@ def training_page(document: dict[str, Any]) -> str:
         sizes=[
             [
                 size(row["bytes"]),
-                number(row["senones"]),
-                number(row["gaussians"]),
                 percent(row["wer"]),
                 interval(row["wer_interval"]),
+                number(row["senones"]),
+                number(row["gaussians"]),
             ]
             for row in rows
         ],

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, PHONES, SENONES, WORDS, look_up
 from voxfit_models.mixture.archive import FrameArchive
-from voxfit_models.mixture.margin import mmi
+from voxfit_models.mixture.margin import abreast, mmi
 from voxfit_models.mixture.margin.mmi import MarginTrainer
 from voxfit_models.mixture.margin.pieces import Pieces
 from voxfit_models.mixture.margin.recipe import Recipe
@@ -41,6 +41,17 @@ def test_the_objective_rises_on_every_pass(speech):
     objectives, models = zip(*trainer.passes(train(speech[0]), ALL), strict=True)
     assert np.all(np.diff(objectives) > 0)
     assert all(model.fault() is None for model in models)
+
+
+def test_several_steps_in_a_pass_gain_more_than_one(speech, monkeypatch):
+    monkeypatch.setattr(abreast, "FRAMES_PER_TASK", 500)
+
+    def objective(steps):
+        recipe = Recipe(passes=2, steps=steps, acoustic_scale=0.5, jitter=0, inertia=5)
+        trainer = MarginTrainer.prepare(Pieces.of(*speech), PHONES, LANGUAGE, HMMS, recipe)
+        return list(trainer.passes(train(speech[0]), ALL))[-1][0]
+
+    assert objective(3) > objective(1)
 
 
 def test_only_movable_senones_move(speech):

@@ -13,6 +13,7 @@ from voxfit_models.mixture.states.features import less_running_mean
 from voxfit_models.mixture.states.speech import learn_transitions
 from voxfit_models.mixture.states.trees import LEFT, RIGHT, Contexts, grow_forest, phone_questions
 from voxfit_models.mixture.states.viterbi import SentenceGraph, best_path
+from voxfit_models.mixture.states.voices import REAL, Voices
 
 
 def best_score(graph, scores):
@@ -81,3 +82,11 @@ def test_transitions_follow_the_durations():
     matrices = learn_transitions({0: np.tile(np.repeat([0, 1, 2], [10, 2, 4]), 500)}, 2)
     np.testing.assert_allclose(matrices[0], [[0.9, 0.1, 0, 0], [0, 0.5, 0.5, 0], [0, 0, 0.75, 0.25]], atol=0.01)
     np.testing.assert_allclose(matrices.sum(axis=2), 1)
+
+
+def test_made_up_voices_differ_and_the_real_one_is_left_alone():
+    front_end = FrontEnd(16000)
+    energies = front_end.log_energies(np.random.default_rng(0).normal(0, 300, 4000))
+    voices, real = Voices(front_end, [energies], seed=0), front_end.cepstra(energies)
+    np.testing.assert_allclose(voices.cepstra(0, REAL), real - real.mean(axis=0), atol=1e-4)
+    assert len({voices.cepstra(0, voice).tobytes() for voice in range(6)}) == 6

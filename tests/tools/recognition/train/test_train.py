@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -42,7 +43,9 @@ def test_a_bundle_within_its_bytes_works_in_stock_pocketsphinx(voxfit, toy, tmp_
     assert found["senones"] < found["gaussians"] and found["held_out_wer"] < 0.2
     assert len(found["held_out"]["sizes"]) > 1 and len(found["held_out"]["by_speaker"]) == 3
     assert json.loads((tmp_path / "bundle.json").read_text()).items() <= found.items()
-    assert "So few speakers" in (tmp_path / "report.html").read_text()
+    said = re.findall("<p>(.*)</p>", (tmp_path / "report.html").read_text())
+    assert said[0] == f"The model takes {found['bytes'] / 1000:.0f} kB, for audio at 16,000 Hz."
+    assert "So few speakers cannot tell how other voices fare. Add speakers to be sure." in said
     test = Corpus(toy.corpus).utterances("test")
     assert stock_errors(tmp_path, test) == api.speech.decode(toy.corpus, model=tmp_path).wer < 0.2
     assert stock_errors(tmp_path, test, streaming=True) < 0.2

@@ -1,7 +1,10 @@
 """The page and the table of a recognition experiment."""
 
+from itertools import groupby
+
 import numpy as np
 
+from voxfit_models.mixture.criteria import CRITERIA
 from voxfit_tools.pages.charts import Axis, Series, line_chart
 from voxfit_tools.pages.figures import counted, interval, number, percent, size
 from voxfit_tools.pages.page import render
@@ -63,14 +66,14 @@ def verdict(experiment: Experiment) -> list[str]:
         change = "gain" if best.test.rate.difference < 0 else "loss"
         reason = f"it is the smallest of the models{within} that tie" if tied else f"it makes the fewest errors{within}"
         sentences = [
-            f"Take {best.name}: {reason} on {judges}.",
+            f"Take the {best.name} model: {reason} on {judges}.",
             f"Its test WER is {percent(best.test.rate.wer)} in {size(best.bytes)}, against the base "
             f"model's {percent(base.test.rate.wer)} in {size(base.bytes)}."
             + (f" That {change} is more than chance explains." if best.test.rate.differs else ""),
         ]
     sentences.append(f"Streaming from a cold start, its test WER is {percent(best.streaming_wer)}.")
     if experiment.as_good:
-        sentences.append(f"The held-out speech cannot tell it from {', '.join(experiment.as_good)}.")
+        sentences.append(f"The held-out speech cannot tell it from these: {', '.join(experiment.as_good)}.")
     if held_out.new_voices and held_out.speakers < ENOUGH_SPEAKERS:
         sentences.append("So few speakers cannot tell which model suits new voices best. Add speakers to be sure.")
     if experiment.budget and base.gaussians > experiment.budget:
@@ -86,9 +89,9 @@ def verdict(experiment: Experiment) -> list[str]:
 def experiment_report(experiment: Experiment) -> str:
     rows = experiment.rows
     confusions = experiment.recommended.test.errors.confusions(CONFUSIONS_SHOWN)
-    points = [
-        Series(row.name, [row.bytes / 1000], [row.test.rate.wer], [row.test.rate.interval], False) for row in rows
-    ]
+    # Eight more colours could not be told apart, and the table gives each criterion's size.
+    groups = groupby(rows, key=lambda row: "criteria" if row.name in CRITERIA else row.name)
+    points = [_points(name, list(members)) for name, members in groups]
     sizes, rates = zip(*_frontier(rows), strict=True)
     return render(
         "recognition.html",
@@ -125,7 +128,7 @@ def experiment_report(experiment: Experiment) -> str:
             for row in rows
         ],
         size_chart=line_chart(
-            [*points, Series("best for its size", sizes, rates, dots=False)],
+            [*points, Series("best by size", sizes, rates, dots=False)],
             Axis("Size in kB", zero=True),
             Axis("Test WER", percent=True),
             rules=[(rows[0].test.rate.wer, "base")],
@@ -133,6 +136,12 @@ def experiment_report(experiment: Experiment) -> str:
         concentration=_concentration(experiment),
         confusions=[[said or "(inserted)", heard or "(deleted)", number(times)] for said, heard, times in confusions],
     )
+
+
+def _points(name: str, rows: list[Row]) -> Series:
+    rates = [row.test.rate for row in rows]
+    sizes = [row.bytes / 1000 for row in rows]
+    return Series(name, sizes, [rate.wer for rate in rates], [rate.interval for rate in rates], line=False)
 
 
 def _frontier(rows: list[Row]) -> list[tuple[float, float]]:
