@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from voxfit_tools.recognition.experiment.trainer import Plan
 from voxfit_tools.recognition.train import trials
 
 
@@ -22,3 +23,10 @@ def test_the_references(run):
     assert [row["name"] for row in run("reference/recognition.md")["found"]["results"]] == ["base", "bic"]
     names = run("reference/train.md")
     assert names["trained"]["held_out_wer"] < 0.3 and len(names["refined"]["objectives"]) == 4
+
+
+def test_the_papers(run, monkeypatch):
+    monkeypatch.setattr(Plan, "names", ["bic"])  # Another test makes every row.
+    run("papers.md")
+    assert "<h2>Likelihood and recognition</h2>" in Path("results/report.html").read_text()
+    assert Path("paper/report.html").is_file()
