@@ -50,8 +50,9 @@ def run(*command: object, **options: object) -> Usage:
 
 
 def cpu_seconds() -> float:
-    """Of this process, and of the children that it has waited for."""
-    return sum(os.times()[:4])
+    """Of this process and the children that it has waited for."""
+    used = os.times()
+    return time.process_time() + used.children_user + used.children_system
 
 
 def median(usages: Sequence[Usage]) -> Usage:

@@ -2,23 +2,17 @@
 
 import argparse
 import importlib
-import os
 import pkgutil
 import re
 import time
 from collections.abc import Callable
 
 from benchmarks import width
+from benchmarks.measure import cpu_seconds
 
 AREAS = [module.name for module in pkgutil.iter_modules(width.__path__) if module.name != "__main__"]
 RUN_AGAIN_UNDER_SECONDS = 4
 """A short case may have compiled something, or met a cold cache."""
-
-
-def cpu_seconds() -> float:
-    """Of this process and the children that it has waited for."""
-    used = os.times()
-    return time.process_time() + used.children_user + used.children_system
 
 
 def timed(job: Callable[[], object], clock: Callable[[], float]) -> float:
