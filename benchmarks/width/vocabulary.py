@@ -139,7 +139,8 @@ def _shapes() -> Iterator[Case]:
     packed = {"Parquet": [logs.converted(usual, "parquet")], "gzip": [shaped("tsv.gz")], "zstd": [shaped("tsv.zst")]}
     for name, arguments in (packed | {"gzip, with --test": [shaped("tsv.gz"), *TEST_DAY]}).items():
         yield Case("replay", "command", name, size, "MB", partial(run, *VOXFIT, "replay", *arguments, *out))
-    words = WORK / "out" / "vocabulary_2011-10-04_2011-10-10_15.txt"
+    run(*VOXFIT, "replay", usual, "--out", WORK / "listed")
+    words = WORK / "listed" / "vocabulary_2011-10-04_2011-10-10_15.txt"
     for name, log in (("8M queries", usual), ("8,000 queries", small)):
         case = partial(Case, input=name, units=_megabytes(log), unit="MB")
         yield case("replay", "Python, a path", run=partial(voxfit.replay, log))

@@ -5,13 +5,14 @@ Lower-casing and NFC never look across white space, so each distinct token is no
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import bytes_below, low_bits
-from voxfit_models.vocabulary.events import Texts
+from voxfit_models.vocabulary.events import Texts, padded
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.pieces import MAX_WORD_BYTES, split
 from voxfit_models.vocabulary.rules import Rules
@@ -58,7 +59,9 @@ class Normaliser:
         if is_word.all() or not (self._is_spoken or self._token_rewrites):
             return pieces._replace(ends=np.where(is_word, pieces.ends, pieces.starts)), owners
         others = np.flatnonzero(~is_word)
-        words, places = _spliced(pieces, others, [self._read(piece) or [""] for piece in pieces.take(others).strings()])
+        typed = str(pieces.take(others).joined(b" ").data, "utf-8").split()
+        read = map(self._read, typed) if self._has_lists else map(speak, typed, repeat(self._rules.language))
+        words, places = _spliced(pieces, others, "\n".join([*map("\t".join, read), ""]))
         return words, owners[places]
 
     def words_of(self, query: str) -> list[str]:
@@ -80,15 +83,12 @@ class Normaliser:
 
     def _read(self, piece: str) -> Sequence[str]:
         """The words for a piece that is no plain word."""
-        listed = self._listed(piece) if self._has_lists else None
+        listed = self._listed(piece)
         if listed in self._token_rewrites:
             return self._token_rewrites[listed]
         if not self._is_spoken:
             return ()
-        words = [listed] if listed else speak(piece, self._rules.language)
-        if len(piece) <= MAX_WORD_BYTES // 4:  # no word of it can be too long
-            return words
-        return [word for word in words if len(word.encode()) <= MAX_WORD_BYTES]
+        return [listed] if listed else speak(piece, self._rules.language)
 
     def _listed(self, piece: str) -> str | None:
         """The piece as a rewrite or a list has it."""
@@ -122,12 +122,19 @@ def _is_odd_token(typed: str) -> bool:
     return " " not in typed and not split(f"{typed} ").is_word.all() and not re.search(_UNSPACED_LETTER, typed)
 
 
-def _spliced(texts: Texts, rows: np.ndarray, replacements: list[Sequence[str]]) -> tuple[Texts, np.ndarray]:
-    """The texts with each of `rows` replaced by one or more, and the row that each new text came from."""
+def _spliced(texts: Texts, rows: np.ndarray, lines: str) -> tuple[Texts, np.ndarray]:
+    """The texts with each of `rows` replaced by the words of a line, and the row that each new text came from.
+
+    Tabs part the words. One that is too long becomes empty.
+    """
+    data = padded(lines.encode())
+    stops = np.flatnonzero((data == ord("\t")) | (data == ord("\n")))
+    firsts = np.append(0, stops[:-1] + 1)
+    new = Texts(data, firsts, np.where(stops - firsts > MAX_WORD_BYTES, firsts, stops))
     repeats = np.ones(len(texts.starts), np.int64)
-    repeats[rows] = [len(some) for some in replacements]
+    repeats[rows] = np.diff(np.flatnonzero(data[stops] == ord("\n")), prepend=-1)
     places = np.arange(len(repeats)).repeat(repeats)
-    new, is_new = Texts.of([text for some in replacements for text in some]), np.isin(places, rows, kind="table")
+    is_new = np.isin(places, rows, kind="table")
     starts, ends = texts.starts[places], texts.ends[places]
     starts[is_new], ends[is_new] = new.starts + len(texts.data), new.ends + len(texts.data)
     return Texts(np.concatenate([texts.data, new.data]), starts, ends), places
