@@ -62,7 +62,7 @@ def all_criteria(train: Path, test: Path, bic: Usage, repeats: int) -> None:
     errors = FOLDER / "errors.csv"
     errors.write_text("senone,false_negatives,false_positives\n" + "".join(f"{s},50,50\n" for s in range(100)))
     command = [*VOXFIT, "gmm", "compare", train, "--test", test, "--errors", errors]
-    most = [*command, "--criteria", "none", "fixed", "aic", "aicc", "bic", "cv", "mbic"]
+    most = [*command, "--criteria", "none,fixed,aic,aicc,bic,cv,mbic"]
     run(*most)
     usage = median([run(*most) for _ in range(repeats)])
     print(f"All criteria but dp: {usage}")
