@@ -16,6 +16,7 @@ from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.slots import empty_slots, enlarged, room_in
 from voxfit_models.vocabulary.spelling_table import (
     ENTRIES,
+    SLOTS_A_TOKEN,
     WAITING,
     WORDS,
     Table,
@@ -128,10 +129,9 @@ class Lexicon:
         (meanings, waiting), done = np.empty((2, len(tokens.rows)), np.int32), 0
         self._make_room(len(meanings), tokens.size)
         self._table.sizes[WAITING] = 0
-        while (done := look_up(self._table, room_in(self._table.slots), *tokens.texts, done, meanings, waiting)) < len(
-            meanings
-        ):
-            self._table = self._table._replace(slots=enlarged(self._table.slots))
+        while done < len(meanings):
+            self._make_slots(SLOTS_A_TOKEN)
+            done = look_up(self._table, room_in(self._table.slots), *tokens.texts, done, meanings, waiting)
         data, starts, ends = tokens.texts.take(waiting[: self._table.sizes[WAITING]])
         return meanings, Texts(data, starts.astype(np.int64), ends.astype(np.int64))
 
@@ -145,9 +145,12 @@ class Lexicon:
     def _number(self, words: Texts) -> np.ndarray:
         """Words that are new get the next numbers."""
         self._make_room(len(words.starts), int(words.ends.sum() - words.starts.sum()))
-        while self._table.sizes[ENTRIES] + len(words.starts) > room_in(self._table.slots):
-            self._table = self._table._replace(slots=enlarged(self._table.slots))
+        self._make_slots(len(words.starts))
         return number_words(self._table, *words)
+
+    def _make_slots(self, entries: int) -> None:
+        while self._table.sizes[ENTRIES] + entries > room_in(self._table.slots):
+            self._table = self._table._replace(slots=enlarged(self._table.slots))
 
     def _make_room(self, words: int, letters: int) -> None:
         table, known = self._table, len(self)

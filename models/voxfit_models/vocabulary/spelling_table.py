@@ -18,6 +18,8 @@ DROPPED, RUNS, _UNREAD, _WAITING = -1, -2, -(1 << 30), -(1 << 30) - 1
 _NO_WORD = -1
 
 ENTRIES, WORDS, WAITING = range(3)
+SLOTS_A_TOKEN = 2
+"""A new token may take one for itself, and one for its lower case."""
 _RING = 128
 """Tokens are hashed, and their lines fetched, this far ahead."""
 _HALF = U(32)
@@ -116,7 +118,7 @@ def look_up(
         value = slots[slot_for(slots, key) + U(1)]
         meanings[i] = np.int32(value)
         if not value or np.int32(value) == _UNREAD:
-            if table.sizes[ENTRIES] + 2 > room:
+            if table.sizes[ENTRIES] + SLOTS_A_TOKEN > room:
                 return np.int64(i)  # type: ignore[return-value]
             waiting[table.sizes[WAITING]] = i
             meanings[i] = _read_first_time(table, key, data, starts[i], ends[i] - starts[i])

@@ -46,10 +46,11 @@ class Audit:
     def admit(self, receipt: Receipt) -> bool:
         """False for the sections of a copy, which must not count."""
         source = self._logs[receipt.log]
-        with explained(source.name):
+        if receipt.start:
             keys = self._interpreter.filtered_keys(source.partition).values()
-            if receipt.start and self._starts.is_copy(source, receipt.start, keys):
-                self.copies.add(receipt.log)
+            with explained(source.name):
+                if self._starts.is_copy(source, receipt.start, keys):
+                    self.copies.add(receipt.log)
         if receipt.log in self.copies:
             return False
         line = self._next_lines.get(receipt.log, receipt.lines_skipped + 1)

@@ -56,9 +56,8 @@ def _could_be(lengths: np.ndarray, data: np.ndarray, start: int, length: int) ->
 def _may_change(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> bool:
     """In most logs no cookie does, which one quick pass can tell."""
     for row in range(len(starts)):
-        if _could_be(lengths, data, starts[row], ends[row] - starts[row]) or data[
-            np.uint64(max(ends[row] - 2, 0))
-        ] == ord("."):
+        may_be_a_float = data[np.uint64(max(ends[row] - 2, 0))] == ord(".")
+        if may_be_a_float or _could_be(lengths, data, starts[row], ends[row] - starts[row]):
             return True
     return False
 

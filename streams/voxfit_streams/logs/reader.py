@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
@@ -55,7 +55,7 @@ class LogReader:
     def can_read_again(self) -> bool:
         return all(source.size is not None for source in self._sources)
 
-    @property
+    @cached_property
     def text_bytes(self) -> int:
         """About how large the logs would be as plain text, as far as that is known."""
         return sum(source.text_bytes for source in self._sources)
