@@ -1,14 +1,15 @@
 """Putting together what became of each section, to judge a reading as a whole."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.batch import Batch, Interpreter
 from voxfit_streams.logs.copies import Copies
+from voxfit_streams.logs.event_sample import EventSample
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.overlaps import EventSample, Overlaps
+from voxfit_streams.logs.overlaps import Overlaps
 from voxfit_streams.logs.sources import Source, explained
 
 
@@ -30,6 +31,13 @@ class Receipt:
     start: Batch | None = None
     sample: EventSample | None = None
     """These two serve to compare logs."""
+
+
+def add_receipt(receipts: list[Receipt], new: Receipt) -> None:
+    """Samples are large, so of several receipts in a row for one log, the last holds their sum."""
+    if receipts and (last := receipts[-1]).log == new.log and last.sample and new.sample:
+        receipts[-1], new = replace(last, sample=None), replace(new, sample=last.sample + new.sample)
+    receipts.append(new)
 
 
 class Audit:

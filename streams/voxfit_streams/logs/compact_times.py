@@ -29,7 +29,7 @@ def refuse_compact_dates(times: Texts) -> None:
         return
     numbers = {text for text in times.take(rows[:: len(rows) // SAMPLE_TIMES + 1]).strings() if text.isdigit()}
     for time_format, pattern in _FORMATS.items():
-        dates = [number for number in numbers if re.fullmatch(pattern, number, re.ASCII)]
+        dates = list(filter(re.compile(pattern, re.ASCII).fullmatch, numbers))
         if not dates or len(dates) < 0.9 * len(numbers):
             continue
         is_in_the_future = int(max(dates)[:10]) > (datetime.now(UTC) + _UNAMBIGUOUS_FUTURE).timestamp()

@@ -3,20 +3,22 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.progress import Progress, silent
-from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.crews.crew import Crew, Kept
 from voxfit_streams.crews.parallel import ordered_map
 from voxfit_streams.logs.accounting import RowAccount
-from voxfit_streams.logs.audit import Audit, Receipt
+from voxfit_streams.logs.audit import Audit, Receipt, add_receipt
 from voxfit_streams.logs.batch import Batch, Interpreter
 from voxfit_streams.logs.discovery import find_sources
+from voxfit_streams.logs.event_sample import FAR_SMALLER, Sampler
 from voxfit_streams.logs.fields.chooser import FieldChooser
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.routes import Reading, Route, Work, routes_through, stretches_of
@@ -122,8 +124,14 @@ class LogReader:
         return kept
 
     def _reading(self) -> Reading:
-        compares = len(self._logs) > 1 and not self._options.distinct
-        return Reading(self._interpreter, self._chooser, self._days, Secret() if compares else None)
+        self._settle_fields()
+        reading = Reading(self._interpreter, self._chooser, self._days)
+        if len(self._logs) == 1 or self._options.distinct:
+            return reading
+        largest, ahead = max(source.text_bytes for source in self._sources), replace(reading, sampler=Sampler())
+        small = [log for log in self._logs.values() if log.size and log.source.text_bytes * FAR_SMALLER <= largest]
+        receipts = (work()[1] for log in small for work in islice(Route(ahead, [log]), 1))
+        return replace(reading, sampler=Sampler(receipt.sample for receipt in receipts if receipt.sample))
 
     def _routes(self) -> tuple[list[Route], int]:
         """And how many threads they can keep busy. A pipe or a table in memory may be of any size."""
@@ -133,11 +141,12 @@ class LogReader:
             return [Route(self._reading(), list(self._logs.values()))], takers
         if self.crew.is_remote:
             routes *= -(-self.text_bytes // (routes * MOST_ROUTE_BYTES))
-        self._settle_fields()
         return routes_through(list(self._logs.values()), routes, self._reading()), takers
 
     def _settle_fields(self) -> None:
         """The first logs decide for all, so that it does not matter which are opened next."""
+        if self._chooser.is_settled or not self.can_read_again:
+            return
         for count, source in enumerate(self._sources if len(self._sources) > 1 else ()):
             if self._chooser.has_chosen and (self._chooser.has_judged or count >= MOST_LOGS_JUDGED):
                 break
@@ -170,7 +179,7 @@ def _read(consumer: Consumer, works: Iterable[Work]) -> list[Any]:
     def batches() -> Iterator[Batch]:
         for work in works:
             batch, receipt = work()
-            receipts.append(receipt)
+            add_receipt(receipts, receipt)
             if batch and len(batch.events):
                 yield batch
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.audit import Receipt
 from voxfit_streams.logs.batch import SECTIONS_A_PIECE, Batch, Interpreter
 from voxfit_streams.logs.copies import EVENTS_COMPARED
+from voxfit_streams.logs.event_sample import Sampler
 from voxfit_streams.logs.fields.chooser import FieldChooser
-from voxfit_streams.logs.overlaps import EventSample
 from voxfit_streams.logs.records import FIRST_FILTERED, GOOD, QUERY, Records, Section
 from voxfit_streams.logs.sources import Days, NotNeeded, Source, explained
 
@@ -39,7 +38,7 @@ class Reading:
     interpreter: Interpreter
     chooser: FieldChooser
     days: Days = None
-    secret: Secret | None = None
+    sampler: Sampler | None = None
     """Given if the logs are to be compared with each other."""
 
 
@@ -58,10 +57,10 @@ class Work:
     def __call__(self) -> tuple[Batch | None, Receipt]:
         if not self.section:
             return None, Receipt(self.stretch.first_piece, self.place, is_skipped=True)
-        interpreter, secret, start = self.reading.interpreter, self.reading.secret, None
+        interpreter, sampler, start = self.reading.interpreter, self.reading.sampler, None
         with explained(self.stretch.source.name):
             records = self.section.scan()
-            if secret and self.place == self.stretch.first_piece * SECTIONS_A_PIECE:
+            if sampler and self.place == self.stretch.first_piece * SECTIONS_A_PIECE:
                 start = self._start(records)
             batch = replace(interpreter.batch(records, self.time_format), place=self.place)
         filtered = zip(interpreter.filtered_fields, records.fields[FIRST_FILTERED:], strict=True)
@@ -74,7 +73,7 @@ class Work:
             filled={name for name, values in filtered if not self.section.is_json or values.ends.any()},
             announced=self.reading.chooser.announced,
             start=start,
-            sample=EventSample.of(batch, secret) if secret and len(batch.events) else None,
+            sample=sampler.sample(batch) if sampler else None,
         )
 
     def _start(self, records: Records) -> Batch:

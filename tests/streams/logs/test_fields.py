@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from voxfit_models.errors import VoxfitError
+from voxfit_streams.crews.crew import Crew
 from voxfit_streams.logs.messages import MessageParser, with_fields_of
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.reader import LogReader
@@ -225,6 +226,36 @@ def test_a_device_does_not_win_beside_a_person_of_any_name(read):
     once_each = [{"cookie": f"c{n}", "clicked": f"p{n % 20}"} for n in range(60)]
     for rows in (visits("client_ip"), visits("markt", lambda n: f"p{n // 2 % 6}"), once_each):
         assert read(rows).cookies.strings()[0] == "c0"
+
+
+def daily_logs(folder, days, **columns):
+    """Each column is a function of the day and the row."""
+    for day in range(days):
+        rows = pl.int_range(6000, eager=True)
+        table = {"ts": f"2011-10-0{day + 1}", "q": "x"} | {name: make(day, rows) for name, make in columns.items()}
+        pl.DataFrame({name: values for name, values in table.items() if values is not False}).write_csv(
+            folder / f"{day}.csv"
+        )
+    return folder
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("before", [False, None, "not yet"], ids=["absent", "empty", "constant"])
+def test_a_person_is_noticed_in_a_later_file(tmp_path, monkeypatch, before, threads):
+    monkeypatch.setattr("voxfit_streams.logs.reader.FEWEST_ROUTE_BYTES", 1000)
+    logs = daily_logs(tmp_path, 5, cookie=lambda day, n: n // 2, kunde=lambda day, n: n // 4 if day == 4 else before)
+    with pytest.raises(VoxfitError, match=r"4\.csv: the cookie would be a device"):
+        LogReader(logs, LogOptions(), Crew(threads)).consume(0, lambda batches: list(batches)[:0])
+
+
+def test_guests_are_noticed_in_a_later_file(tmp_path):
+    logs = daily_logs(tmp_path, 4, user_id=lambda day, n: (n + 1) * (n % 2 if day == 3 else 1))
+    assert [batch.events.cookies.strings().count("") for batch in LogReader(logs, LogOptions()).batches()] == [
+        0,
+        0,
+        0,
+        3000,
+    ]
 
 
 @pytest.mark.parametrize("read", ["csv", "json", "parquet"], indirect=True)

@@ -21,13 +21,19 @@ from voxfit_streams.logs.fields.names import (
     named,
 )
 from voxfit_streams.logs.fields.offer import Offer
+from voxfit_streams.logs.fields.pairing import Pairing
+from voxfit_streams.logs.nulls import as_cookies
 from voxfit_streams.logs.options import NO_COUNT, LogOptions
 from voxfit_streams.logs.partitions import Partition
 from voxfit_streams.logs.records import COOKIE, TIME, Records
 
 MOST_FIELDS_SAMPLED = 50
 ENOUGH_ROWS = 10_000
-"""Once a run has judged its cookie on this many, its other logs need no sample."""
+"""The first logs of a run, up to about so many rows, decide for all."""
+
+ROWS_JUDGED_LATER = 2000
+"""Of each section. So few cost no time."""
+GUESTS = "The cookie 0 is far commoner than any other, so it counts as no cookie."
 
 _PLACES = (*ROLES, "count")
 
@@ -38,6 +44,8 @@ class _Memory:
 
     cookie: str | None = None
     has_guests: bool = False
+    not_people: frozenset[str] = frozenset()
+    """The fields that were seen to behave as no person's does. Any other is judged in every log."""
     rows_judged: int = 0
     is_settled: bool = False
     announced: set[str] = field(default_factory=set)
@@ -55,7 +63,7 @@ class FieldChooser:
         """The fields that --where names."""
         self._constants: dict[int, str | None] = {}
         """After the choice, the values of the fields that keys give, by their places."""
-        self._has_guests = False
+        self._has_guests = self._judges_guests = False
         self._partition, self._memory = partition or Partition(), _Memory()
         self._keys = {role: key for role in _PLACES if (key := self._key_named(getattr(options, f"{role}_field")))}
 
@@ -70,8 +78,12 @@ class FieldChooser:
         self._memory.is_settled = True
 
     @property
+    def is_settled(self) -> bool:
+        return self._memory.is_settled
+
+    @property
     def has_judged(self) -> bool:
-        return self.options.no_cookies or self._memory.rows_judged >= ENOUGH_ROWS
+        return self.options.no_cookies or self._memory.rows_judged >= (1 if self.is_settled else ENOUGH_ROWS)
 
     @property
     def announced(self) -> frozenset[str]:
@@ -108,7 +120,7 @@ class FieldChooser:
         """
         is_parameter = query is not None
         query, time = query or self._only("query", offer), self._choose_time(offer)
-        cookie = None if self.options.no_cookies else self._choose_cookie(offer, time, query)
+        cookie = None if self.options.no_cookies else self._choose_cookie(offer, query)
         chosen = {"cookie": cookie, "time": time, "query": query, "count": self._choose_count(offer, time, query)}
         used = [name for name in chosen.values() if name]
         if len(set(used)) < len(used):
@@ -129,9 +141,15 @@ class FieldChooser:
         """Fill in the fields that keys give, and take the cookie from the visitors who are not logged in."""
         for place, value in self._constants.items():
             records.fields[place] = Texts.of([(value or "").strip()]).take(np.zeros(len(records.status), np.intp))
-        if self._has_guests:
+        if self._has_guests or (self._judges_guests and self._shows_guests(records)):
             records.fields[COOKIE] = cookies.without_guests(records.fields[COOKIE])
         return records
+
+    def _shows_guests(self, records: Records) -> bool:
+        """For guests who appear only after the first rows."""
+        if shows := cookies.has_guests(as_cookies(records.fields[COOKIE].take(slice(ROWS_JUDGED_LATER)))):
+            self.announce(GUESTS)
+        return shows
 
     def _key_named(self, wanted: str | None) -> str | None:
         return next(iter(named(wanted, list(self._partition.values))), None) if wanted else None
@@ -162,7 +180,7 @@ class FieldChooser:
         other_way = ", or pass --no-cookies" if role == "cookie" else ""
         raise VoxfitError(f"{problem}. The fields are {self._listing(offer)}. Name one with --{role}-field{other_way}.")
 
-    def _choose_cookie(self, offer: Offer, time: str, query: str) -> str:
+    def _choose_cookie(self, offer: Offer, query: str) -> str:
         found = candidates("cookie", offer.names, self.options)
         if self.options.cookie_field or len(found) <= 1:
             self._memory.cookie = self._only("cookie", offer)
@@ -170,7 +188,7 @@ class FieldChooser:
         earlier = named(self._memory.cookie, found)[:1] if self._memory.cookie else []
         if earlier and lifetime(earlier[0]) == Lifetime.PERSON:
             return earlier[0]
-        values = cookies.sampled(offer, found, *self._own(time, query))
+        values = cookies.sampled(offer, found, self._own(query))
         if not earlier:
             safe = cookies.longest_lived(values)
         else:  # to change fields between logs would give each person two cookies
@@ -185,14 +203,14 @@ class FieldChooser:
         return safe[0]
 
     def _judge_cookie(self, offer: Offer, cookie: str, time: str, query: str) -> None:
-        kind, is_new = None if self.options.cookie_field else lifetime(cookie), self._memory.rows_judged < ENOUGH_ROWS
-        if kind == Lifetime.SESSION or (kind == Lifetime.DEVICE and is_new):
+        kind = None if self.options.cookie_field else lifetime(cookie)
+        if kind in (Lifetime.SESSION, Lifetime.DEVICE):
             self._refuse_beside_a_person(offer, cookie, kind, time, query)
-        if is_new:
-            [values] = cookies.first_values(offer, [cookie], *self._own(time, query))
+        if not self.has_judged:
+            [values] = cookies.first_values(offer, [cookie], self._own(query))
             self._memory.rows_judged += len(values.starts)
             self._memory.has_guests |= cookies.has_guests(values)
-        self._has_guests = self._memory.has_guests
+        self._has_guests, self._judges_guests = self._memory.has_guests, True
 
     def _refuse_beside_a_person(self, offer: Offer, cookie: str, kind: Lifetime, time: str, query: str) -> None:
         """A person's field may have a name that we do not know. Without it, one person would pass for many."""
@@ -200,8 +218,11 @@ class FieldChooser:
         if kind == Lifetime.DEVICE:
             others = [name for name in others if not is_network_address(name)]
         others = [name for name in others if not describes_the_search(name)][:MOST_FIELDS_SAMPLED]
-        values = cookies.sampled(offer, [cookie, *others], *self._own(time, query)) if others else {}
-        suspects = [name for name in others if cookies.could_own(values[name], values[cookie], kind)]
+        others = [name for name in others if name not in self._memory.not_people]
+        values = cookies.sampled(offer, [cookie, *others], self._own(query)) if others else {}
+        pairings = {name: Pairing.of(values[name], values[cookie]) for name in others}
+        self._memory.not_people |= {name for name in others if pairings[name].is_no_person(kind)}
+        suspects = [name for name in others if pairings[name].could_be_a_person(kind)]
         if kind == Lifetime.SESSION:
             suspects += [key for key in self._partition.values if lifetime(key)]
         if suspects:
@@ -211,9 +232,9 @@ class FieldChooser:
                 f"or name {offer.shown(cookie)!r} if none does."
             )
 
-    def _own(self, *names: str) -> list[str | None]:
-        """None for those that a key gives."""
-        return [None if name in self._keys.values() else name for name in names]
+    def _own(self, name: str) -> str | None:
+        """None if a key gives it."""
+        return None if name in self._keys.values() else name
 
     def _choose_count(self, offer: Offer, time: str, query: str) -> str | None:
         if self.options.count_field:
@@ -242,5 +263,6 @@ class FieldChooser:
                 parts.append(f"query {name!r}")
             elif name:
                 parts.append(f"{role} {name if getattr(self.options, f'{role}_field') else offer.shown(name)!r}")
-        guests = " The cookie 0 is far commoner than any other, so it counts as no cookie." * self._has_guests
-        self.announce(f"Fields: {', '.join(parts)}.{guests}")
+        self.announce(f"Fields: {', '.join(parts)}.")
+        if self._has_guests:
+            self.announce(GUESTS)

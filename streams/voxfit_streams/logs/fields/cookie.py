@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from voxfit_models.native.compiled import kernel
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_streams.logs.fields.names import Lifetime, lifetime
@@ -17,25 +18,23 @@ ENOUGH = 0.5
 """With fewer, the vocabulary would be decided by the few who log in."""
 MANY = 5
 """Beside an identifier with this many values, one with a single value names the site and not its users."""
-MOST_OWNED = {Lifetime.SESSION: 200, Lifetime.DEVICE: 4}
-"""A value with more sessions or devices than this in the first rows, on average, stands for a group."""
+_SECRET = Secret()
 _ZERO = Texts.of(["0", "0.0"])
 
 Values = Mapping[str, np.ndarray]
 """For each identifier, a hash of its value in each sampled query, or 0 where it has none."""
 
 
-def sampled(offer: Offer, identifiers: list[str], time: str | None, query: str | None) -> Values:
-    secret = Secret()
+def sampled(offer: Offer, identifiers: list[str], query: str | None) -> Values:
     return {
-        name: secret.quick_hashes(without_guests(texts) if _zero_dominates(texts) else texts)
-        for name, texts in zip(identifiers, first_values(offer, identifiers, time, query), strict=True)
+        name: _SECRET.quick_hashes(without_guests(texts) if _zero_dominates(texts) else texts)
+        for name, texts in zip(identifiers, first_values(offer, identifiers, query), strict=True)
     }
 
 
-def first_values(offer: Offer, identifiers: list[str], time: str | None, query: str | None) -> list[Texts]:
+def first_values(offer: Offer, identifiers: list[str], query: str | None) -> list[Texts]:
     """Those of each identifier in the first rows that have a query."""
-    records = offer.sample([None, time, query, None, *identifiers])
+    records = offer.sample([None, None, query, None, *identifiers])
     queries = records.fields[QUERY]
     rows = (records.status == GOOD) & ((queries.ends > queries.starts) | (query is None))
     return [as_cookies(texts.take(rows)) for texts in records.fields[FIRST_FILTERED:]]
@@ -43,7 +42,7 @@ def first_values(offer: Offer, identifiers: list[str], time: str | None, query: 
 
 def has_guests(cookies: Texts) -> bool:
     """Some sites write 0 for whoever is not logged in. Others count their visitors from 0."""
-    return _zero_dominates(cookies) and _distinct(Secret().quick_hashes(cookies)) > MANY
+    return _zero_dominates(cookies) and distinct(_SECRET.quick_hashes(cookies)) > MANY
 
 
 def without_guests(cookies: Texts) -> Texts:
@@ -58,13 +57,13 @@ def longest_lived(values: Values) -> list[str]:
     usable = [name for name in lasting if filled[name] >= needed]
     if any(lifetime(name) == Lifetime.PERSON for name in usable):  # that people share a device does not matter
         lasting = [name for name in lasting if lifetime(name) == Lifetime.PERSON]
-    has_many = max(map(_distinct, values.values())) >= MANY
+    has_many = max(map(distinct, values.values())) >= MANY
     return [
         name
         for name in usable
         if name in lasting
         and not any(outlives(values[other], values[name]) for other in lasting if other != name)
-        and not (has_many and _distinct(values[name]) == 1)
+        and not (has_many and distinct(values[name]) == 1)
     ]
 
 
@@ -76,28 +75,29 @@ def outlives(longer: np.ndarray, shorter: np.ndarray) -> bool:
     return bool(((longer[1:] == longer[:-1]) & (shorter[1:] != shorter[:-1])).any())
 
 
-def could_own(owners: np.ndarray, owned: np.ndarray, kind: Lifetime) -> bool:
-    """Whether a field behaves as a person does: a session or device keeps to one of its many values, which has others.
-
-    A device is a usual cookie, so it is doubted only if devices were seen to come back with the same value.
-    """
-    both = (owners != 0) & (owned != 0)
-    owners, owned = owners[both], owned[both]
-    owner_count, owned_count = _distinct(owners), _distinct(owned)
-    if not max(MANY, owned_count / MOST_OWNED[kind]) <= owner_count < owned_count:
-        return False
-    pairs, returns = _distinct(owners * np.uint64(3) + owned), len(owned) - owned_count
-    if kind == Lifetime.DEVICE and len(owned) - pairs < max(MANY, ENOUGH * returns):
-        return False
-    return NEARLY_ALL * pairs <= owned_count
-
-
 def _zero_dominates(cookies: Texts) -> bool:
     if not (zeros := np.count_nonzero(is_one_of(_ZERO, cookies))):
         return False
-    others = Secret().quick_hashes(without_guests(cookies))
-    return bool(zeros > MANY * np.unique(others[others != 0], return_counts=True)[1].max(initial=1))
+    others = _SECRET.quick_hashes(without_guests(cookies))
+    return bool(zeros > MANY * max(1, commonest(others)))
 
 
-def _distinct(column: np.ndarray) -> int:
-    return len(np.unique(column[column != 0]))
+def commonest(column: np.ndarray) -> int:
+    """How often its commonest value occurs."""
+    return _repeats(np.sort(column))[1]
+
+
+def distinct(column: np.ndarray) -> int:
+    return _repeats(np.sort(column))[0]
+
+
+@kernel
+def _repeats(ascending: np.ndarray) -> tuple[int, int]:
+    """How many values there are other than 0, and the longest run of one. Every small file of a folder needs both."""
+    values = run = longest = 0
+    for row in range(len(ascending)):
+        if ascending[row]:
+            is_new = row == 0 or ascending[row] != ascending[row - 1]
+            values, run = values + is_new, 1 if is_new else run + 1
+            longest = max(longest, run)
+    return values, longest
