@@ -98,11 +98,11 @@ class Worker:
             await joining.begin_if_first(prepared.begin)
             tables = WindowedTables(broker, study.topics.changelog, self._folder, journal.ledger.study_id, study.secret)
             with contextlib.closing(tables), prepared.upkeep.in_background(self.connection):
-                member = Member(study, broker, journal, tables)
+                member = Member(study, broker, journal, tables, joining.watch_source)
                 await joining.apply_options(member.lists)
                 broker.read_source_by(lambda: journal.ledger.revisions.latest, self.registry_login)
                 app = application(member, tables, self.connection, self._folder, self.session_timeout)
-                await Running(app, broker, member, joining, prepared.upkeep, monitor).until_stopped()
+                await Running(app, broker, member, prepared.upkeep, monitor).until_stopped()
 
 
 class Prepared(NamedTuple):

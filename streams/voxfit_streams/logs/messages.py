@@ -9,10 +9,12 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.logs.batch import Batch, Interpreter
 from voxfit_streams.logs.compact_times import refuse_compact_dates
 from voxfit_streams.logs.fields.chooser import FieldChooser
+from voxfit_streams.logs.fields.cookie import has_guests, without_guests
 from voxfit_streams.logs.formats.json_fields import JsonFields
 from voxfit_streams.logs.formats.json_sample import choose_paths
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.records import (
+    COOKIE,
     EMPTY,
     GOOD,
     MALFORMED,
@@ -40,11 +42,17 @@ def with_fields_of(sample: Sequence[bytes | None], options: LogOptions) -> LogOp
     )
 
 
+def shows_guests(sample: Sequence[bytes | None], options: LogOptions) -> bool:
+    """Whether the cookie 0 stands for all who are not logged in, by the rule for a file."""
+    return has_guests(MessageParser(replace(options, where=None)).parse(sample).events.cookies)
+
+
 class MessageParser:
     """Nothing is guessed from the data, so a message means the same in whichever batch it arrives."""
 
-    def __init__(self, options: LogOptions) -> None:
-        self._options, self._interpreter = options, Interpreter(options)
+    def __init__(self, options: LogOptions, has_guests: bool = False) -> None:
+        """With `has_guests`, 0 is no cookie."""
+        self._options, self._interpreter, self._has_guests = options, Interpreter(options), has_guests
         cookie = None if options.no_cookies else options.cookie_field or "cookie"
         count = options.count_field if options.has_counts else None
         paths = [cookie, options.time_field or "timestamp", options.query_field or "query", count]
@@ -56,6 +64,8 @@ class MessageParser:
     def parse_spans(self, messages: Texts, millis: np.ndarray | None = None) -> Batch:
         """For UTF-8 messages that already lie in one buffer, which it overwrites. `millis` replace their times."""
         records = _scan(self._scanner, messages)
+        if self._has_guests:
+            records.fields[COOKIE] = without_guests(records.fields[COOKIE])
         if millis is not None:
             records.times = Times(millis * 1000, np.ones(len(millis), bool), (millis >= 0) & (millis < _MAX_MILLIS))
         return self._interpreter.batch(records, self._options.time_format)

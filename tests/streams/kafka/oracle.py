@@ -30,8 +30,8 @@ def passing(events, days, threshold, zone=UTC, units=str.split):
         for e in on(events, [day], zone):
             for word in units(e["query"]):
                 counts[word] += 1
-                cookies[word].add(e["cookie"])
-                on_one_day[word].add(e["cookie"])
+                cookies[word] |= {e["cookie"]} - {None}
+                on_one_day[word] |= {e["cookie"]} - {None}
         paired |= {word for word, some in on_one_day.items() if len(some) > 1}
     passed = [word for word in paired if counts[word] >= threshold and len(cookies[word]) >= RULES.min_cookies]
     return {word: counts[word] for word in sorted(passed, key=lambda word: (-counts[word], word))}
@@ -41,8 +41,9 @@ def row(events, day, known, zone=UTC):
     misses = defaultdict(list)
     for e in on(events, [day], zone):
         misses[e["cookie"]] += [word not in known for word in e["query"].split()]
-    within = sum(5 * sum(missed) <= len(missed) for missed in misses.values())
-    return len(known), sum(map(len, misses.values())), sum(map(sum, misses.values())), len(misses), within
+    cookies = [missed for cookie, missed in misses.items() if cookie is not None]
+    within = sum(5 * sum(missed) <= len(missed) for missed in cookies)
+    return len(known), sum(map(len, misses.values())), sum(map(sum, misses.values())), len(cookies), within
 
 
 def figures(scored):

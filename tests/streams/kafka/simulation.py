@@ -178,7 +178,7 @@ class Simulation:
         tables = WindowedTables(
             self.log, "app-changelog", self.folder / str(name), journal.ledger.study_id, self.study.secret
         )
-        member = Member(self.study, self.log, journal, tables, lambda: self.time)
+        member = Member(self.study, self.log, journal, tables, joining.watch_source, lambda: self.time)
         try:
             await joining.apply_options(member.lists)
             while True:
@@ -189,7 +189,6 @@ class Simulation:
                 for _ in range(self.rng.randint(1, 60)):
                     await member.counting.take(await member.counting.fetch(partitions))
                     await member.work(partitions, shards)
-                    await joining.watch_first_messages(member.ends)
         finally:
             tables.close()
 

@@ -72,6 +72,29 @@ def test_fields_are_recognised_when_the_first_messages_come(tmp_path):
     assert simulation.use(cookie_field="userid").run().ledger.revisions.latest.log.cookie_field == "UserId"
 
 
+def with_guests(events, guest):
+    return [e | {"cookie": guest} if place % 2 else e for place, e in enumerate(events)]
+
+
+@pytest.mark.parametrize("first_messages", [0, 4, 600])
+def test_the_id_of_all_guests_is_no_cookie_however_few_messages_the_study_began_with(tmp_path, first_messages):
+    events, simulation = traffic(range(3), 200), Simulation(tmp_path, idle=3600)
+    messages = closing(with_guests(events, 0))
+    simulation.send(messages[:first_messages])
+    assert simulation.run(seconds=30).ledger.traffic.events >= min(first_messages, 4)
+    simulation.send(messages[first_messages:])
+    assert_exact(simulation.run(workers=2, faults=4), with_guests(events, None), range(3))
+
+
+def test_a_first_user_keeps_the_id_0_and_later_guests_lose_it_from_the_next_day_on(tmp_path):
+    early = [e | {"cookie": int(e["cookie"][1:])} for e in traffic(range(2), 200)]
+    late, simulation = traffic(range(2, 4), 400), Simulation(tmp_path)
+    simulation.send(early)
+    assert not simulation.run().ledger.revisions.latest.has_guests
+    simulation.send(closing(with_guests(late, 0)))
+    assert_exact(simulation.run(), early + with_guests(late, None), range(4))
+
+
 def test_a_study_that_has_found_no_event_reads_its_topic_anew(tmp_path):
     events = traffic(range(2), 100)
     simulation = Simulation(tmp_path, cookie_field="cookie", time_field="timestamp", query_field="wrong")

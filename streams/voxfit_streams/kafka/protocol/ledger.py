@@ -172,8 +172,12 @@ class Ledger(Struct):
         self.offset += 1
 
     def _change(self, change: Change) -> None:
-        """It holds from the next day on. A study that has found no event yet reads its topic anew."""
-        if self.traffic.events:
+        """It holds from the next day on. A study that has found no event yet reads its topic anew.
+
+        So does one that finds guests before its first day has closed, since its first messages were too few to tell.
+        """
+        finds_guests_in_time = change.settings == {"has_guests": True} and self.closed < self.first_day
+        if self.traffic.events and not finds_guests_in_time:
             self.revisions.add(change.settings, self.closed + 1, self.today + 1)
             return
         self.revisions.add(change.settings, NEVER, NEVER)
@@ -188,7 +192,7 @@ class Ledger(Struct):
 
     def _go_to_the_start(self) -> None:
         self.partitions = {number: Partition(offset) for number, offset in self.first_positions.items()}
-        self.traffic, self.closed, self.wild_run = Traffic(), NEVER, None
+        self.days, self.traffic, self.first_day, self.closed, self.wild_run = {}, Traffic(), FOREVER, NEVER, None
 
     def _follows_on(self, block: Counted) -> bool:
         in_place = all(advance.start == self.partition(advance.partition).position for advance in block.advances)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Set
+from collections.abc import Awaitable, Callable, Set
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_date
@@ -32,13 +32,20 @@ class Member:
     """Does whatever is due on the partitions and shards that it is told are its own."""
 
     def __init__(
-        self, study: LiveStudy, log: Log, journal: Journal, tables: Tables, now: Callable[[], float] = time.time
+        self,
+        study: LiveStudy,
+        log: Log,
+        journal: Journal,
+        tables: Tables,
+        watch: Callable[[dict[int, int]], Awaitable[None]],
+        now: Callable[[], float] = time.time,
     ) -> None:
+        """`watch` is shown the source's end offsets before any day closes by them, and may change the settings."""
         self.journal, self.tables = journal, tables
         self.lists = StoredLists(tables, journal.ledger.shards, study.secret)
         self.counting = Counting(log, journal, tables, self.lists, now)
         self.ends: dict[int, int] = {}
-        self.study, self._log, self._now = study, log, now
+        self.study, self._log, self._watch, self._now = study, log, watch, now
         self._closer = Closer()
         self._amendments = Amendments(log, study.topics.results)
         self._looked_at = self._swept_at = 0.0
@@ -61,6 +68,7 @@ class Member:
         if self._now() - self._looked_at >= interval:
             self._looked_at = self._now()
             self.ends = await self._log.ends(self.topic)
+            await self._watch(self.ends)
             if leads:
                 await self._lead()
         mine = {Step.MERGE: shards, Step.REREAD: partitions, Step.TOTAL: shards, Step.PUBLISH: {0} if leads else set()}

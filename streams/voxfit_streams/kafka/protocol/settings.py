@@ -22,8 +22,8 @@ MAX_ORDER = 5
 RECORD_TIME = "@record"
 """As the time field, it names the record's own timestamp."""
 FIELDS = ("cookie_field", "time_field", "query_field", "count_field")
-READING = frozenset({*FIELDS, "time_format", "encoding", "where", "no_cookies", "schema_registry"})
-"""These decide which messages are events."""
+READING = frozenset({*FIELDS, "time_format", "encoding", "where", "no_cookies", "has_guests", "schema_registry"})
+"""These decide which messages are events, and whose."""
 LISTS = ("base", "block", "check", "rewrite")
 CHANGEABLE_AT_ONCE = frozenset({"block", "check", "grace", "idle", "max_rejected", "schema_registry"})
 CHANGEABLE = READING - {"no_cookies"} | CHANGEABLE_AT_ONCE | {*LISTS, "thresholds", "target", "window", "order"}
@@ -64,6 +64,8 @@ class Settings:
     idle: float = 60
     schema_registry: str | None = None
     order: int = 1
+    has_guests: bool = False
+    """The cookie 0 is no cookie. This is no option: the workers set it when a sample of the topic shows it."""
     # The digests of lists.
     base: str | None = None
     block: str | None = None
@@ -112,7 +114,7 @@ class Settings:
 
     @cached_property
     def parser(self) -> MessageParser:
-        return MessageParser(self.log)
+        return MessageParser(self.log, self.has_guests)
 
     @cached_property
     def time_parser(self) -> MessageParser:

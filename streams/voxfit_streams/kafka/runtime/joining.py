@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from voxfit_models.errors import VoxfitError
@@ -16,6 +17,7 @@ from voxfit_streams.kafka.protocol.settings import FIELDS, Settings
 from voxfit_streams.kafka.protocol.stored_lists import StoredLists
 from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
+from voxfit_streams.logs.fields.chooser import GUESTS
 from voxfit_streams.logs.messages import with_fields_of
 
 logger = logging.getLogger(__name__)
@@ -31,6 +33,7 @@ class Joining:
         self._study, self._log, self._journal = study, log, journal
         self._judged_ends: dict[int, int] = {}
         self._judged_rejected = 0
+        self._last_occasion: object = None
 
     async def begin_if_first(self, begin: Begin) -> None:
         if await self._journal.is_empty():
@@ -48,13 +51,32 @@ class Joining:
             await self._journal.append(Change({}))  # older workers stop when they read it
         wanted = Settings.of(stored.stored() | changes)
         if changes.keys() & FIELDS:
-            wanted = await self._as_spelled(wanted, stored)
+            messages = await preflight.sample(self._log, wanted)
+            wanted = _as_spelled(wanted, stored, messages)
+            if wanted.log.cookie_field != stored.log.cookie_field:
+                wanted = preflight.with_guests_judged(wanted, messages)
         await self._change_to(wanted)
         if (settings := self._journal.ledger.revisions.latest).knows_fields:
             names = (settings.log.cookie_field or "none", settings.log.time_field, settings.log.query_field)
             logger.info("The study reads the cookie from %r, the time from %r and the query from %r.", *names)
+            if settings.has_guests:
+                logger.info("%s", GUESTS)
 
-    async def watch_first_messages(self, ends: dict[int, int]) -> None:
+    async def watch_source(self, ends: dict[int, int]) -> None:
+        await self._watch_first_messages(ends)
+        await self._watch_for_guests(ends)
+
+    async def _watch_for_guests(self, ends: dict[int, int]) -> None:
+        """Whenever the study's messages have doubled, and once a day."""
+        ledger = self._journal.ledger
+        settings, messages = ledger.revisions.latest, sum(ends.values()) - sum(ledger.first_positions.values())
+        occasion = messages.bit_length(), date.today()
+        if settings.log.cookie_field and not settings.has_guests and occasion != self._last_occasion:
+            self._last_occasion = occasion
+            if preflight.with_guests_judged(settings, await preflight.sample(self._log, settings)).has_guests:
+                await self._change_to(replace(self._journal.ledger.revisions.latest, has_guests=True))
+
+    async def _watch_first_messages(self, ends: dict[int, int]) -> None:
         """Until the study has an event: recognise its fields, and stop if the options plainly do not fit the topic."""
         ledger = self._journal.ledger
         settings, rejected = ledger.revisions.latest, sum(ledger.traffic.rejected.values())
@@ -69,18 +91,7 @@ class Joining:
         messages = await preflight.sample(self._log, settings)
         settings = preflight.with_field_names(settings, messages, at_least)
         preflight.require_events(settings, messages, at_least)
-        return settings
-
-    async def _as_spelled(self, wanted: Settings, stored: Settings) -> Settings:
-        """An option may give userid for the field UserId, so another spelling is not always another field."""
-        messages = await preflight.sample(self._log, wanted)
-        with suppress(VoxfitError):  # a new name may be given before any message has it
-            return replace(wanted, log=with_fields_of(messages, wanted.log))
-        pairs = {name: (getattr(wanted.log, name) or "", getattr(stored.log, name) or "") for name in FIELDS}
-        same: dict[str, Any] = {
-            name: old for name, (new, old) in pairs.items() if old and plain_name(new) == plain_name(old)
-        }
-        return replace(wanted, log=replace(wanted.log, **same))
+        return preflight.with_guests_judged(settings, messages)
 
     async def _change_to(self, wanted: Settings) -> None:
         stored = self._journal.ledger.revisions.latest.stored()
@@ -88,6 +99,21 @@ class Joining:
             known = self._journal.ledger.revisions.number
             await self._journal.append(Change(changes))
             for change in self._journal.ledger.revisions.changes[known:]:
-                options = ", ".join(f"--{name.replace('_', '-')}" for name in change.settings)
+                options = ", ".join(map(_shown, change.settings))
                 when = "the study's start" if change.first_day <= NEVER + 1 else day_date(change.first_day)
                 logger.info("The new %s will hold from %s on.", options, when)
+
+
+def _as_spelled(wanted: Settings, stored: Settings, messages: list[bytes]) -> Settings:
+    """An option may give userid for the field UserId, so another spelling is not always another field."""
+    with suppress(VoxfitError):  # a new name may be given before any message has it
+        return replace(wanted, log=with_fields_of(messages, wanted.log))
+    pairs = {name: (getattr(wanted.log, name) or "", getattr(stored.log, name) or "") for name in FIELDS}
+    same: dict[str, Any] = {
+        name: old for name, (new, old) in pairs.items() if old and plain_name(new) == plain_name(old)
+    }
+    return replace(wanted, log=replace(wanted.log, **same))
+
+
+def _shown(setting: str) -> str:
+    return "rule for the cookie 0" if setting == "has_guests" else f"--{setting.replace('_', '-')}"

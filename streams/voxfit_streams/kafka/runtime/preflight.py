@@ -13,7 +13,7 @@ from voxfit_streams.kafka.protocol.messages import Messages
 from voxfit_streams.kafka.protocol.settings import Settings
 from voxfit_streams.kafka.protocol.topics import DAY_MS, HOUR_MS
 from voxfit_streams.kafka.runtime.admin import Admin
-from voxfit_streams.logs.messages import with_fields_of
+from voxfit_streams.logs.messages import shows_guests, with_fields_of
 from voxfit_streams.logs.records import FILTERED
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,10 @@ def with_field_names(settings: Settings, messages: list[bytes], at_least: int = 
                 raise VoxfitError(f"Topic {settings.topic}: {error}") from None
             logger.warning("Topic %s may hold no search yet: %s", settings.topic, error)
     return settings
+
+
+def with_guests_judged(settings: Settings, messages: list[bytes]) -> Settings:
+    return replace(settings, has_guests=settings.knows_fields and shows_guests(messages, settings.log))
 
 
 def require_events(settings: Settings, messages: list[bytes], at_least: int = ENOUGH_TO_JUDGE) -> None:

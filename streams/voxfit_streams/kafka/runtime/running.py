@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from voxfit_streams.kafka.protocol.member import Member
 from voxfit_streams.kafka.runtime.broker import Broker
-from voxfit_streams.kafka.runtime.joining import Joining
 from voxfit_streams.kafka.runtime.monitor import Monitor
 from voxfit_streams.kafka.runtime.transport import ChunkApp
 from voxfit_streams.kafka.runtime.upkeep import Upkeep
@@ -27,7 +26,6 @@ class Running:
     app: ChunkApp
     broker: Broker
     member: Member
-    joining: Joining
     upkeep: Upkeep
     monitor: Monitor
 
@@ -68,4 +66,3 @@ class Running:
             if partitions is None or shards is None or not await member.work(partitions, shards):
                 is_closing = member.journal.ledger.current_day() is not None
                 await asyncio.sleep(SECONDS_WHILE_A_DAY_CLOSES if is_closing else SECONDS_BETWEEN_ROUNDS)
-            await self.joining.watch_first_messages(member.ends)
