@@ -10,6 +10,7 @@ from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import CRITERIA
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
+from voxfit_models.progress import silent
 from voxfit_tools.frames.error_counts import read_error_counts
 from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.backoff import backoff_gaussians
@@ -21,7 +22,7 @@ from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
 from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.page import verdict
 from voxfit_tools.recognition.experiment.run import run_experiment
-from voxfit_tools.recognition.experiment.trainer import Plan
+from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
 from voxfit_tools.recognition.scoring.bootstrap import Estimate
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
@@ -152,6 +153,16 @@ def test_a_model_that_heard_the_held_out_speakers_is_told_from_one_that_did_not(
         ones = np.ones(len(senones))
         export_model(MixtureModel(senones, ones, ones, means, np.ones_like(means)), base, tmp_path)
         assert was_trained_on(read_model(tmp_path), *sides) == heard
+
+
+def test_held_out_speakers_have_no_say_in_the_mbic_model_that_they_judge(own, tmp_path):
+    transcription = own.corpus / "etc/toy_train.transcription"
+    transcription.write_text(transcription.read_text().replace(" ME ", " KNEE ", 30))
+    corpus, base, plan = Corpus(own.corpus), read_model(own.model), Plan(["mbic"], fit=FitOptions(max_components=4))
+    work, train = steps.Steps(tmp_path, corpus, base, plan.settings, 1, silent), corpus.utterances("train")
+    partial = Trainer(work, plan, train, work.aligned(train, "")[0], "all").without_held_out()
+    never_met_them = Trainer(work, plan, partial.utterances, partial.raw, "some")
+    assert partial.misclassified.any() and partial.misclassified.tolist() == never_met_them.misclassified.tolist()
 
 
 def test_only_frames_that_are_likelier_under_the_wrong_senone_count():

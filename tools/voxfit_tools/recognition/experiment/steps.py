@@ -23,7 +23,7 @@ from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx_model import read_model
 
-WORK_VERSION = 2
+WORK_VERSION = 3
 """Part of every hash, as are the versions of voxfit and PocketSphinx: work of other versions is never read."""
 UTTERANCES_PER_STEP = 1000
 

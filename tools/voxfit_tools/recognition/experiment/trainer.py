@@ -71,7 +71,7 @@ class Trainer:
     speakers: str
     """How progress lines name this set."""
     whole: "Trainer | None" = None
-    """If some speakers are held out of this set, the trainer that has them too. The two share their slow steps."""
+    """If some speakers are held out of this set, the trainer that has them too. The two share a `Course`."""
 
     @cached_property
     def archive(self) -> FrameArchive:
@@ -106,11 +106,17 @@ class Trainer:
     @cached_property
     def misclassified(self) -> np.ndarray:
         """False negatives and false positives for each senone, in the utterances that are decoded wrongly."""
-        astray, own = (self.whole or self)._astray, set(utterance_ids(self.raw))
-        if astray is None or not (wrong := [name for name in utterance_ids(astray) if name in own]):
+        unselected = self._selected("none", None)
+        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
+        usable = [each for each in self.utterances if each.id in aligned]
+        heard = self.steps.decoded(usable, unselected, f"Decoding {self.speakers} for mbic").hypotheses
+        wrong = [replace(each, words=heard[each.id]) for each in usable if heard[each.id] != said[each.id]]
+        # Aligned by the same model and method as the references, or the two would differ for no reason.
+        astray, _ = self.steps.aligned(wrong, "Aligning wrong hypotheses")
+        if astray is None:
             return np.zeros((self.steps.base.definition.senone_count, 2), np.int64)
-        unselected = read_model(self._selected("none", None)).mixtures()
-        return misclassified_frames(frames_of(self.archive, wrong), frames_of(astray, wrong).senones, unselected)
+        right = frames_of(self.archive, utterance_ids(astray))
+        return misclassified_frames(right, astray.senones, read_model(unselected).mixtures())
 
     @cached_property
     def sides(self) -> tuple[list[Utterance], list[Utterance]]:
@@ -123,20 +129,6 @@ class Trainer:
         kept, _ = self.sides
         raw = frames_of(self.raw, [utterance.id for utterance in kept])
         return Trainer(self.steps, self.plan, kept, raw, "all but the held-out speakers", self)
-
-    @cached_property
-    def _astray(self) -> FrameArchive | None:
-        """The utterances that the unselected model gets wrong, aligned with the words that it hears."""
-        unselected = self._selected("none", None)
-        heard = self.steps.decoded(self.utterances, unselected, f"Decoding {self.speakers} for mbic").hypotheses
-        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
-        wrong = [
-            replace(utterance, words=heard[utterance.id])
-            for utterance in self.utterances
-            if utterance.id in aligned and heard[utterance.id] != said[utterance.id]
-        ]
-        # Aligned by the same model and method as the references, or the two would differ for no reason.
-        return self.steps.aligned(wrong, "Aligning wrong hypotheses")[0]
 
     def _selected(self, criterion: Criterion, budget: int | None) -> Path:
         def mixtures() -> MixtureModel:
