@@ -24,6 +24,7 @@ from voxfit_tools.recognition.experiment.page import verdict
 from voxfit_tools.recognition.experiment.run import run_experiment
 from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
 from voxfit_tools.recognition.scoring.bootstrap import Estimate
+from voxfit_tools.recognition.sphinx.workers import Workers, start_workers
 from voxfit_tools.recognition.sphinx_model import export_model, read_model
 
 SMALL = Plan(["bic"], refine=False, fit=FitOptions(max_components=4))
@@ -82,18 +83,19 @@ def test_every_row_from_a_transformed_base(voxfit, own, tmp_path):
 
 
 def test_an_interrupted_run_picks_up_and_changed_input_is_not_mistaken_for_old(own, tmp_path, monkeypatch):
-    decoded, real_decode, stop_after = [], steps.decode, 3
+    decoded, real_map, stop_after = [], Workers.map, 3
 
-    def counted(utterances, model, *arguments, **options):
+    def counted(workers, kind, work, utterances, settings, stage, progress):
         if len(decoded) == stop_after:
             raise KeyboardInterrupt
-        decoded.append((len(utterances), utterances[0].id, model.folder, options["streaming"]))
-        return real_decode(utterances, model, *arguments, **options)
+        if stage != "Aligning":
+            decoded.append((len(utterances), utterances[0].id, settings["hmm"], "streaming=True" in repr(work)))
+        return real_map(workers, kind, work, utterances, settings, stage, progress)
 
     def once():
         return run_experiment(Corpus(own.corpus), read_model(own.model), tmp_path / "out", SMALL)
 
-    monkeypatch.setattr(steps, "decode", counted)
+    monkeypatch.setattr(Workers, "map", counted)
     with pytest.raises(KeyboardInterrupt):
         once()
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["work"]
@@ -159,10 +161,12 @@ def test_held_out_speakers_have_no_say_in_the_mbic_model_that_they_judge(own, tm
     transcription = own.corpus / "etc/toy_train.transcription"
     transcription.write_text(transcription.read_text().replace(" ME ", " KNEE ", 30))
     corpus, base, plan = Corpus(own.corpus), read_model(own.model), Plan(["mbic"], fit=FitOptions(max_components=4))
-    work, train = steps.Steps(tmp_path, corpus, base, plan.settings, 1, silent), corpus.utterances("train")
-    partial = Trainer(work, plan, train, work.aligned(train, "")[0], "all").without_held_out()
-    never_met_them = Trainer(work, plan, partial.utterances, partial.raw, "some")
-    assert partial.misclassified.any() and partial.misclassified.tolist() == never_met_them.misclassified.tolist()
+    train = corpus.utterances("train")
+    with start_workers(train, 1, "") as workers:
+        work = steps.Steps(tmp_path, corpus, base, plan.settings, 1, silent, workers)
+        partial = Trainer(work, plan, train, work.aligned(train, "")[0], "all").without_held_out()
+        never_met_them = Trainer(work, plan, partial.utterances, partial.raw, "some")
+        assert partial.misclassified.any() and partial.misclassified.tolist() == never_met_them.misclassified.tolist()
 
 
 def test_only_frames_that_are_likelier_under_the_wrong_senone_count():

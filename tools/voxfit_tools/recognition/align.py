@@ -82,7 +82,7 @@ def align(
         used = {word: dictionary[word] for utterance in sayable for word in utterance.words}
         settings = ALIGNMENT_SETTINGS | workers.settings_for(model, used)
         work = partial(Session.align, transform=None if raw else model.transform)
-        results = workers.map(work, sayable, settings, "Aligning", progress)
+        results = workers.map(Session, work, sayable, settings, "Aligning", progress)
         for utterance, result in zip(sayable, results, strict=True):
             if isinstance(result, str):
                 alignment.failed[utterance.id] = result

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from voxfit_models.progress import Progress, silent
 from voxfit_models.vocabulary.spelling import canonical
@@ -17,7 +17,7 @@ from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx.language_model import sayable_words, search_settings
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.session import SPHINXTRAIN_SETTINGS, Session
-from voxfit_tools.recognition.sphinx.workers import start_workers
+from voxfit_tools.recognition.sphinx.workers import Workers, start_workers
 from voxfit_tools.recognition.text import some
 
 Settings = Literal["sphinxtrain", "pocketsphinx"]
@@ -76,13 +76,17 @@ def decode(
     if settings == "sphinxtrain" and len(sayable) > WORDS_THAT_MAKE_WIDE_BEAMS_SLOW:
         _warn_of_wide_beams(len(sayable))
     with start_workers(utterances, jobs, f"the model {model.folder} and {language_model}") as workers:
-        chosen = SETTINGS[settings] | workers.settings_for(model, sayable)
-        chosen |= search_settings(language_model, workers.scratch)
-        results = list(
-            workers.map(partial(Session.decode, streaming=streaming), utterances, chosen, "Decoding", progress)
-        )
+        chosen = decoder_settings(workers, model, sayable, language_model, settings)
+        work = partial(Session.decode, streaming=streaming)
+        results = list(workers.map(Session, work, utterances, chosen, "Decoding", progress))
     hypotheses = {utterance.id: words for utterance, (words, _, _) in zip(utterances, results, strict=True)}
     return Decoding(hypotheses, sum(spent for _, spent, _ in results), max((held for *_, held in results), default=0))
+
+
+def decoder_settings(
+    workers: Workers, model: SphinxModel, sayable: Dictionary, language_model: Path, settings: Settings
+) -> dict[str, Any]:
+    return SETTINGS[settings] | workers.settings_for(model, sayable) | search_settings(language_model, workers.scratch)
 
 
 @cache

@@ -45,10 +45,9 @@ def judge_on_held_out(full: Trainer) -> HeldOut:
     said = references(held, steps.base)
 
     def errors_of(model: Path, name: str) -> np.ndarray:
-        heard = steps.decoded(held, model, f"Decoding held-out speakers with {name}").hypotheses
-        return word_errors(said, heard).utterance_errors
+        return word_errors(said, steps.heard(held, model, f"Decoding held-out speakers with {name}")).utterance_errors
 
-    base = word_errors(said, steps.decoded(held, steps.base.folder, "Decoding held-out speakers with base").hypotheses)
+    base = word_errors(said, steps.heard(held, steps.base.folder, "Decoding held-out speakers with base"))
     errors, handicap = {"base": base.utterance_errors}, None
     if was_trained_on(steps.base, partial.archive, frames_of(full.archive, list(said))):
         # Charge the base what a model of its size gains by having heard these speakers.

@@ -45,7 +45,7 @@ def summary_table(experiment: Experiment) -> tuple[list[str], list[list[str]]]:
             percent(row.held_out.wer),
             percent(row.test.rate.wer),
             "" if row.name == "base" else difference(row.test.rate),
-            number(row.test.cpu_seconds, 1),
+            number(row.cost.cpu_seconds, 1),
         ]
         for row in experiment.rows
     ]
@@ -104,8 +104,8 @@ def experiment_report(experiment: Experiment) -> str:
             [
                 row.name,
                 size(row.bytes),
-                size(row.test.memory_bytes) if row.test.memory_bytes else "–",
-                number(row.test.real_time_factor, 4),
+                size(row.cost.memory_bytes) if row.cost.memory_bytes else "–",
+                number(row.cost.real_time_factor, 4),
                 percent(row.test.rate.wer),
                 percent(row.streaming_wer),
             ]

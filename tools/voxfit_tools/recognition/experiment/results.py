@@ -23,6 +23,12 @@ class Score:
 
     errors: WordErrors
     rate: Estimate
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of decoding the test set."""
+
     cpu_seconds: float
     real_time_factor: float
     memory_bytes: int | None
@@ -38,6 +44,7 @@ class Row:
     average_components: float
     train: Score
     test: Score
+    cost: Cost
     held_out: Estimate
     normalised_likelihood: float | None
     """The test frames' log-likelihood under `none` over that under this model, if it scores the same frames."""
@@ -59,9 +66,9 @@ class Row:
             "train_accuracy": self.train.errors.accuracy,
             "test_accuracy": self.test.errors.accuracy,
             "normalised_test_likelihood": self.normalised_likelihood,
-            "test_decoding_cpu_seconds": self.test.cpu_seconds,
-            "real_time_factor": self.test.real_time_factor,
-            "memory_bytes": self.test.memory_bytes,
+            "test_decoding_cpu_seconds": self.cost.cpu_seconds,
+            "real_time_factor": self.cost.real_time_factor,
+            "memory_bytes": self.cost.memory_bytes,
             "test_streaming_wer": self.streaming_wer,
         }
         for part, rate in (("train", self.train.rate), ("test", self.test.rate), ("held_out", self.held_out)):

@@ -17,13 +17,15 @@ from voxfit_tools.recognition.corpora.speakers import check_apart, check_speaker
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.corpus import Corpus
 from voxfit_tools.recognition.decode import input_warnings, references, unhearable_words
-from voxfit_tools.recognition.experiment.held_out import judge_on_held_out
+from voxfit_tools.recognition.experiment.held_out import HeldOut, judge_on_held_out
 from voxfit_tools.recognition.experiment.output import experiment_folder, publish
-from voxfit_tools.recognition.experiment.results import Experiment, Row, Score
+from voxfit_tools.recognition.experiment.results import Cost, Experiment, Row, Score
 from voxfit_tools.recognition.experiment.steps import Steps
 from voxfit_tools.recognition.experiment.trainer import Plan, Trainer
 from voxfit_tools.recognition.scoring.bootstrap import estimates
+from voxfit_tools.recognition.scoring.transcripts import Transcripts
 from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.workers import start_workers
 from voxfit_tools.recognition.sphinx_model import model_files, read_model
 from voxfit_tools.recognition.train.folder import folder_bytes
 from voxfit_tools.recognition.word_errors import word_errors
@@ -43,14 +45,20 @@ def run_experiment(
         if not any(references(utterances, base).values()):
             raise VoxfitError(f"The transcripts of the {part} part of {corpus.folder} hold no words.")
     output = experiment_folder(out, plan, [*model_files(base.folder), *corpus.text_files()])
-    steps = Steps(out / "work", corpus, base, plan.settings, jobs, progress)
     check_speakers_known(train, corpus.folder)
     check_apart(train, test)
-    unhearable = unhearable_words(references(test, base), steps.dictionary, corpus.language_model())
-    warnings = input_warnings(test, base, unhearable)
-    if familiar := {each.speaker for each in train} & {each.speaker for each in test}:
-        warnings.append(f"Test speakers who also speak in training: {len(familiar):,}. New voices will fare worse.")
-    warnings += audio_warnings(train, base.sample_rate, base.highest_hz)
+    with start_workers(train, jobs, f"the models in {out / 'work'}") as workers:
+        steps = Steps(out / "work", corpus, base, plan.settings, jobs, progress, workers)
+        experiment, folders = _compare(steps, plan, train, test)
+    publish(experiment, folders, output)
+    return experiment
+
+
+def _compare(
+    steps: Steps, plan: Plan, train: Sequence[Utterance], test: Sequence[Utterance]
+) -> tuple[Experiment, dict[str, Path]]:
+    """Also where each row's model lies until it is published."""
+    base, warnings = steps.base, _warnings(steps, train, test)
     steps.folder.mkdir(parents=True, exist_ok=True)
     # The short steps that meet every input come first, so that bad input is found early.
     test_frames, failed = steps.aligned(test, "Aligning the test set")
@@ -66,66 +74,74 @@ def run_experiment(
         raise UsageError(f"`budget` must be at least {len(senones)}: one Gaussian for each senone that has frames.")
 
     folders = {"base": base.folder} | {name: trainer.model(name) for name in plan.names}
-    on_train = _scores(steps, folders, sample_of(train, TRAINING_SECONDS), "training speech")
     held_out = judge_on_held_out(trainer)
-    on_test = _scores(steps, folders, test, "the test set")
+    rows = _rows(trainer, folders, held_out, test, test_frames)
+    best = held_out.best({name: row.gaussians for name, row in rows.items()}, plan.budget)
+    # Streaming costs a further decoding, so it is measured for the models that someone would ship.
+    for name in {"base", best, "trained"} & rows.keys():
+        heard = steps.decoded(test, folders[name], f"Streaming the test set to {name}", streaming=True).hypotheses
+        rows[name] = replace(rows[name], streaming=word_errors(references(test, base), heard))
+    return Experiment(
+        steps.corpus.folder.absolute(),
+        base.folder,
+        plan.budget,
+        [*rows.values()],
+        rows[best],
+        held_out,
+        senones,
+        trainer.misclassified if "mbic" in plan.criteria else None,
+        failed,
+        warnings,
+        test,
+        steps.corpus.added_words,
+    ), folders
+
+
+def _warnings(steps: Steps, train: Sequence[Utterance], test: Sequence[Utterance]) -> list[str]:
+    base = steps.base
+    unhearable = unhearable_words(references(test, base), steps.dictionary, steps.corpus.language_model())
+    warnings = input_warnings(test, base, unhearable)
+    if familiar := {each.speaker for each in train} & {each.speaker for each in test}:
+        warnings.append(f"Test speakers who also speak in training: {len(familiar):,}. New voices will fare worse.")
+    return warnings + audio_warnings(train, base.sample_rate, base.highest_hz)
+
+
+def _rows(
+    trainer: Trainer,
+    folders: Mapping[str, Path],
+    held_out: HeldOut,
+    test: Sequence[Utterance],
+    test_frames: FrameArchive | None,
+) -> dict[str, Row]:
+    steps, sample = trainer.steps, sample_of(trainer.utterances, TRAINING_SECONDS)
+    turns = {f"{name} ({place} of {len(folders)})": folders[name] for place, name in enumerate(folders, 1)}
+    heard = [steps.heard(sample, folder, f"Decoding training speech with {turn}") for turn, folder in turns.items()]
+    decodings = [steps.decoded(test, folder, f"Decoding the test set with {turn}") for turn, folder in turns.items()]
+    on_train, on_test = _scores(sample, heard, steps.base), _scores(test, [d.hypotheses for d in decodings], steps.base)
     likelihoods = {} if test_frames is None else _normalised_likelihoods(trainer, folders, steps.scored(test_frames))
-    rows = {}
-    for name, folder in folders.items():
-        model = read_model(folder)
-        counted = np.arange(len(model.weights)) if name == "trained" else senones  # It has senones of its own.
+    rows, test_seconds = {}, sum(map(seconds, test))
+    for at, (name, folder) in enumerate(folders.items()):
+        model, spent = read_model(folder), decodings[at].cpu_seconds
+        counted = np.arange(len(model.weights)) if name == "trained" else trainer.senones  # It has senones of its own.
         rows[name] = Row(
             name,
-            base.folder if name == "base" else out / "models" / name,
+            folder if name == "base" else steps.folder.parent / "models" / name,
             model.gaussians(counted),
             float(model.components[counted].mean()),
-            on_train[name],
-            on_test[name],
+            on_train[at],
+            on_test[at],
+            Cost(spent, spent / test_seconds, decodings[at].memory_bytes or None),
             held_out.rates[name],
             likelihoods.get(name),
             folder_bytes(folder),
         )
-    best = rows[held_out.best({name: row.gaussians for name, row in rows.items()}, plan.budget)]
-    # Streaming costs a further decoding, so it is measured for the models that someone would ship.
-    for name in {"base", best.name, "trained"} & rows.keys():
-        heard = steps.decoded(test, folders[name], f"Streaming the test set to {name}", streaming=True).hypotheses
-        rows[name] = replace(rows[name], streaming=word_errors(references(test, base), heard))
-    misclassified = trainer.misclassified if "mbic" in plan.criteria else None
-    experiment = Experiment(
-        corpus.folder.absolute(),
-        base.folder,
-        plan.budget,
-        [*rows.values()],
-        rows[best.name],
-        held_out,
-        senones,
-        misclassified,
-        failed,
-        warnings,
-        test,
-        corpus.added_words,
-    )
-    publish(experiment, folders, output)
-    return experiment
+    return rows
 
 
-def _scores(steps: Steps, folders: Mapping[str, Path], utterances: Sequence[Utterance], part: str) -> dict[str, Score]:
-    decodings = [
-        steps.decoded(utterances, folder, f"Decoding {part} with {name} ({place} of {len(folders)})")
-        for place, (name, folder) in enumerate(folders.items(), 1)
-    ]
-    said = references(utterances, steps.base)
-    errors = [word_errors(said, decoding.hypotheses) for decoding in decodings]
-    rates = estimates(
-        errors[0].utterance_words,
-        np.array([each.utterance_errors for each in errors]),
-        [each.speaker for each in utterances],
-    )
-    length = sum(map(seconds, utterances))
-    return {
-        name: Score(own, rate, decoding.cpu_seconds, decoding.cpu_seconds / length, decoding.memory_bytes or None)
-        for name, own, rate, decoding in zip(folders, errors, rates, decodings, strict=True)
-    }
+def _scores(utterances: Sequence[Utterance], heard: Sequence[Transcripts], base: SphinxModel) -> list[Score]:
+    errors = [word_errors(references(utterances, base), hypotheses) for hypotheses in heard]
+    table, speakers = np.array([each.utterance_errors for each in errors]), [each.speaker for each in utterances]
+    return list(map(Score, errors, estimates(errors[0].utterance_words, table, speakers)))
 
 
 def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test: FrameArchive) -> dict[str, float]:

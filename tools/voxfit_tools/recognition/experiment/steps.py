@@ -18,14 +18,19 @@ from voxfit_tools.recognition.align import align
 from voxfit_tools.recognition.corpora.dictionary import Dictionary
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.decode import Decoding, Settings, decode
+from voxfit_tools.recognition.decode import Decoding, Settings, decode, decoder_settings
+from voxfit_tools.recognition.experiment.prescoring import PrescoringSession, can_prescore
 from voxfit_tools.recognition.scoring.transcripts import Transcripts
+from voxfit_tools.recognition.sphinx.language_model import sayable_words
 from voxfit_tools.recognition.sphinx.model import SphinxModel
+from voxfit_tools.recognition.sphinx.workers import Workers
 from voxfit_tools.recognition.sphinx_model import read_model
 
 WORK_VERSION = 3
 """Part of every hash, as are the versions of voxfit and PocketSphinx: work of other versions is never read."""
 UTTERANCES_PER_STEP = 1000
+
+Decode = Callable[[Sequence[Utterance], Progress], Decoding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,8 @@ class Steps:
     settings: Settings
     jobs: int
     progress: Progress
+    workers: Workers
+    """They stay for the whole experiment, since loading the scoring code takes longer than many a decoding."""
 
     def stored(self, name: str, inputs: object, write: Callable[[Path], object]) -> Path:
         """The file or folder that `write` makes from `inputs`, with the base model and the dictionary."""
@@ -66,27 +73,44 @@ class Steps:
         return load_archive(folder / "frames.npz") if len(failed) < len(utterances) else None, failed
 
     def decoded(self, utterances: Sequence[Utterance], model: Path, stage: str, streaming: bool = False) -> Decoding:
+        """By a fresh decoder as a user would run it, so with its true costs."""
+
+        def run(some: Sequence[Utterance], progress: Progress) -> Decoding:
+            inputs = some, read_model(model), self.dictionary, self.corpus.language_model()
+            return decode(*inputs, settings=self.settings, streaming=streaming, jobs=self.jobs, progress=progress)
+
+        return self._in_portions(run, "streaming" if streaming else "decoding", utterances, model, stage)
+
+    def heard(self, utterances: Sequence[Utterance], model: Path, stage: str) -> Transcripts:
+        """The hypotheses of `decoded`, by the quickest way."""
+        acoustics = read_model(model)
+        if not can_prescore(acoustics):
+            return self.decoded(utterances, model, stage).hypotheses
+
+        def run(some: Sequence[Utterance], progress: Progress) -> Decoding:
+            language_model = self.corpus.language_model()
+            sayable = sayable_words(language_model, self.dictionary)
+            chosen = decoder_settings(self.workers, acoustics, sayable, language_model, self.settings)
+            heard = self.workers.map(PrescoringSession, PrescoringSession.decode, some, chosen, stage, progress)
+            return Decoding(dict(zip([each.id for each in some], heard, strict=True)), 0)
+
+        return self._in_portions(run, "hypotheses", utterances, model, stage).hypotheses
+
+    def _in_portions(
+        self, run: Decode, name: str, utterances: Sequence[Utterance], model: Path, stage: str
+    ) -> Decoding:
         hypotheses: Transcripts = {}
         cpu_seconds, memory_bytes = 0.0, 0
-        inputs = _folder_digest(model), self.search, streaming
+        inputs = _folder_digest(model), self.search
         for start in range(0, len(utterances), UTTERANCES_PER_STEP):
             some = utterances[start : start + UTTERANCES_PER_STEP]
 
             def write(path: Path, some: Sequence[Utterance] = some, start: int = start) -> None:
-                decoding = decode(
-                    some,
-                    read_model(model),
-                    self.dictionary,
-                    self.corpus.language_model(),
-                    settings=self.settings,
-                    streaming=streaming,
-                    jobs=self.jobs,
-                    progress=lambda _, done, __: self.progress(stage, start + done, len(utterances)),
-                )
+                decoding = run(some, lambda _, done, __: self.progress(stage, start + done, len(utterances)))
                 _write_json(path, vars(decoding))
 
-            found = json.loads(self.stored("decoding.json", (inputs, identities(some)), write).read_bytes())
-            hypotheses |= {name: tuple(words) for name, words in found["hypotheses"].items()}
+            found = json.loads(self.stored(f"{name}.json", (inputs, identities(some)), write).read_bytes())
+            hypotheses |= {utterance: tuple(words) for utterance, words in found["hypotheses"].items()}
             cpu_seconds += found["cpu_seconds"]
             memory_bytes = max(memory_bytes, found["memory_bytes"])
         return Decoding(hypotheses, cpu_seconds, memory_bytes)

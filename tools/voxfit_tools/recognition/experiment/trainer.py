@@ -109,7 +109,7 @@ class Trainer:
         unselected = self._selected("none", None)
         said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
         usable = [each for each in self.utterances if each.id in aligned]
-        heard = self.steps.decoded(usable, unselected, f"Decoding {self.speakers} for mbic").hypotheses
+        heard = self.steps.heard(usable, unselected, f"Decoding {self.speakers} for mbic")
         wrong = [replace(each, words=heard[each.id]) for each in usable if heard[each.id] != said[each.id]]
         # Aligned by the same model and method as the references, or the two would differ for no reason.
         astray, _ = self.steps.aligned(wrong, "Aligning wrong hypotheses")
@@ -138,8 +138,7 @@ class Trainer:
                 dict(enumerate(self.misclassified.sum(axis=1).tolist())) if criterion == "mbic" else None,
                 budget and budget + len(self._backoff.senones) - len(self.senones),
             )
-            paths = self._fit(criterion) if criterion in ("cv", "dp") else self._paths
-            return paths.select(selection, self._backoff)
+            return self._paths.select(selection, self._backoff)
 
         return self._exported(criterion, (budget, criterion == "mbic" and self.steps.search), mixtures)
 
@@ -187,11 +186,8 @@ class Trainer:
 
     @cached_property
     def _paths(self) -> Paths:
-        return self._fit("mixtures")
-
-    def _fit(self, what: str) -> Paths:
-        progress = self.steps.named(f"Fitting {what} on {self.speakers}")
-        return fit_paths(self.archive, self.plan.fit, [what], self.steps.jobs, progress)
+        progress = self.steps.named(f"Fitting mixtures on {self.speakers}")
+        return fit_paths(self.archive, self.plan.fit, self.plan.criteria, self.steps.jobs, progress)
 
     @cached_property
     def _backoff(self) -> MixtureModel:

@@ -55,6 +55,11 @@ class Session:
         heard = () if self._hear(utterance, streaming) is None else self._words()
         return heard, time.process_time() - start, _resident_bytes() - self._bytes_before
 
+    def cepstra(self, utterance: Utterance) -> np.ndarray | None:
+        """None if it has no sound at all. The decoder must search something, and silence costs least."""
+        self._decoder.set_align_text("<sil>")
+        return self._hear(utterance)
+
     def align(self, utterance: Utterance, transform: np.ndarray | None) -> AlignedUtterance | str:
         """One pass finds the words' times and pronunciations, a second the states. Returns the reason on failure."""
         decoder = self._decoder

@@ -22,10 +22,10 @@ from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpora.dictionary import Dictionary, write_dictionary
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.sphinx.model import SphinxModel
-from voxfit_tools.recognition.sphinx.session import Session
 from voxfit_tools.recognition.sphinx.settings import write_feature_settings
 
 Result = TypeVar("Result")
+Kind = TypeVar("Kind")
 
 UTTERANCES_PER_TASK = 8
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -59,15 +59,17 @@ class Workers:
 
     def map(
         self,
-        work: Callable[[Session, Utterance], Result],
+        kind: Callable[[Path, dict[str, Any]], Kind],
+        work: Callable[[Kind, Utterance], Result],
         utterances: Sequence[Utterance],
         settings: dict[str, Any],
         stage: str,
         progress: Progress,
     ) -> Iterator[Result]:
-        """The result of `work` on each utterance, in order. Each worker makes one decoder, with `settings`."""
+        """The result of `work` on each utterance, in order. Each worker makes one session of this `kind`."""
+        recipe = kind, self.scratch, settings
         tasks = [
-            self.pool.submit(_run, work, utterances[start : start + UTTERANCES_PER_TASK], self.scratch, settings)
+            self.pool.submit(_run, work, utterances[start : start + UTTERANCES_PER_TASK], recipe)
             for start in range(0, len(utterances), UTTERANCES_PER_TASK)
         ][::-1]
         for done in range(0, len(utterances), UTTERANCES_PER_TASK):
@@ -101,7 +103,8 @@ class _DecoderError(Exception):
     pass
 
 
-_session: Session | None = None
+_latest: tuple[object, Any] = None, None
+"""What a worker's session was made from, and that session."""
 
 
 def _prepare(log: Path, parent: int) -> None:
@@ -121,16 +124,13 @@ def _follow(parent: int, scratch: Path) -> None:
     os._exit(1)
 
 
-def _run(
-    work: Callable[[Session, Utterance], Result],
-    utterances: Sequence[Utterance],
-    scratch: Path,
-    settings: dict[str, Any],
-) -> list[Result]:
-    global _session
+def _run(work: Callable[[Any, Utterance], Result], utterances: Sequence[Utterance], recipe: tuple) -> list[Result]:
+    global _latest
     try:
-        _session = _session or Session(scratch, settings)
-        return [work(_session, utterance) for utterance in utterances]
+        if _latest[0] != recipe:
+            kind, *arguments = recipe
+            _latest = recipe, kind(*arguments)
+        return [work(_latest[1], utterance) for utterance in utterances]
     except RuntimeError as error:
         raise _DecoderError from error
 
