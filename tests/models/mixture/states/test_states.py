@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 from tests.models.mixture.margin.tiny_language import HMMS, LANGUAGE, SENONES, WORDS
 from voxfit_models.mixture.margin.graph import JUNCTION, expand
+from voxfit_models.mixture.states import viterbi
 from voxfit_models.mixture.states.cepstra import FrontEnd
 from voxfit_models.mixture.states.features import less_running_mean
 from voxfit_models.mixture.states.speech import learn_transitions
@@ -38,6 +39,22 @@ def test_the_path_is_as_likely_as_a_plain_search_finds(words, frames, seed):
     else:
         only_path = np.where(np.arange(SENONES) == path[:, None], scores, -np.inf)
         assert best_score(graph, only_path) == pytest.approx(best, abs=1e-3)
+
+
+@pytest.mark.parametrize("misleading", [False, True])
+def test_a_long_utterances_window_finds_the_path_of_a_whole_search(monkeypatch, misleading):
+    random = np.random.default_rng(0)
+    graph = expand(LANGUAGE.sentences([random.choice(sorted(WORDS), 120).tolist()]), HMMS, 1)
+    windowed = SentenceGraph.of(graph)
+    monkeypatch.setattr(viterbi, "MOST_NODES_SEARCHED_WHOLE", len(graph.senones))
+    whole = SentenceGraph.of(graph)
+    scores = random.normal(0, 3, (3000, SENONES)).astype(np.float32)
+    said = whole.labels[best_path(whole, scores, whole.labels)]
+    # If every frame sounds like the first, the window never reaches the end.
+    scores[np.arange(len(said)), said[0] if misleading else said] += 30 if misleading else 5
+    assert len(viterbi._search(windowed, scores, windowed.labels, viterbi.BEAM)) == (0 if misleading else len(said))
+    paths = [each.labels[best_path(each, scores, each.labels)].tolist() for each in (windowed, whole)]
+    assert paths[0] == paths[1] and windowed.depths.max() > 8 * viterbi.SPARE_DEPTH
 
 
 def statistics_of(means, count=100):
