@@ -9,6 +9,8 @@ from voxfit_models.mixture.margin.network import Language
 SHORTEST_PIECE = 500
 SHORTEST_PAUSE = 10
 """In frames. Each side of a cut needs enough of them for a silence of its own."""
+WORDS_FOR_A_PIECE = 10
+"""So many make a piece however fast they are spoken."""
 
 
 def cut_at_pauses(
@@ -22,7 +24,8 @@ def cut_at_pauses(
         firsts, ends = starts[spoken], np.append(starts[1:], len(phones))[spoken]
         for count, place in enumerate(_word_ends(words, tuple(phones[firsts].tolist()), language)[:-1], 1):
             middle, pause = int(ends[place - 1] + firsts[place]) // 2, firsts[place] - ends[place - 1]
-            if pause >= SHORTEST_PAUSE and min(middle - done_frames, len(phones) - middle) >= SHORTEST_PIECE:
+            long_enough = middle - done_frames >= SHORTEST_PIECE or count - done_words >= WORDS_FOR_A_PIECE
+            if pause >= SHORTEST_PAUSE and long_enough and len(phones) - middle >= SHORTEST_PIECE:
                 yield middle - done_frames, words[done_words:count]
                 done_frames, done_words = middle, count
     yield len(phones) - done_frames, words[done_words:]

@@ -21,6 +21,10 @@ def test_cuts_fall_in_the_middle_of_pauses_that_leave_long_pieces():
     assert cut(WORDS, *speech()) == [(700, ["a", "ab"]), (760, ["aba", "a"]), (650, ["ab"])]
 
 
+def test_ten_quick_words_make_a_piece():
+    assert cut(["a"] * 41, *[("A", 20), ("SIL", 10)] * 41) == [(295, ["a"] * 10), (300, ["a"] * 10), (635, ["a"] * 21)]
+
+
 def test_a_short_pause_is_no_place_to_cut():
     assert cut(WORDS, *speech(4)) == [(1444, WORDS[:4]), (650, ["ab"])]
 
