@@ -55,7 +55,7 @@ class SentenceGraph(NamedTuple):
 
 
 @inlined
-def _best_arc(graph: SentenceGraph, node: np.uintp, scores: np.ndarray) -> tuple[np.float32, int]:
+def _best_arc(graph: SentenceGraph, node: int, scores: np.ndarray) -> tuple[np.float32, int]:
     best, choice, first = NO_PATH, 0, graph.bounds[node]
     for arc in range(first, min(graph.bounds[node + np.uintp(1)], first + MOST_ARCS_INTO_A_NODE)):
         score = scores[np.uintp(graph.sources[np.uintp(arc)])] + graph.log_weights[np.uintp(arc)]
