@@ -1,5 +1,6 @@
 """Timing of whole processes and of Python calls."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,6 +13,10 @@ from pathlib import Path
 VOXFIT = [sys.executable, "-m", "voxfit"]
 WORK = Path(os.environ.get("BENCHMARK_DIR", Path(tempfile.gettempdir()) / "voxfit-benchmarks"))
 """Generated inputs stay here between runs."""
+
+# pip compiles the peers' Python when it installs them. A checkout has to do that itself, and may be told not to.
+for source in ("models", "streams", "tools"):
+    compileall.compile_dir(Path(__file__).parents[1] / source, quiet=1)
 
 
 @dataclass(frozen=True)

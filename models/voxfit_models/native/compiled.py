@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import codegen, event
 
 from voxfit_models.native.cache import KernelCache
 
@@ -13,6 +13,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 """The cores that this process may use."""
+_FORCED_FEATURES = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+FEATURES: str = codegen.get_host_cpu_features() if _FORCED_FEATURES is None else _FORCED_FEATURES
+"""Of the processor that kernels are compiled for."""
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:

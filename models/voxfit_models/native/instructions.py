@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
 intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context among the arguments
+
+U = np.uint64
+"""numba turns a mix of signed and unsigned numbers into floats, and checks a signed index for being negative."""
 
 VECTOR_BYTES = 64
 """Bytes that `bytes_equal` and `bytes_below` read at once. Buffers end with this much padding."""
@@ -15,13 +19,13 @@ _I8, _I32, _I64, _I128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
 _VECTOR = ir.VectorType(_I8, VECTOR_BYTES)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: ir.Type) -> Any:
+def address(context: Any, builder: Any, signature: Any, arguments: Any, kind: ir.Type) -> Any:
     """A pointer to `array.flat[index]`, from the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), kind.as_pointer())
 
 
-def _everywhere(builder: Any, value: Any, kind: ir.VectorType) -> Any:
+def everywhere(builder: Any, value: Any, kind: ir.VectorType) -> Any:
     first = builder.insert_element(kind(None), value, _I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
@@ -30,9 +34,9 @@ def _lane_comparison(operator: str) -> Any:
     @intrinsic
     def compare(typing: Any, data: Any, at: Any, byte: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            lanes = builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
-            everywhere = _everywhere(builder, builder.trunc(arguments[2], _I8), _VECTOR)
-            return builder.bitcast(builder.icmp_unsigned(operator, lanes, everywhere), _I64)
+            lanes = builder.load(address(context, builder, signature, arguments, _VECTOR), align=1)
+            byte = everywhere(builder, builder.trunc(arguments[2], _I8), _VECTOR)
+            return builder.bitcast(builder.icmp_unsigned(operator, lanes, byte), _I64)
 
         return types.uint64(data, types.int64, types.int64), generate
 
@@ -51,8 +55,8 @@ def numbers_equal(typing: Any, numbers: Any, at: Any, number: Any) -> Any:
     kind = ir.VectorType(_I64, VECTOR_BYTES // 8)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = builder.load(_address(context, builder, signature, arguments, kind), align=8)
-        equal = builder.icmp_unsigned("==", lanes, _everywhere(builder, arguments[2], kind))
+        lanes = builder.load(address(context, builder, signature, arguments, kind), align=8)
+        equal = builder.icmp_unsigned("==", lanes, everywhere(builder, arguments[2], kind))
         return builder.zext(builder.bitcast(equal, _I8), _I64)
 
     return types.uint64(numbers, types.uint64, types.uint64), generate
@@ -63,30 +67,39 @@ def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
     """`data[at:at + 8]` as a little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _I64), align=1)
+        return builder.load(address(context, builder, signature, arguments, _I64), align=1)
 
     return types.uint64(data, types.int64), generate
 
 
+def _lane_copy(lowers_ascii: bool) -> Any:
+    @intrinsic
+    def copy(typing: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            reading = types.void(*signature.args[2:])
+            lanes = builder.load(address(context, builder, reading, arguments[2:], _VECTOR), align=1)
+            if lowers_ascii:
+                is_capital = builder.icmp_unsigned("<", builder.sub(lanes, _VECTOR(ord("A"))), _VECTOR(26))
+                lanes = builder.select(is_capital, builder.add(lanes, _VECTOR(ord("a") - ord("A"))), lanes)
+            builder.store(lanes, address(context, builder, signature, arguments, _VECTOR), align=1)
+
+        return types.void(target, types.int64, source, types.int64), generate
+
+    return copy
+
+
+copy_lanes = _lane_copy(lowers_ascii=False)
+"""`copy_lanes(target, to, source, at)`: `target[to:to + VECTOR_BYTES] = source[at:at + VECTOR_BYTES]`."""
+
+copy_lanes_in_lower_case = _lane_copy(lowers_ascii=True)
+
+
 @intrinsic
-def copy_lanes(typing: Any, target: Any, to: Any, source: Any, at: Any, bits: Any) -> Any:
-    """`target[to:to + VECTOR_BYTES] = source[at:at + VECTOR_BYTES] | bits`."""
+def copy_from(typing: Any, target: Any, to: Any, source: Any, size: Any) -> Any:
+    """Copy `size` bytes from the address `source` to `target[to:]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        reading = types.void(*signature.args[2:])
-        lanes = builder.load(_address(context, builder, reading, arguments[2:], _VECTOR), align=1)
-        lanes = builder.or_(lanes, _everywhere(builder, builder.trunc(arguments[4], _I8), _VECTOR))
-        builder.store(lanes, _address(context, builder, signature, arguments, _VECTOR), align=1)
-
-    return types.void(target, types.int64, source, types.int64, types.int64), generate
-
-
-@intrinsic
-def copy_from(typing: Any, target: Any, to: Any, address: Any, size: Any) -> Any:
-    """Copy `size` bytes from an address to `target[to:]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        into = _address(context, builder, signature, arguments, _I8)
+        into = address(context, builder, signature, arguments, _I8)
         cgutils.raw_memcpy(builder, into, builder.inttoptr(arguments[2], into.type), arguments[3], 1)
 
     return types.void(target, types.int64, types.int64, types.int64), generate
@@ -97,7 +110,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _address(context, builder, signature, arguments, _I8)
+        pointer = address(context, builder, signature, arguments, _I8)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])

@@ -10,14 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import config, extending, types
-from numba.core import cgutils, codegen
+from numba import extending, types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FORCED_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
-_FEATURES = codegen.get_host_cpu_features() if _FORCED_FEATURES is None else _FORCED_FEATURES
-LANES = 16 if "+avx512f" in _FEATURES else 8
-READS_FLOAT16 = "+f16c" in _FEATURES or platform.machine().lower() in ("arm64", "aarch64")
+from voxfit_models.native.compiled import FEATURES
+
+LANES = 16 if "+avx512f" in FEATURES else 8
+READS_FLOAT16 = "+f16c" in FEATURES or platform.machine().lower() in ("arm64", "aarch64")
 
 _INT = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)

@@ -79,7 +79,7 @@ def _join(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, terminator: in
     for i in range(len(starts)):
         length = ends[i] - starts[i]
         for done in range(0, length, VECTOR_BYTES):
-            copy_lanes(out, size + done, data, starts[i] + done, 0)
+            copy_lanes(out, size + done, data, starts[i] + done)
         out[size + length] = terminator
         size += length + gap
 

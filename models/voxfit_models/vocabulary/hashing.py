@@ -9,13 +9,14 @@ import secrets
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
-from voxfit_models.native.instructions import eight_bytes, folded_product, low_bits
+from voxfit_models.native.instructions import U, eight_bytes, folded_product, low_bits
 from voxfit_models.vocabulary.events import Texts
 
-U = np.uint64
 NO_COOKIE = U(0)
 ODD_NUMBER = U(0x9E3779B97F4A7C15)
 """A product with it spreads nearby numbers over all 64 bits, and no two numbers give the same one."""
+Seeds = tuple[np.uint64, ...]
+"""Unlike an array, a tuple stays in registers."""
 _ONES_THEN_ZEROS = np.repeat(np.array([0xFF, 0], np.uint8), 16)
 
 
@@ -28,7 +29,8 @@ class Secret:
         def derive(purpose: bytes) -> np.ndarray:
             return np.frombuffer(hashlib.blake2b(material, digest_size=32, person=purpose).digest(), "<u8").copy()
 
-        self.quick, self._word, self._pair = derive(b"quick"), derive(b"word"), derive(b"pair")
+        self.quick: Seeds = tuple(derive(b"quick"))
+        self._word, self._pair = derive(b"word"), derive(b"pair")
         self.storage_key = derive(b"storage").tobytes()
         """Encrypts what a worker stores."""
         self.fingerprint = derive(b"fingerprint")[:2].tobytes().hex()
@@ -47,7 +49,7 @@ class Secret:
 
 
 @inlined
-def quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndarray) -> np.uint64:
+def quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: Seeds) -> np.uint64:
     state, at = seeds[0], start
     while end - at > 16:
         state = folded_product(eight_bytes(data, at) ^ seeds[1], eight_bytes(data, at + 8) ^ state)
@@ -58,7 +60,7 @@ def quick_hash(data: np.ndarray, start: np.int64, end: np.int64, seeds: np.ndarr
 
 
 @kernel
-def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+def _quick_hash_each(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, seeds: Seeds) -> np.ndarray:
     hashes = np.empty(len(starts), U)
     for i in range(len(starts)):
         hashed = quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds) or U(1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from voxfit_models.native.compiled import kernel
-from voxfit_models.native.instructions import prefetch
-from voxfit_models.vocabulary.slots import LOOKAHEAD, U, empty_slots, enlarged, first_line, room_in, slot_for
+from voxfit_models.native.instructions import U, prefetch
+from voxfit_models.vocabulary.slots import LOOKAHEAD, empty_slots, enlarged, first_line, room_in, slot_for
 
 
 def grown(array: np.ndarray, rows: int) -> np.ndarray:

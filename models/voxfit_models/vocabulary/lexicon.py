@@ -16,7 +16,7 @@ from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.slots import empty_slots, enlarged, room_in
 from voxfit_models.vocabulary.spelling_table import (
     ENTRIES,
-    SLOTS_A_TOKEN,
+    TOKENS_A_TURN,
     WAITING,
     WORDS,
     Table,
@@ -127,13 +127,14 @@ class Lexicon:
     def _look_up(self, tokens: Tokens) -> tuple[np.ndarray, Texts]:
         """Their meanings, and those of them that wait for the normaliser."""
         (meanings, waiting), done = np.empty((2, len(tokens.rows)), np.int32), 0
-        self._make_room(len(meanings), tokens.size)
+        self._make_room(len(meanings), len(tokens.letters))
         self._table.sizes[WAITING] = 0
         while done < len(meanings):
-            self._make_slots(SLOTS_A_TOKEN)
-            done = look_up(self._table, room_in(self._table.slots), *tokens.texts, done, meanings, waiting)
-        data, starts, ends = tokens.texts.take(waiting[: self._table.sizes[WAITING]])
-        return meanings, Texts(data, starts.astype(np.int64), ends.astype(np.int64))
+            self._make_slots(TOKENS_A_TURN)
+            done = look_up(
+                self._table, room_in(self._table.slots), tokens.letters, tokens.bounds, done, meanings, waiting
+            )
+        return meanings, tokens.texts(waiting[: self._table.sizes[WAITING]])
 
     def _learn(self, tokens: Texts) -> np.ndarray:
         words, owners = self._normalise(tokens)

@@ -8,9 +8,8 @@ import numpy as np
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.native.compiled import inlined, kernel
-from voxfit_models.native.instructions import VECTOR_BYTES, lowest_bit, numbers_equal
+from voxfit_models.native.instructions import VECTOR_BYTES, U, lowest_bit, numbers_equal, prefetch
 
-U = np.uint64
 LOOKAHEAD = 96
 """How many items ahead a loop asks for the memory that it will need."""
 MAX_KEYS = 3 << 29
@@ -58,6 +57,21 @@ def slot_for(slots: np.ndarray, key: np.uint64) -> np.uint64:
             line = first_line(slots, line + U(_LINE))
             found = numbers_equal(slots, line, key) & _KEYS
     return line + U(lowest_bit(found))
+
+
+@inlined
+def in_first_line(slots: np.ndarray, key: np.uint64, otherwise: np.uint64) -> np.uint64:
+    """The key's value, if its first line has it."""
+    line = first_line(slots, key)
+    found = numbers_equal(slots, line, key) & _KEYS
+    value = slots[line + U(lowest_bit(found)) % U(_LINE) + U(1)]
+    return value if (found != 0) & (value != 0) else otherwise
+
+
+@inlined
+def fetch_lines(slots: np.ndarray, key: np.uint64) -> None:
+    """Those after the key's first, where a search will go on if that is full."""
+    prefetch(slots, first_line(slots, key + U(_LINE)))
 
 
 @kernel

@@ -8,20 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
-from voxfit_models.native.instructions import VECTOR_BYTES, bytes_below, copy_lanes, low_bits, prefetch
-from voxfit_models.vocabulary.hashing import quick_hash
-from voxfit_models.vocabulary.slots import U, first_line, slot_for
+from voxfit_models.native.instructions import VECTOR_BYTES, U, bytes_below, copy_lanes, low_bits, prefetch
+from voxfit_models.vocabulary.hashing import Seeds, quick_hash
+from voxfit_models.vocabulary.slots import LOOKAHEAD, fetch_lines, first_line, in_first_line, slot_for
 
 # A meaning is a word's number, or `DROPPED`, or `RUNS - p` for the run of several at `runs[p]`. Until the normaliser
 # has read a token it is `UNREAD`, and then `_WAITING - w` for the w-th token that waits.
 DROPPED, RUNS, _UNREAD, _WAITING = -1, -2, -(1 << 30), -(1 << 30) - 1
+_NOTHING = RUNS
+"""The run at place 0 is empty."""
 _NO_WORD = -1
 
 ENTRIES, WORDS, WAITING = range(3)
-SLOTS_A_TOKEN = 2
-"""A new token may take one for itself, and one for its lower case."""
-_RING = 128
-"""Tokens are hashed, and their lines fetched, this far ahead."""
+TOKENS_A_TURN = 1 << 11
+"""Few enough for their lines of the table to stay in the cache."""
 _HALF = U(32)
 
 
@@ -34,7 +34,7 @@ class Table(NamedTuple):
     """Those two spell the words."""
     sizes: np.ndarray
     """By `ENTRIES`, `WORDS` and `WAITING`."""
-    seeds: np.ndarray
+    seeds: Seeds
 
 
 @inlined
@@ -63,37 +63,34 @@ def _entry(table: Table, key: np.uint64) -> np.uint64:
 
 
 @inlined
-def _word_at_the_end(table: Table, length: int) -> int:
-    """The number of the word that has just been written after the last one. It is kept only if it is new."""
-    words = table.sizes[WORDS]
-    start = table.bounds[words]
-    slot = _entry(table, quick_hash(table.letters, start, start + length, table.seeds))
+def _word_at(table: Table, slot: np.uint64, data: np.ndarray, start: int, length: int) -> int:
+    """The number of the word with this entry and spelling. A new one gets the next."""
     if _word(table, slot) == _NO_WORD:
-        table.sizes[WORDS], table.bounds[words + 1] = words + 1, start + length
+        words = table.sizes[WORDS]
+        for done in range(0, length, VECTOR_BYTES):
+            copy_lanes(table.letters, table.bounds[words] + done, data, start + done)
+        table.sizes[WORDS], table.bounds[words + 1] = words + 1, table.bounds[words] + length
         _set(table, slot, _meaning(table, slot), words)
     return _word(table, slot)
 
 
 @inlined
-def _are_ascii_letters(data: np.ndarray, start: int, length: int) -> bool:
-    capitals = bytes_below(data, start, ord("Z") + 1) & ~bytes_below(data, start, ord("A"))
+def _are_small_letters(data: np.ndarray, start: int, length: int) -> bool:
     small = bytes_below(data, start, ord("z") + 1) & ~bytes_below(data, start, ord("a"))
-    return length <= VECTOR_BYTES and not low_bits(length) & ~(capitals | small)
+    return length <= VECTOR_BYTES and not low_bits(length) & ~small
 
 
 @inlined
-def _read_first_time(table: Table, key: np.uint64, data: np.ndarray, start: int, length: int) -> int:
-    """Under every normaliser, ASCII letters mean themselves in lower case. Any other token must wait for it."""
-    slot = _entry(table, key)
-    if _are_ascii_letters(data, start, length):
-        end = table.bounds[table.sizes[WORDS]]
-        copy_lanes(table.letters, end, data, start, 0x20)
-        meaning = _word_at_the_end(table, length)
+def _read_first_time(table: Table, slot: np.uint64, data: np.ndarray, start: int, length: int) -> None:
+    """Under every normaliser, the letters a to z mean themselves. Any other token must wait for it."""
+    if not length:
+        meaning = _NOTHING
+    elif _are_small_letters(data, start, length):
+        meaning = _word_at(table, slot, data, start, length)
     else:
         meaning = _WAITING - table.sizes[WAITING]
         table.sizes[WAITING] += 1
     _set(table, slot, meaning, _word(table, slot))
-    return meaning
 
 
 @kernel
@@ -101,28 +98,36 @@ def look_up(
     table: Table,
     room: int,
     data: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
+    bounds: np.ndarray,
     done: int,
     meanings: np.ndarray,
     waiting: np.ndarray,
 ) -> int:
-    """Fill `meanings` from `done` on until the table is full, and list the tokens that wait. Returns its end."""
-    slots, seeds, keys, last = table.slots, table.seeds, np.empty(_RING, U), U(len(starts) - 1)
-    for i in range(U(done), U(min(done + _RING, len(starts)))):
-        keys[i % U(_RING)] = quick_hash(data, np.int64(starts[i]), np.int64(ends[i]), seeds)
-    for i in range(U(done), U(len(starts))):
-        key, ahead = keys[i % U(_RING)], min(i + U(_RING), last)
-        keys[i % U(_RING)] = later = quick_hash(data, np.int64(starts[ahead]), np.int64(ends[ahead]), seeds)
-        prefetch(slots, first_line(slots, later))
-        value = slots[slot_for(slots, key) + U(1)]
-        meanings[i] = np.int32(value)
-        if not value or np.int32(value) == _UNREAD:
-            if table.sizes[ENTRIES] + SLOTS_A_TOKEN > room:
-                return np.int64(i)  # type: ignore[return-value]
-            waiting[table.sizes[WAITING]] = i
-            meanings[i] = _read_first_time(table, key, data, starts[i], ends[i] - starts[i])
-    return len(starts)
+    """Fill `meanings` from `done` on until the table is full, and list the tokens that wait. Returns its end.
+
+    Nearly all tokens are found in their first line. Those that are not are put off, so that the loop has no branch.
+    """
+    slots, seeds = table.slots, table.seeds
+    keys, put_off = np.empty(TOKENS_A_TURN, U), np.empty(TOKENS_A_TURN, np.uint32)
+    while done < len(meanings) and table.sizes[ENTRIES] + TOKENS_A_TURN <= room:
+        first, count, left = U(done), U(min(TOKENS_A_TURN, len(meanings) - done)), U(0)
+        for i in range(count):
+            keys[i] = key = quick_hash(data, np.int64(bounds[first + i]), bounds[first + i + U(1)] - 1, seeds)
+            prefetch(slots, first_line(slots, key))
+        for i in range(count):
+            meanings[first + i] = meaning = np.int32(in_first_line(slots, keys[i], U(np.uint32(_UNREAD))))
+            put_off[left] = i
+            left += U(meaning == _UNREAD)
+        for i in put_off[:left]:
+            fetch_lines(slots, keys[i])
+        for i in put_off[:left]:
+            slot, token = _entry(table, keys[i]), first + i
+            if _meaning(table, slot) == _UNREAD:
+                waiting[table.sizes[WAITING]] = token
+                _read_first_time(table, slot, data, bounds[token], bounds[token + U(1)] - 1 - bounds[token])
+            meanings[token] = _meaning(table, slot)
+        done += np.int64(count)  # type: ignore[assignment]
+    return done
 
 
 @kernel
@@ -130,12 +135,11 @@ def number_words(table: Table, data: np.ndarray, starts: np.ndarray, ends: np.nd
     """An empty one gets `DROPPED`."""
     numbers = np.full(len(starts), DROPPED, np.int32)
     for i in range(len(starts)):
-        ahead = min(i + _RING // 4, len(starts) - 1)
+        ahead = min(i + LOOKAHEAD // 4, len(starts) - 1)
         prefetch(table.slots, first_line(table.slots, quick_hash(data, starts[ahead], ends[ahead], table.seeds)))
-        for done in range(0, ends[i] - starts[i], VECTOR_BYTES):
-            copy_lanes(table.letters, table.bounds[table.sizes[WORDS]] + done, data, starts[i] + done, 0)
         if ends[i] > starts[i]:
-            numbers[i] = _word_at_the_end(table, ends[i] - starts[i])
+            slot = _entry(table, quick_hash(data, starts[i], ends[i], table.seeds))
+            numbers[i] = _word_at(table, slot, data, starts[i], ends[i] - starts[i])
     return numbers
 
 
@@ -144,7 +148,7 @@ def define(
     table: Table, keys: np.ndarray, numbers: np.ndarray, owners: np.ndarray, runs: np.ndarray, size: int
 ) -> tuple[np.ndarray, int]:
     """Give each waiting token, known by its key, the words that it owns. Returns the meanings and the runs' size."""
-    meanings, end = np.full(len(keys), RUNS, np.int32), 0  # the run at place 0 is empty: such a token is white space
+    meanings, end = np.full(len(keys), _NOTHING, np.int32), 0  # a token that owns no word is white space
     while end < len(owners):
         start, token = end, owners[end]
         while end < len(owners) and owners[end] == token:

@@ -4,53 +4,58 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxfit_models.native.bit_lists import SPARE_PLACES, list_bits
 from voxfit_models.native.compiled import kernel
-from voxfit_models.native.instructions import VECTOR_BYTES, bytes_equal, low_bits, lowest_bit, without_lowest_bit
+from voxfit_models.native.instructions import VECTOR_BYTES, U, bytes_equal, copy_lanes_in_lower_case, low_bits
 from voxfit_models.vocabulary.events import Events, Texts
 from voxfit_models.vocabulary.hashing import Secret
 
-TOKENS_A_TURN = 5
+MAX_BYTES = 2**31 - 2 * VECTOR_BYTES
+"""Of one batch's queries, for their places to fit 32 bits. Readers make far smaller batches."""
+_SPACE = 0x20
+_ROWS_A_TURN = 8
 """Most queries then take one turn of the loop, which the processor can predict."""
 
 
 class Tokens(NamedTuple):
-    """What stands between the spaces of some events' queries. Other white space is left to the normaliser."""
+    """What stands between the spaces of some events' queries, which may be nothing. Other white space stays in."""
 
-    texts: Texts
+    letters: np.ndarray
+    """With ASCII in lower case, which every normaliser starts with. One spare byte follows each token."""
+    bounds: np.ndarray
     rows: np.ndarray
-    size: int
-    """At least the bytes of them all."""
     cookies: np.ndarray
     """A quick hash for each event."""
     weights: np.ndarray | None
 
+    def texts(self, places: np.ndarray) -> Texts:
+        return Texts(self.letters, self.bounds[places].astype(np.int64), self.bounds[places + 1].astype(np.int64) - 1)
+
 
 def tokenise(events: Events, secret: Secret) -> Tokens:
-    queries = events.queries
-    size = int(queries.ends.sum() - queries.starts.sum())
-    most = (size + len(events)) // 2 + 1
-    # Narrow offsets are quicker, but would wrap around in a buffer of 2 GiB.
-    starts, ends = np.empty((2, most), np.int32 if len(queries.data) < 2**31 else np.int64)
-    rows = np.empty(most, np.int32)
-    found = _cut(*queries, starts, ends, rows)
-    texts = Texts(queries.data, starts[:found], ends[:found])
-    return Tokens(texts, rows[:found], size, secret.quick_hashes(events.cookies), events.weights)
+    return Tokens(*_cut(*events.queries), secret.quick_hashes(events.cookies), events.weights)
 
 
 @kernel
-def _cut(
-    data: np.ndarray, starts: np.ndarray, ends: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, rows: np.ndarray
-) -> np.uint64:
-    found = np.uint64(0)
+def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = len(starts)
     for row in range(len(starts)):
-        start, end = starts[row], ends[row]
-        for at in range(start, end + 1, VECTOR_BYTES):
-            # The query's end counts as one more space.
-            spaces = (bytes_equal(data, at, 0x20) | ~low_bits(end - at)) & low_bits(end - at + 1)
-            while spaces:
-                for _ in range(TOKENS_A_TURN):
-                    space = at + lowest_bit(spaces) if spaces else start - 1
-                    firsts[found], lasts[found], rows[found] = start, space, row
-                    found += np.uint64(space > start)
-                    start, spaces = space + 1, without_lowest_bit(spaces)
-    return found
+        size += ends[row] - starts[row]
+    if size > MAX_BYTES:
+        raise MemoryError
+    letters = np.empty(size + VECTOR_BYTES, np.uint8)
+    bounds, rows = np.empty(size + 1 + SPARE_PLACES, np.int32), np.empty(size + _ROWS_A_TURN, np.int32)
+    size, found, bounds[0] = 0, U(0), 0
+    for row in range(len(starts)):
+        start, length, to = starts[row], ends[row] - starts[row], found
+        for done in range(0, length + 1, VECTOR_BYTES):
+            copy_lanes_in_lower_case(letters, size + done, data, start + done)
+            inside = low_bits(length - done)
+            spaces = bytes_equal(data, start + done, _SPACE) & inside | inside + U(1)  # the end counts as one
+            found = list_bits(spaces, size + done + 1, bounds, found + U(1)) - U(1)
+        size += length + 1
+        while to < found:
+            for _ in range(_ROWS_A_TURN):
+                rows[to] = row
+                to += U(1)
+    return letters, bounds[: found + U(1)], rows[:found]

@@ -59,4 +59,4 @@ def test_tokens_far_into_a_huge_buffer_keep_their_place():
     data[start : start + 9] = list(b"red shoes")
     queries = Texts(data, np.array([start]), np.array([start + 9]))
     tokens = tokenise(Events(np.zeros(1, np.int32), Texts.of(["a"]), queries), Secret())
-    assert tokens.texts.strings() == ["red", "shoes"]
+    assert tokens.texts(np.arange(2)).strings() == ["red", "shoes"]

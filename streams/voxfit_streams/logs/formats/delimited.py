@@ -148,7 +148,9 @@ def _scan(
     while at < size:
         if next_quote < at:
             next_quote = find(data, at, size, QUOTE) if has_quotes else size
-        after = take_plain_rows(data, all_stops, line_ends, columns, named, next_quote, line, row, spans, status, lines)
+        after = take_plain_rows(
+            data, all_stops, line_ends, columns, separator, named, next_quote, line, row, spans, status, lines
+        )
         row, at, line = row + np.uint64(after - line), all_stops[line_ends[after]] + 1, after
         if at == size:
             break

@@ -4,23 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxfit_models.native.bit_lists import SPARE_PLACES, list_bits
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import (
     VECTOR_BYTES,
+    U,
     bit_count,
     bytes_below,
     bytes_equal,
     low_bits,
-    lowest_bit,
     without_lowest_bit,
 )
 from voxfit_streams.logs.records import GOOD, MAX_ROW_BYTES
-from voxfit_streams.logs.scanning import NEWLINE, QUOTE, trimmed
+from voxfit_streams.logs.scanning import NEWLINE, QUOTE, SPACE, trimmed
 
-U = np.uint64
 _USUAL_CELL_BYTES = 8
-_STOPS_A_TURN, _LINES_A_TURN = 6, 2
-"""Most vectors then take one turn of each loop, which the processor can predict."""
+_LINES_A_TURN = 2
+"""Most vectors then take one turn of the loop, which the processor can predict."""
+_LINES_AT_ONCE = 256
+"""They stay in the fastest cache while one column after another is taken."""
 
 
 class Index(NamedTuple):
@@ -51,7 +53,7 @@ def _index(
     stops[0], line_ends[0] = -1, 0
     found, lines, quotes, high = U(1), U(1), U(0), U(0)
     for at in range(0, size, VECTOR_BYTES):
-        if found + U(VECTOR_BYTES + _STOPS_A_TURN) > len(stops):
+        if found + U(VECTOR_BYTES + SPARE_PLACES) > len(stops):
             return -1, False, False
         inside = low_bits(size - at)
         newlines = bytes_equal(data, at, NEWLINE) & inside
@@ -62,11 +64,7 @@ def _index(
             for _ in range(_LINES_A_TURN):
                 line_ends[to] = found + U(bit_count(both & (newlines ^ (newlines - U(1))) >> U(1)))
                 to, newlines = to + U(1), without_lowest_bit(newlines)
-        to, found = found, found + U(bit_count(both))
-        while to < found:
-            for _ in range(_STOPS_A_TURN):
-                stops[to] = at + lowest_bit(both)
-                to, both = to + U(1), without_lowest_bit(both)
+        found = list_bits(both, at, stops, found)
     return int(lines) - 1, quotes != 0, high == 0
 
 
@@ -76,6 +74,7 @@ def take_plain_rows(
     stops: np.ndarray,
     line_ends: np.ndarray,
     columns: np.ndarray,
+    separator: int,
     width: int,
     limit: int,
     line: int,
@@ -88,18 +87,31 @@ def take_plain_rows(
 
     `columns` has the column for each field of `spans`.
     """
-    while line + 1 < len(line_ends):
-        first, last = U(line_ends[U(line)]), U(line_ends[U(line + 1)])
-        if last - first != width or stops[last] >= limit or stops[last] - stops[first] > MAX_ROW_BYTES:
-            break
-        filled = False
+    while True:
+        first, end = U(line), U(min(line + _LINES_AT_ONCE, len(line_ends) - 1))
+        count = U(0)
+        while first + count < end and _is_plain(data, stops, line_ends, first + count, separator, width, limit):
+            status[row + count], lines[row + count] = GOOD, first + count
+            count += U(1)
         for slot in range(len(columns)):
-            before = first + columns[slot]
-            start, end = trimmed(data, stops[before] + 1, np.int64(stops[before + U(1)]))  # type: ignore[arg-type]
-            spans[slot, 0, row], spans[slot, 1, row] = (start, end) if start < end else (0, 0)
-            filled |= start < end
-        if not filled:
-            break
-        status[row], lines[row] = GOOD, line
-        row, line = row + U(1), line + 1
-    return line
+            before, starts, ends = U(line_ends[first]) + columns[slot], spans[slot, 0], spans[slot, 1]
+            for to in range(row, row + count):
+                start, stop = np.int64(stops[before]) + 1, np.int64(stops[before + U(1)])
+                if (data[U(start)] <= SPACE) | (data[U(stop - (stop > 0))] <= SPACE) | (start == stop):
+                    start, stop = trimmed(data, start, stop)  # type: ignore[arg-type, assignment]
+                    start, stop = (start, stop) if start < stop else (0, 0)  # type: ignore[assignment]
+                starts[to], ends[to], before = start, stop, before + U(width)
+        row, line = row + count, line + np.int64(count)  # type: ignore[assignment]
+        if count < _LINES_AT_ONCE:
+            return line
+
+
+@inlined
+def _is_plain(
+    data: np.ndarray, stops: np.ndarray, line_ends: np.ndarray, line: np.uint64, separator: int, width: int, limit: int
+) -> bool:
+    first, last = U(line_ends[line]), U(line_ends[line + U(1)])
+    start, end = stops[first] + 1, stops[last]
+    blanks = bytes_below(data, start, SPACE + 1) | bytes_equal(data, start, separator)
+    is_filled = ~blanks & low_bits(end - start) != 0
+    return is_filled & (last - first == U(width)) & (end < limit) & (end - start < MAX_ROW_BYTES)
