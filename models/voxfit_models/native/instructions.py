@@ -106,6 +106,16 @@ def copy_from(typing: Any, target: Any, to: Any, source: Any, size: Any) -> Any:
 
 
 @intrinsic
+def byte_at(typing: Any, source: Any) -> Any:
+    """The byte at an address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], _I8.as_pointer()))
+
+    return types.uint8(types.int64), generate
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. Any index is safe."""
 

@@ -7,14 +7,17 @@ import numpy as np
 import polars as pl
 
 from voxfit_models.native.compiled import kernel
-from voxfit_models.native.instructions import VECTOR_BYTES, copy_from
+from voxfit_models.native.instructions import VECTOR_BYTES, U, byte_at, copy_from
 from voxfit_models.vocabulary.events import Texts
-from voxfit_streams.logs.scanning import trimmed
+from voxfit_streams.logs.scanning import SPACE, trimmed
 
 # An Arrow string view is four 32-bit numbers: a length, then the text itself if it fits in the other three, or else
 # its first bytes, the number of a buffer, and an offset into that buffer.
-_LENGTH, _PREFIX, _BUFFER, _OFFSET = range(4)
 _VIEW_BYTES, _LENGTH_BYTES, _INLINE_BYTES = 16, 4, 12
+_USUAL_BYTES = 48
+"""Few fields are longer on average."""
+_SHORT_BYTES = 32
+_NO_VIEW = ~U(0)
 FEW_CHUNKS = 8
 """So many are read faster one by one than joined."""
 
@@ -32,16 +35,15 @@ def texts_of(series: pl.Series) -> Texts:
     if series.null_count() == len(series):
         return Texts.absent(len(series))
     column = series if series.dtype == pl.Binary else series.cast(pl.String)
-    chunks = [
-        _Chunk.of(chunk)
-        for chunk in (column if column.n_chunks() <= FEW_CHUNKS else column.rechunk()).get_chunks()
-        if len(chunk)
-    ]
-    data = np.empty(1 + sum(_total_length(chunk.views, chunk.present) for chunk in chunks) + VECTOR_BYTES, np.uint8)
-    (starts, ends), row, size = np.empty((2, len(column)), np.int64), 0, 1  # a first empty string must not look null
-    for views, present, places, _ in chunks:
-        size, row = _gather(views, present, places, data, size, starts[row:], ends[row:]), row + len(views)
-    return Texts(data, starts, ends)
+    stream = nanoarrow.c_array_stream(column if column.n_chunks() <= FEW_CHUNKS else column.rechunk())
+    data = np.empty(1 + _USUAL_BYTES * len(column) + VECTOR_BYTES, np.uint8)
+    (starts, ends), first, size = np.empty((2, len(column)), np.int64), 0, 1  # a first empty string must not look null
+    for chunk in map(_Chunk.of, filter(len, stream)):
+        while (end := _gather(chunk.views, chunk.present, chunk.places, data, size, starts[first:], ends[first:])) < 0:
+            needed = int(chunk.views[:, 0].astype(np.uint32).sum(where=chunk.present > 0))
+            data = np.concatenate([data[:size], np.empty(needed + VECTOR_BYTES, np.uint8)])
+        first, size = first + len(chunk.views), end
+    return Texts(data[: size + VECTOR_BYTES], starts, ends)
 
 
 class _Chunk(NamedTuple):
@@ -55,22 +57,14 @@ class _Chunk(NamedTuple):
     """Keeps those alive."""
 
     @classmethod
-    def of(cls, chunk: pl.Series) -> "_Chunk":
-        exported = nanoarrow.c_array(nanoarrow.Array(chunk))
+    def of(cls, array: "nanoarrow._array.CArray") -> "_Chunk":
         # Arrow's buffers are the nulls, the views, those that hold text, and last the sizes of these.
-        buffers = [np.frombuffer(buffer, np.uint8) for buffer in list(exported.view().buffers)[1:-1]]
-        buffers[0] = buffers[0][_VIEW_BYTES * exported.offset :][: _VIEW_BYTES * len(chunk)]
-        present = chunk.is_not_null().to_numpy(writable=True) if chunk.has_nulls() else np.ones(len(chunk), np.bool_)
-        places = np.array([(buffer.ctypes.data, len(buffer)) for buffer in buffers], np.int64)
-        return cls(buffers[0].view(np.int32).reshape(-1, 4), present, places, exported)
-
-
-@kernel
-def _total_length(views: np.ndarray, present: np.ndarray) -> int:
-    total = 0
-    for row in range(len(views)):
-        total += views[row, _LENGTH] * present[row]
-    return total
+        view, rows = array.view(), slice(array.offset, array.offset + len(array))
+        nulls, views = view.buffer(0), np.frombuffer(view.buffer(1), np.uint64).reshape(-1, 2)[rows]
+        present = np.unpackbits(nulls, bitorder="little")[rows] if array.null_count else np.ones(len(array), np.uint8)
+        sizes = np.frombuffer(view.buffer(view.n_buffers - 1), np.int64).tolist()
+        places = np.array([(views.ctypes.data, views.nbytes), *zip(array.buffers[2:-1], sizes, strict=True)])
+        return cls(views, present, places, array)
 
 
 @kernel
@@ -83,19 +77,28 @@ def _gather(
     starts: np.ndarray,
     ends: np.ndarray,
 ) -> int:
-    """Copy the text to `data[size:]`, and return where it ends. Arrow's own cast takes three times as long."""
-    for row in range(len(views)):
-        # Without branches, since short and long texts come in no order.
-        length = views[row, _LENGTH] * present[row]
-        is_apart = length > _INLINE_BYTES
-        buffer = np.uint64((views[row, _BUFFER] + 1) * is_apart)
-        offset = views[row, _OFFSET] * is_apart + (_VIEW_BYTES * row + _LENGTH_BYTES) * (not is_apart)
-        if (length <= VECTOR_BYTES) & (offset + VECTOR_BYTES <= places[buffer, 1]):
-            copy_from(data, size, places[buffer, 0] + offset, VECTOR_BYTES)  # a fixed size needs no call and no loop
-        else:
-            copy_from(data, size, places[buffer, 0] + offset, length)
-        starts[row], ends[row] = size, size + length
-        size += length
-    for row in range(len(views)):
-        starts[row], ends[row] = trimmed(data, starts[row], ends[row]) if present[row] else (0, 0)
+    """Copy the text to `data[size:]`, and return where it ends, or -1 if it does not fit. Arrow's cast is slower."""
+    before, start, end = (_NO_VIEW, _NO_VIEW), 0, 0
+    for row in range(U(len(views))):
+        view = views[row, 0], views[row, 1]
+        if not present[row]:
+            before, start, end = (_NO_VIEW, _NO_VIEW), 0, 0
+        elif (view[0] ^ before[0]) | (view[1] ^ before[1]):  # a dictionary's repeated values have equal views
+            before, length = view, np.int64(np.uint32(view[0]))
+            if size + length + VECTOR_BYTES > len(data):
+                return -1
+            # Without branches, since short and long texts come in no order.
+            is_apart = length > _INLINE_BYTES
+            buffer = U((np.int64(np.uint32(view[1])) + 1) * is_apart)
+            inline = _VIEW_BYTES * np.int64(row) + _LENGTH_BYTES
+            offset = inline + (np.int64(view[1] >> U(32)) - inline) * is_apart
+            source = places[buffer, 0] + offset
+            if (length <= _SHORT_BYTES) & (offset + _SHORT_BYTES <= places[buffer, 1]):
+                copy_from(data, size, source, _SHORT_BYTES)  # a fixed size needs no call and no loop
+            else:
+                copy_from(data, size, source, length)
+            start, end, size = size, size + length, size + length  # type: ignore[assignment]
+            if not length or (byte_at(source) <= SPACE) | (byte_at(source + length - 1) <= SPACE):
+                start, end = trimmed(data, start, end)
+        starts[row], ends[row] = start, end
     return size

@@ -40,13 +40,13 @@ class TableLog:
     def piece(self, number: int) -> Iterator[Section]:
         first, end = (self._rows * cut // self.pieces for cut in (number, number + 1))
         for start in range(first, end, ROWS_READ_AT_ONCE):
-            for part in _parts(self._wanted.slice(start, min(ROWS_READ_AT_ONCE, end - start)).collect()):
+            for part, status in _parts(self._wanted.slice(start, min(ROWS_READ_AT_ONCE, end - start)).collect()):
                 start += len(part)
-                yield Section(partial(_records, part), start / self._rows)
+                yield Section(partial(_records, part, status), start / self._rows)
 
     def ends(self) -> Iterator[Section]:
         for rows in (self._wanted.head(END_ROWS), self._wanted.tail(END_ROWS)):
-            yield from (Section(partial(_records, part), 0) for part in _parts(rows.collect()))
+            yield from (Section(partial(_records, *part), 0) for part in _parts(rows.collect()))
 
     def is_outside(self, days: Set[date]) -> bool:
         """Whether no row can fall on these days, in any zone. For Parquet, Polars tells that from the footer."""
@@ -71,7 +71,7 @@ class TableLog:
     def _sample(self, names: list[str | None]) -> Records:
         names = [None if name and self._columns[name][1] in (pl.Duration, pl.Object) else name for name in names]
         rows = self._select(names).head(SECTION_ROWS).collect()
-        return _records(next(_parts(rows), rows.with_columns(oversized=pl.lit(False))))
+        return _records(*next(_parts(rows), (rows, np.empty(0, np.uint8))))
 
     def _select(self, names: list[str | None]) -> pl.LazyFrame:
         wanted = []
@@ -82,36 +82,33 @@ class TableLog:
         return self._table.select(wanted)
 
 
-def _records(part: pl.DataFrame) -> Records:
-    (*columns, oversized), times = part.get_columns(), None
+def _records(part: pl.DataFrame, status: np.ndarray) -> Records:
+    columns, times = part.get_columns(), None
     if isinstance(kind := columns[TIME].dtype, pl.Datetime | pl.Date):
         times = times_of(columns[TIME], zoned=bool(getattr(kind, "time_zone", None)))
         columns[TIME] = pl.Series(dtype=pl.Null).clear(len(part))
-    status = np.where(oversized.to_numpy(), OVERSIZED, GOOD).astype(np.uint8)
-    records = Records([texts_of(column) for column in columns], status, np.arange(len(part)), len(part), times)
+    records = Records([texts_of(column) for column in columns], status.copy(), np.arange(len(part)), len(part), times)
     if pl.Binary in part.dtypes:
         reject_undecodable(records)
     return records
 
 
-def _parts(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Slices of bounded size. A last column marks the oversized rows, whose values are left out."""
+def _parts(rows: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+    """Slices of bounded size, each with its rows' status. The values of oversized rows are left out."""
     lengths = [length for column in rows.iter_columns() if (length := _lengths(column)) is not None]
     if sum(length.max() or 0 for length in lengths) * SECTION_ROWS <= SECTION_BYTES:  # type: ignore[misc]
-        yield from rows.with_columns(oversized=False).iter_slices(SECTION_ROWS)
+        yield from ((part, np.full(len(part), GOOD, np.uint8)) for part in rows.iter_slices(SECTION_ROWS))
         return
     sizes = np.array([length.fill_null(0).to_numpy() for length in lengths], np.int64).sum(axis=0)
-    oversized = pl.Series("oversized", sizes > MAX_ROW_BYTES)
-    if oversized.any():
-        rows = rows.select(pl.when(~oversized).then(pl.all()).name.keep())
-        sizes[oversized.to_numpy()] = 0
-    rows = rows.with_columns(oversized)
-    start = 0
+    if (oversized := sizes > MAX_ROW_BYTES).any():
+        rows = rows.select(pl.when(pl.Series(~oversized)).then(pl.all()).name.keep())
+        sizes[oversized] = 0
+    status, start = np.where(oversized, OVERSIZED, GOOD).astype(np.uint8), 0
     while start < len(rows):
         count = SECTION_ROWS
         while sizes[start : start + count].sum() > SECTION_BYTES:
             count //= 2
-        yield rows.slice(start, count)
+        yield rows.slice(start, count), status[start : start + count]
         start += count
 
 
