@@ -11,13 +11,14 @@ import pickle
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import config, serialize
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 PACKAGES = ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools")
@@ -75,6 +76,25 @@ class _SealedFiles:
         return Path(f"{self._stem}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
 
 
+class _LinkedOnDemand(CompileResultCacheImpl):
+    """numba parses each kernel's bitcode, which is half the time of a load. Only compiling a caller needs it."""
+
+    def reduce(self, compiled: Any) -> Any:
+        (name, kind, (machine_code, bitcode)), description, *rest = super().reduce(compiled)
+        entries = (description.llvm_func_name, description.llvm_cpython_wrapper_name)
+        names_only = llvm.parse_assembly("\n".join(f'@"{entry}" = global i8 0' for entry in entries)).as_bitcode()
+        return bitcode, (name, kind, (machine_code, names_only)), description, *rest
+
+    def rebuild(self, target_context: Any, stored: Any) -> Any:
+        compiled = super().rebuild(target_context, stored[1:])
+        compiled.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, stored[0]))
+        return compiled
+
+
+class _Cache(FunctionCache):
+    _impl_class = _LinkedOnDemand
+
+
 class KernelCache(NullCache):
     """numba's cache over sealed files. A file that cannot be read or written costs time, and never stops a job."""
 
@@ -84,9 +104,9 @@ class KernelCache(NullCache):
     @cached_property
     def _cache(self) -> Any:
         """Made on first use, since a run calls few of the kernels that it imports."""
-        cache: Any = FunctionCache(self._function)
-        cache._cache_file = _SealedFiles(Path(cache.cache_path) / cache._impl.filename_base)
-        return cache
+        made: Any = _Cache(self._function)
+        made._cache_file = _SealedFiles(Path(made.cache_path) / made._impl.filename_base)
+        return made
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it needs to compile, which is most of a short run.

@@ -1,5 +1,7 @@
 """The words that databases and trackers write where they have no value."""
 
+from functools import cache
+
 import numpy as np
 
 from voxfit_models.native.compiled import inlined, kernel
@@ -22,9 +24,14 @@ _LONGEST_TOLD = 63
 
 def as_cookies(texts: Texts) -> Texts:
     """Without placeholders. A column of numbers with gaps is often saved as floats, so 7.0 is the cookie 7."""
-    if not _may_change(*texts, _lengths_by_first_byte(*NO_COOKIE)):
+    if not _may_change(*texts, _placeholder_lengths()):
         return texts
     return without(NO_COOKIE, Texts(texts.data, texts.starts, _ends_of_whole_numbers(*texts)))
+
+
+@cache
+def _placeholder_lengths() -> np.ndarray:
+    return _lengths_by_first_byte(*NO_COOKIE)
 
 
 def without(markers: Texts, texts: Texts) -> Texts:

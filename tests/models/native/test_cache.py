@@ -36,10 +36,10 @@ def install(tmp_path):
     return package
 
 
-def run(install, bounds="0"):
+def run(install, bounds="0", program=PROGRAM):
     settings = {"NUMBA_CACHE_DIR": str(install.parent / "cache"), "NUMBA_BOUNDSCHECK": bounds}
     done = subprocess.run(
-        [sys.executable, "-B", "-c", PROGRAM], cwd=install.parent, env=settings, capture_output=True, text=True
+        [sys.executable, "-B", "-c", program], cwd=install.parent, env=settings, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -61,3 +61,11 @@ def test_a_damaged_file_is_a_miss_and_is_mended(install):
         file.write_bytes(damaged)
         assert run(install) == "11 compiled"
     assert run(install) == "11 loaded"
+
+
+def test_a_kernel_that_was_loaded_can_be_compiled_into_another(install):
+    run(install)
+    caller = (
+        "from voxfit_models.native.compiled import numba\nprint(numba.njit(lambda row: 2 * pick(row))(np.arange(9)))"
+    )
+    assert run(install, program=PROGRAM + caller) == "11 loaded\n2"

@@ -1,6 +1,5 @@
 """build, pronounce and transcribe."""
 
-import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from cyclopts import App, ArgumentCollection, Parameter
 from cyclopts.config import Env
 
 import voxfit
+from voxfit.cli.findings import how_to_try
 from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,
@@ -150,10 +150,6 @@ def show_bundle(document: Mapping[str, Any], out: Path) -> None:
     if changes := document["changes"]:
         print(f"Since the bundle before: {changes['words_added']:,} words added, {changes['words_removed']:,} removed.")
     print(*document["reasons"], *document["notes"], f"Report: {out / 'report.html'}", how_to_try(out), sep="\n")
-
-
-def how_to_try(bundle: Path) -> str:
-    return f"Try it: voxfit transcribe query.wav --bundle {shlex.quote(str(bundle))}"
 
 
 def pronounce(

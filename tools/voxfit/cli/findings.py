@@ -1,5 +1,6 @@
 """Printing vocabulary findings, from a log or from Kafka."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,10 @@ def show(findings: "VocabularyResults", out: Path | None, as_json: bool) -> None
         print("\n".join(prose.answer(findings) + prose.skipped(findings)))
     if out:
         print(f"Report: {out / 'report.html'}")
+
+
+def how_to_try(bundle: Path) -> str:
+    return f"Try it: voxfit transcribe query.wav --bundle {shlex.quote(str(bundle))}"
 
 
 def _print_tables(findings: "VocabularyResults") -> None:

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import voxfit
-from voxfit.cli.bundles import how_to_try
-from voxfit.cli.findings import show
+from voxfit.cli.findings import how_to_try, show
 from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,

@@ -1,0 +1,11 @@
+"""Sparing a job the page faults of memory that it gives back and takes again."""
+
+import numpy as np
+
+_KEPT_BYTES = 16 << 20
+"""More than any one array of a batch."""
+
+
+def keep_freed_memory() -> None:
+    """glibc returns freed blocks to the system, except up to twice the size of the largest that it has seen freed."""
+    np.empty(_KEPT_BYTES, np.uint8)
