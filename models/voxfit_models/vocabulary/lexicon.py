@@ -10,6 +10,7 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import grown
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
+from voxfit_models.vocabulary.meanings import LANES, Runs
 from voxfit_models.vocabulary.normalise import Normaliser
 from voxfit_models.vocabulary.rewriting import Rewriter
 from voxfit_models.vocabulary.rules import Rules
@@ -20,10 +21,9 @@ from voxfit_models.vocabulary.spelling_table import (
     WAITING,
     WORDS,
     Table,
-    define,
     look_up,
     number_words,
-    translate,
+    set_meanings,
 )
 from voxfit_models.vocabulary.tokens import Tokens
 
@@ -108,13 +108,8 @@ class Lexicon:
             self._start_anew()
             self._number(words)
         meanings, waiting = self._look_up(tokens)
-        defined = self._learn(waiting) if len(waiting.starts) else meanings[:0]
-        room, found = -1, len(meanings) * 9 // 8  # some tokens are several words
-        while found > room:
-            room, dropped = found, np.zeros(len(tokens.cookies), np.int32)
-            numbers, rows = np.empty((2, room + 1), np.int32)
-            found = translate(meanings, tokens.rows, defined, self._runs, numbers, rows, dropped)
-        numbers, rows = numbers[:found], rows[:found]
+        awaited = self._learn(waiting) if len(waiting.starts) else meanings[:0]
+        numbers, rows, dropped = self._runs.translate(meanings, tokens.rows, len(tokens.cookies), awaited)
         if self._rewrite:
             numbers, rows = self._rewrite(numbers, rows)
         return Words(numbers, rows, tokens.cookies, dropped, tokens.weights, len(self))
@@ -122,11 +117,11 @@ class Lexicon:
     def _start_anew(self) -> None:
         letters, bounds = np.zeros(VECTOR_BYTES, np.uint8), np.zeros(1, np.int64)
         self._table = Table(empty_slots(), letters, bounds, np.zeros(3, np.int64), self._secret.quick)
-        self._runs, self._runs_size = np.zeros(1, np.int32), 1  # each run is its length, and then its words
+        self._runs = Runs()
 
     def _look_up(self, tokens: Tokens) -> tuple[np.ndarray, Texts]:
         """Their meanings, and those of them that wait for the normaliser."""
-        (meanings, waiting), done = np.empty((2, len(tokens.rows)), np.int32), 0
+        (meanings, waiting), done = np.empty((2, len(tokens.rows) + LANES), np.int32)[:, :-LANES], 0
         self._make_room(len(meanings), len(tokens.letters))
         self._table.sizes[WAITING] = 0
         while done < len(meanings):
@@ -138,9 +133,8 @@ class Lexicon:
 
     def _learn(self, tokens: Texts) -> np.ndarray:
         words, owners = self._normalise(tokens)
-        numbers, keys = self._number(words), self._secret.quick_hashes(tokens)
-        self._runs = grown(self._runs, self._runs_size + 2 * len(numbers))
-        meanings, self._runs_size = define(self._table, keys, numbers, owners, self._runs, self._runs_size)
+        meanings = self._runs.meanings(len(tokens.starts), self._number(words), owners)
+        set_meanings(self._table, self._secret.quick_hashes(tokens), meanings)
         return meanings
 
     def _number(self, words: Texts) -> np.ndarray:

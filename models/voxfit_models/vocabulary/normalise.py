@@ -5,7 +5,6 @@ Lower-casing and NFC never look across white space, so each distinct token is no
 
 import re
 from collections.abc import Sequence
-from itertools import repeat
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
 from voxfit_models.vocabulary.pieces import MAX_WORD_BYTES, split
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_models.vocabulary.spelling import canonical
-from voxfit_models.vocabulary.spoken import speak
+from voxfit_models.vocabulary.spoken import speak, speaker
 
 _UNSPACED_BLOCKS = (
     "\u0e00-\u0eff"  # Thai and Lao
@@ -60,7 +59,7 @@ class Normaliser:
             return pieces._replace(ends=np.where(is_word, pieces.ends, pieces.starts)), owners
         others = np.flatnonzero(~is_word)
         typed = str(pieces.take(others).joined(b" ").data, "utf-8").split()
-        read = map(self._read, typed) if self._has_lists else map(speak, typed, repeat(self._rules.language))
+        read = map(self._read, typed) if self._has_lists else map(speaker(self._rules.language), typed)
         words, places = _spliced(pieces, others, "\n".join([*map("\t".join, read), ""]))
         return words, owners[places]
 
@@ -134,7 +133,9 @@ def _spliced(texts: Texts, rows: np.ndarray, lines: str) -> tuple[Texts, np.ndar
     repeats = np.ones(len(texts.starts), np.int64)
     repeats[rows] = np.diff(np.flatnonzero(data[stops] == ord("\n")), prepend=-1)
     places = np.arange(len(repeats)).repeat(repeats)
-    is_new = np.isin(places, rows, kind="table")
+    is_new = np.zeros(len(repeats), np.bool_)
+    is_new[rows] = True
+    is_new = is_new.repeat(repeats)
     starts, ends = texts.starts[places], texts.ends[places]
     starts[is_new], ends[is_new] = new.starts + len(texts.data), new.ends + len(texts.data)
     return Texts(np.concatenate([texts.data, new.data]), starts, ends), places

@@ -10,14 +10,11 @@ import numpy as np
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, U, bytes_below, copy_lanes, low_bits, prefetch
 from voxfit_models.vocabulary.hashing import Seeds, quick_hash
+from voxfit_models.vocabulary.meanings import BLANK, FIRST_WAITING, NO_WORD
 from voxfit_models.vocabulary.slots import LOOKAHEAD, fetch_lines, first_line, in_first_line, slot_for
 
-# A meaning is a word's number, or `DROPPED`, or `RUNS - p` for the run of several at `runs[p]`. Until the normaliser
-# has read a token it is `UNREAD`, and then `_WAITING - w` for the w-th token that waits.
-DROPPED, RUNS, _UNREAD, _WAITING = -1, -2, -(1 << 30), -(1 << 30) - 1
-_NOTHING = RUNS
-"""The run at place 0 is empty."""
-_NO_WORD = -1
+_UNREAD = FIRST_WAITING + 1
+"""The meaning of a spelling that has not come as a token."""
 
 ENTRIES, WORDS, WAITING = range(3)
 TOKENS_A_TURN = 1 << 11
@@ -58,14 +55,14 @@ def _entry(table: Table, key: np.uint64) -> np.uint64:
     if not table.slots[slot + U(1)]:
         table.slots[slot] = key
         table.sizes[ENTRIES] += 1
-        _set(table, slot, _UNREAD, _NO_WORD)
+        _set(table, slot, _UNREAD, NO_WORD)
     return slot
 
 
 @inlined
 def _word_at(table: Table, slot: np.uint64, data: np.ndarray, start: int, length: int) -> int:
     """The number of the word with this entry and spelling. A new one gets the next."""
-    if _word(table, slot) == _NO_WORD:
+    if _word(table, slot) == NO_WORD:
         words = table.sizes[WORDS]
         for done in range(0, length, VECTOR_BYTES):
             copy_lanes(table.letters, table.bounds[words] + done, data, start + done)
@@ -84,11 +81,11 @@ def _are_small_letters(data: np.ndarray, start: int, length: int) -> bool:
 def _read_first_time(table: Table, slot: np.uint64, data: np.ndarray, start: int, length: int) -> None:
     """Under every normaliser, the letters a to z mean themselves. Any other token must wait for it."""
     if not length:
-        meaning = _NOTHING
+        meaning = BLANK
     elif _are_small_letters(data, start, length):
         meaning = _word_at(table, slot, data, start, length)
     else:
-        meaning = _WAITING - table.sizes[WAITING]
+        meaning = FIRST_WAITING - table.sizes[WAITING]
         table.sizes[WAITING] += 1
     _set(table, slot, meaning, _word(table, slot))
 
@@ -132,8 +129,8 @@ def look_up(
 
 @kernel
 def number_words(table: Table, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """An empty one gets `DROPPED`."""
-    numbers = np.full(len(starts), DROPPED, np.int32)
+    """An empty one gets `NO_WORD`."""
+    numbers = np.full(len(starts), NO_WORD, np.int32)
     for i in range(len(starts)):
         ahead = min(i + LOOKAHEAD // 4, len(starts) - 1)
         prefetch(table.slots, first_line(table.slots, quick_hash(data, starts[ahead], ends[ahead], table.seeds)))
@@ -144,53 +141,8 @@ def number_words(table: Table, data: np.ndarray, starts: np.ndarray, ends: np.nd
 
 
 @kernel
-def define(
-    table: Table, keys: np.ndarray, numbers: np.ndarray, owners: np.ndarray, runs: np.ndarray, size: int
-) -> tuple[np.ndarray, int]:
-    """Give each waiting token, known by its key, the words that it owns. Returns the meanings and the runs' size."""
-    meanings, end = np.full(len(keys), _NOTHING, np.int32), 0  # a token that owns no word is white space
-    while end < len(owners):
-        start, token = end, owners[end]
-        while end < len(owners) and owners[end] == token:
-            end += 1
-        if end - start == 1:
-            meanings[token] = numbers[start]
-            continue
-        meanings[token], runs[size] = RUNS - size, end - start
-        for i in range(start, end):
-            size += 1
-            runs[size] = numbers[i]
-        size += 1
+def set_meanings(table: Table, keys: np.ndarray, meanings: np.ndarray) -> None:
+    """Of the tokens that waited, each known by its key."""
     for token in range(len(keys)):
         slot = slot_for(table.slots, keys[token])
         _set(table, slot, meanings[token], _word(table, slot))
-    return meanings, size
-
-
-@kernel
-def translate(
-    meanings: np.ndarray,
-    token_rows: np.ndarray,
-    defined: np.ndarray,
-    runs: np.ndarray,
-    numbers: np.ndarray,
-    rows: np.ndarray,
-    dropped: np.ndarray,
-) -> int:
-    """Returns how many words there are, even if `numbers` and `rows` were too short for them."""
-    found, spare = U(0), U(len(numbers) - 1)
-    for i in range(len(meanings)):
-        meaning, row = meanings[i], np.uint32(token_rows[i])
-        if meaning <= _WAITING:
-            meaning = defined[_WAITING - meaning]
-        if meaning >= DROPPED:
-            numbers[min(found, spare)], rows[min(found, spare)] = meaning, row
-            found += U(meaning != DROPPED)
-            dropped[row] += meaning == DROPPED
-            continue
-        run = RUNS - meaning
-        for place in range(run + 1, run + 1 + runs[run]):
-            numbers[min(found, spare)], rows[min(found, spare)] = runs[place], row
-            found += U(runs[place] != DROPPED)
-            dropped[row] += runs[place] == DROPPED
-    return np.int64(found)  # type: ignore[return-value]

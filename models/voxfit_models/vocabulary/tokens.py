@@ -44,7 +44,7 @@ def _cut(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.nda
     if size > MAX_BYTES:
         raise MemoryError
     letters = np.empty(size + VECTOR_BYTES, np.uint8)
-    bounds, rows = np.empty(size + 1 + SPARE_PLACES, np.int32), np.empty(size + _ROWS_A_TURN, np.int32)
+    bounds, rows = np.empty(size + 1 + SPARE_PLACES, np.int32), np.empty(size + VECTOR_BYTES, np.int32)
     size, found, bounds[0] = 0, U(0), 0
     for row in range(len(starts)):
         start, length, to = starts[row], ends[row] - starts[row], found

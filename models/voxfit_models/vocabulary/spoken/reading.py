@@ -1,7 +1,7 @@
 """Reading a token aloud, part by part. Each kind of part has a pattern, and a method of the same name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from voxfit_models.vocabulary.spoken.characters import SYMBOLS, simplified
@@ -35,9 +35,12 @@ _READ_WITH_THEIR_NUMBER = {*UNITS, *MULTIPLIERS, "st", "nd", "rd", "th", "s"}
 
 def speak(token: str, language: str = "en") -> list[str]:
     """For a lower-case token: gawker.com is gawker, dot, com; 32gb is thirty, two, gigabytes; don't stays as it is."""
-    if len(token) > MAX_TOKEN_CHARACTERS or "\ufffd" in token:  # a lost letter would leave two false words
-        return []
     return _reader(language).read(token)
+
+
+def speaker(language: str) -> Callable[[str], list[str]]:
+    """The same, for many tokens."""
+    return _reader(language).read
 
 
 @cache
@@ -72,6 +75,8 @@ class _Reader:
         self._methods = {name: getattr(self, f"_{name}") for name in patterns}
 
     def read(self, token: str) -> list[str]:
+        if len(token) > MAX_TOKEN_CHARACTERS or "\ufffd" in token:  # a lost letter would leave two false words
+            return []
         if not (shape := _USUAL_SHAPES.fullmatch(token)):
             return self.read_by_parts(token)
         number, suffix, model, version, word, mark, second = shape.groups()
