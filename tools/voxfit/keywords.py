@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.rules import Normalizer, Rules
 from voxfit_streams.cleaning.options import Cleaning
-from voxfit_streams.crews.options import Place
+from voxfit_streams.crews.options import CrewOptions
 from voxfit_streams.logs.options import LogOptions
 
 if TYPE_CHECKING:
@@ -51,14 +51,14 @@ class CleaningKeywords(TypedDict, total=False):
     as_you_type: bool
 
 
-class PlaceKeywords(TypedDict, total=False):
+class CrewKeywords(TypedDict, total=False):
     """Where a job runs."""
 
     jobs: int | None
     scheduler: str | None
 
 
-class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, PlaceKeywords, total=False):
+class VocabularyKeywords(RuleKeywords, LogKeywords, CleaningKeywords, CrewKeywords, total=False):
     """All four kinds."""
 
 
@@ -84,7 +84,7 @@ class JobSettings(NamedTuple):
     rules: Rules
     options: LogOptions
     cleaning: Cleaning
-    place: Place
+    crew: CrewOptions
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "JobSettings":
@@ -102,5 +102,5 @@ class JobSettings(NamedTuple):
             Rules(**given(RuleKeywords)),
             LogOptions(**given(LogKeywords)),
             Cleaning(**given(CleaningKeywords)),
-            Place(**given(PlaceKeywords)),
+            CrewOptions(**given(CrewKeywords)),
         )

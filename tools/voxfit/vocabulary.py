@@ -104,5 +104,5 @@ def demo(
 def _arguments(settings: JobSettings) -> Iterator[dict[str, Any]]:
     from voxfit_streams.crews.hiring import crew_on
 
-    with crew_on(settings.place) as crew:
+    with crew_on(settings.crew) as crew:
         yield {"rules": settings.rules, "options": settings.options, "cleaning": settings.cleaning, "crew": crew}

@@ -8,7 +8,7 @@ MAX_JOBS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
-class Place:
+class CrewOptions:
     """The options that say where a job runs. They change no result."""
 
     jobs: int | None = None
@@ -23,4 +23,4 @@ class Place:
             raise UsageError("With `scheduler`, the cluster's workers set the number of threads. Leave out `jobs`.")
 
 
-HERE = Place()
+HERE = CrewOptions()

@@ -14,9 +14,9 @@ from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
     DEFAULT_RULES,
     CleaningGroup,
+    CrewGroup,
     LogGroup,
     LogPaths,
-    PlaceGroup,
     RuleGroup,
     keywords,
 )
@@ -105,7 +105,7 @@ def _build(
     connection: Annotated[Connection | None, Parameter(name="*", group="Kafka options")] = None,
     rules: RuleGroup = DEFAULT_RULES,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
-    place: PlaceGroup = HERE,
+    crew: CrewGroup = HERE,
     cleaning: CleaningGroup = NO_CLEANING,
 ) -> None:
     """Build a lexicon, pronunciations and a language model from query logs, and write a bundle that PocketSphinx loads.

@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from voxfit_models.errors import UsageError
 from voxfit_models.vocabulary.rules import Normalizer, Rules
 from voxfit_streams.cleaning.options import Cleaning
-from voxfit_streams.crews.options import Place
+from voxfit_streams.crews.options import CrewOptions
 from voxfit_streams.logs.options import LogOptions
 
 
@@ -87,7 +87,7 @@ WordGroup = Annotated[WordOptions, Parameter(name="*", group=_VOCABULARY)]
 RuleGroup = Annotated[RuleOptions, Parameter(name="*", group=_VOCABULARY)]
 LogGroup = Annotated[LogOptions, Parameter(name="*", group=_LOG)]
 CleaningGroup = Annotated[Cleaning, Parameter(name="*", group=_CLEANING)]
-PlaceGroup = Annotated[Place, Parameter(name="*", group="Where to run")]
+CrewGroup = Annotated[CrewOptions, Parameter(name="*", group="Where to run")]
 BaseWords = Annotated[
     tuple[Path, ...],
     Parameter(

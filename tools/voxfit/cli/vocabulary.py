@@ -13,10 +13,10 @@ from voxfit.cli.options import (
     DEFAULT_WORD_OPTIONS,
     BaseWords,
     CleaningGroup,
+    CrewGroup,
     LogGroup,
     LogPaths,
     OutFolder,
-    PlaceGroup,
     RuleGroup,
     VocabularyFormat,
     WordGroup,
@@ -57,7 +57,7 @@ def replay(
     rules: RuleGroup = DEFAULT_RULES,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
-    place: PlaceGroup = HERE,
+    crew: CrewGroup = HERE,
 ) -> None:
     """Build vocabularies from recorded logs, and score each training window on each test day after it.
 
@@ -74,7 +74,7 @@ def replay(
             out=out,
             vocabulary_format=vocabulary_format,
             progress=progress,
-            **keywords(rules, cleaning, options, place),
+            **keywords(rules, cleaning, options, crew),
         )
     show(found, out, as_json)
 
@@ -94,7 +94,7 @@ def study(
     rules: RuleGroup = DEFAULT_RULES,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
-    place: PlaceGroup = HERE,
+    crew: CrewGroup = HERE,
 ) -> None:
     """Recommend a vocabulary to ship, from tests on the log's last whole week.
 
@@ -110,7 +110,7 @@ def study(
             out=out,
             vocabulary_format=vocabulary_format,
             progress=progress,
-            **keywords(rules, cleaning, options, place),
+            **keywords(rules, cleaning, options, crew),
         )
     show(found, out, as_json)
 
@@ -126,7 +126,7 @@ def check(
     rules: WordGroup = DEFAULT_WORD_OPTIONS,
     cleaning: CleaningGroup = NO_CLEANING,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
-    place: PlaceGroup = HERE,
+    crew: CrewGroup = HERE,
 ) -> None:
     """Score an existing word list on recorded logs, and list the missing words that would help most.
 
@@ -134,7 +134,7 @@ def check(
     """
     with progress_display() as progress:
         found = voxfit.check(
-            words, logs, test=test, out=out, progress=progress, **keywords(rules, cleaning, options, place)
+            words, logs, test=test, out=out, progress=progress, **keywords(rules, cleaning, options, crew)
         )
     show(found, out, as_json)
 
