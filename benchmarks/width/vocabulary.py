@@ -54,8 +54,8 @@ def _reshape(path: Path, log: Path, shape: str) -> None:
             if shape == "hive":
                 return table.write_parquet(path, partition_by="dt")
             return table.write_delta(path, delta_write_options={"partition_by": "dt"})
-        case "avro":
-            return _write_avro(path, table.with_columns(time.epoch("ms")))
+        case "avro" | "nested avro":
+            return _write_avro(path, table.with_columns(time.epoch("ms")), is_nested=shape != "avro")
         case "tsv.gz" | "tsv.zst":
             with xopen(path, "wb", threads=0) as file:
                 file.write(log.read_bytes())
@@ -63,11 +63,19 @@ def _reshape(path: Path, log: Path, shape: str) -> None:
     return table.write_csv(path, separator="\t")
 
 
-def _write_avro(path: Path, table: pl.DataFrame) -> None:
-    kinds = {"cookie": "string", "timestamp": {"type": "long", "logicalType": "timestamp-millis"}, "query": "string"}
+def _write_avro(path: Path, table: pl.DataFrame, is_nested: bool) -> None:
+    kinds: dict[str, object] = {
+        "cookie": "string",
+        "timestamp": {"type": "long", "logicalType": "timestamp-millis"},
+        "query": "string",
+    }
+    more = {"filters": ["new", "sale"], "properties": {"page": "1"}, "trace": b"\xff" * 8} if is_nested else {}
+    if is_nested:
+        texts = {"filters": {"type": "array", "items": "string"}, "properties": {"type": "map", "values": "string"}}
+        kinds |= texts | {"trace": "bytes"}
     schema = {"type": "record", "name": "Search", "fields": [{"name": n, "type": kind} for n, kind in kinds.items()]}
     with path.open("wb") as file:
-        fastavro.writer(file, schema, table.iter_rows(named=True), "deflate")
+        fastavro.writer(file, schema, (row | more for row in table.iter_rows(named=True)), "deflate")
 
 
 def _write_list(path: Path, log: Path, kind: str) -> None:
@@ -95,7 +103,7 @@ def _options_and_tables(queries: int) -> Iterator[Case]:
     block, rewrite = (logs.made(f"{kind}.txt", _write_list, log, kind) for kind in ("block", "rewrite"))
     options = {"base": "en-us", "rewrite": rewrite, "block": block, "max_per_cookie": 100, "as_you_type": True}
     inputs = {f"--{name.replace('_', '-')}": (log, {name: value}) for name, value in options.items()}
-    for shape in ("avro", "hive", "delta"):
+    for shape in ("avro", "nested avro", "hive", "delta"):
         inputs[shape.title()] = logs.made(f"{log.stem}.{shape}", _reshape, log, shape), {}
     for name, (path, keywords) in inputs.items():
         case = partial(Case, "replay", input=f"{name}, {queries:,} queries", units=_megabytes(log), unit="MB")

@@ -27,6 +27,8 @@ from voxfit_streams.logs.records import (
 )
 from voxfit_streams.logs.scanning import are_utf8, in_utf8, reject_undecodable
 
+NOT_TEXT = b"\xff"
+"""Stands for a message that cannot be decoded, and is rejected as such."""
 _MAX_MILLIS = 2**63 // 1000
 
 
@@ -87,6 +89,6 @@ def _in_utf8(values: Sequence[bytes | None], encoding: str) -> list[bytes]:
         try:
             return in_utf8(message, encoding)
         except UnicodeError:
-            return b"\xff"
+            return NOT_TEXT
 
     return [value or b"" for value in values] if encoding == "utf-8" else [recode(value or b"") for value in values]

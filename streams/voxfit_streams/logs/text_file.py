@@ -50,7 +50,7 @@ class TextFile:
         self._stream, self._head, self._skipped = stream, stream.read(HEAD_BYTES), 0
         head_bytes, self._encoding = len(self._head), codecs.lookup(chooser.options.encoding).name.removesuffix("-sig")
         if self._head.startswith(AVRO_START):
-            self._convert(AvroAsJson)
+            self._convert(partial(AvroAsJson, chooser=chooser))
             self._encoding = "utf-8"
         refuse_unread_format(self._head)
         if self._encoding != "utf-8" and not _requests(self._lines()):  # those are decoded after their percent signs

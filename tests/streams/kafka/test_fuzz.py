@@ -30,7 +30,7 @@ from voxfit_streams.kafka.protocol.log import as_bytes
 from voxfit_streams.kafka.protocol.outputs import read_result, result_record
 from voxfit_streams.kafka.protocol.settings import Settings
 from voxfit_streams.kafka.protocol.standing import Status
-from voxfit_streams.kafka.runtime.protobuf_json import as_json_value
+from voxfit_streams.kafka.runtime.protobuf_json import as_json_values
 from voxfit_streams.kafka.runtime.registry import Registry
 from voxfit_streams.kafka.runtime.wire import unpack
 
@@ -112,6 +112,8 @@ def test_a_damaged_message_behind_a_registry_spoils_no_other(registry, form, que
     assert len(batch.status) == 4
     assert events[0] == events[3] == (events[0][0], 1317729600123000)
     assert events[0][0].split() == query.split()
+    together = as_bytes(asyncio.run(registry.as_json(Texts.of_bytes(messages))))
+    assert together == [as_bytes(asyncio.run(registry.as_json(Texts.of_bytes([one]))))[0] for one in messages]
 
 
 EVERY_KIND_OF_FIELD = """
@@ -160,8 +162,19 @@ def every_kind():
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("Every"))
 
 
-@given(FIELDS)
-def test_protobuf_gives_the_json_that_its_own_library_gives(every_kind, fields):
-    message = every_kind(**fields)
-    options = {"preserving_proto_field_name": True, "always_print_fields_with_no_presence": True}
-    assert json.loads(msgspec.json.encode(as_json_value(message))) == json_format.MessageToDict(message, **options)
+def with_epoch(fields):
+    if isinstance(time := fields.get("time"), str):
+        (stamp := timestamp_pb2.Timestamp()).FromJsonString(time)
+        return fields | {"time": stamp.ToMicroseconds()}
+    return fields
+
+
+@given(st.lists(FIELDS, max_size=3))
+def test_protobuf_gives_the_json_that_its_own_library_gives(every_kind, many_fields):
+    messages = [every_kind(**fields) for fields in many_fields]
+    expected = [
+        json_format.MessageToJson(each, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
+        for each in messages
+    ]
+    found = json.loads(msgspec.json.encode(as_json_values(every_kind.DESCRIPTOR, messages)))
+    assert found == [json.loads(text, object_hook=with_epoch) for text in expected]

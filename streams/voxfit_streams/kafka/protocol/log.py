@@ -88,8 +88,8 @@ async def read(log: Log, topic: str, place: Place) -> AsyncIterator[Chunk]:
 
 
 def as_bytes(texts: Texts) -> list[bytes]:
-    data = texts.data.data
-    return [bytes(data[start:end]) for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)]
+    data = texts.data.tobytes()
+    return [data[start:end] for start, end in zip(texts.starts.tolist(), texts.ends.tolist(), strict=True)]
 
 
 def pieces(data: bytes, size: int) -> list[bytes]:

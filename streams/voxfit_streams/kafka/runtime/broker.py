@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from aiokafka import AIOKafkaProducer
 
 from voxfit_models.errors import VoxfitError
+from voxfit_models.vocabulary.events import Texts
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.log import Chunk, Place, Record
 from voxfit_streams.kafka.protocol.settings import Settings
@@ -46,10 +47,11 @@ class Broker:
 
     async def fetch(self, topic: str, places: Sequence[Place]) -> list[Chunk]:
         chunks = await self._fetcher.fetch(topic, places)
-        if registry := self._registry_of(topic):
-            for chunk in chunks:
-                if len(chunk.offsets):
-                    chunk.values = await registry.as_json(chunk.values)
+        if (registry := self._registry_of(topic)) and (filled := [chunk for chunk in chunks if len(chunk.offsets)]):
+            # In one call, since a live topic gives many chunks of a few messages each.
+            values, done = await registry.as_json(Texts.concatenate([chunk.values for chunk in filled])), 0
+            for chunk in filled:
+                chunk.values = values.take(slice(done, done := done + len(chunk.offsets))).packed()
         return chunks
 
     async def append(self, topic: str, records: Iterable[Record]) -> int:

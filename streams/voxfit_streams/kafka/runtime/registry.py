@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 import warnings
 from collections.abc import Callable
@@ -9,15 +10,18 @@ from functools import partial
 from http import HTTPStatus
 from urllib.parse import unquote, urlsplit
 
+import numpy as np
+
 from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_models.vocabulary.events import Texts
-from voxfit_streams.kafka.protocol.log import as_bytes
+from voxfit_streams.logs.messages import NOT_TEXT
 
 logger = logging.getLogger(__name__)
 
-MAGIC, HEADER_BYTES = b"\0", 5
-"""A message starts with that byte, and its schema's id in four more."""
-UNDECODABLE = b"\xff"
+HEADER_BYTES = 5
+"""A message starts with a zero byte, and its schema's id in four more."""
+UNFRAMED, CUT_SHORT = -1, -2
+"""In place of an id."""
 SCHEMA_NOT_FOUND = 40403
 TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 SECONDS_BETWEEN_TRIES, SECONDS_UNTIL_ASKED_AGAIN = 2, 60
@@ -30,6 +34,14 @@ def without_login(url: str) -> tuple[str, str | None]:
     if parts.scheme not in ("http", "https") or not host or "@" in parts.path + parts.query + parts.fragment:
         raise UsageError("--schema-registry must be one address, such as https://registry.example.com:8081.")
     return parts._replace(netloc=host).geturl(), unquote(login) or None
+
+
+def _schema_ids(messages: Texts) -> np.ndarray:
+    data, starts, sizes = messages.data, messages.starts, messages.ends - messages.starts
+    ids = np.zeros(len(starts), np.int64)
+    for place in range(1, HEADER_BYTES):
+        ids = ids << 8 | data[starts + place]
+    return np.where((sizes > 0) & (data[starts] == 0), np.where(sizes < HEADER_BYTES, CUT_SHORT, ids), UNFRAMED)
 
 
 class Registry:
@@ -49,38 +61,37 @@ class Registry:
         options = {"url": url, "max.retries": 0} | ({"basic.auth.user.info": login} if login else {})
         self.url, self.answers = url, True
         self._converter = partial(schemas.converter, SchemaRegistryClient(options))
-        self._known: dict[bytes, Callable[[bytes], bytes]] = {}
-        self._unknown_until: dict[bytes, float] = {}
+        self._known: dict[int, Callable[[Texts], Texts]] = {}
+        self._unknown_until: dict[int, float] = {CUT_SHORT: math.inf}
 
     async def as_json(self, values: Texts) -> Texts:
         """Messages without the header, such as markers, stay as they are."""
-        messages = as_bytes(values)
-        headers = {message[:HEADER_BYTES] for message in messages if message[:1] == MAGIC}
-        for header in headers - self._known.keys():
-            if len(header) == HEADER_BYTES and time.monotonic() >= self._unknown_until.get(header, 0):
-                await self._learn(header)
-        return Texts.of_bytes([self._converted(message) if message[:1] == MAGIC else message for message in messages])
+        ids, parts, places = _schema_ids(values), [], []
+        for schema_id in np.unique(ids).tolist():
+            places.append(rows := np.flatnonzero(ids == schema_id))
+            if schema_id == UNFRAMED:
+                parts.append(values.take(rows).packed())
+                continue
+            if schema_id not in self._known and time.monotonic() >= self._unknown_until.get(schema_id, 0):
+                await self._learn(schema_id)
+            bodies = Texts(values.data, values.starts[rows] + HEADER_BYTES, values.ends[rows])
+            convert = self._known.get(schema_id)
+            parts.append(convert(bodies) if convert else Texts.of_bytes([NOT_TEXT] * len(rows)))
+        return parts[0] if len(parts) == 1 else Texts.concatenate(parts).take(np.concatenate(places).argsort())
 
-    def _converted(self, message: bytes) -> bytes:
-        try:
-            return self._known[message[:HEADER_BYTES]](message[HEADER_BYTES:])
-        except Exception:  # each format has errors of its own
-            return UNDECODABLE
-
-    async def _learn(self, header: bytes) -> None:
+    async def _learn(self, schema_id: int) -> None:
         import httpx
         from confluent_kafka.schema_registry.error import SchemaRegistryError
 
-        schema_id = int.from_bytes(header)
         while True:
             try:
-                self._known[header] = await asyncio.to_thread(self._converter, schema_id)
+                self._known[schema_id] = await asyncio.to_thread(self._converter, schema_id)
                 break
             except httpx.TransportError as error:
                 problem = type(error).__name__
             except SchemaRegistryError as error:
                 if error.error_code == SCHEMA_NOT_FOUND:
-                    self._unknown_until[header] = time.monotonic() + SECONDS_UNTIL_ASKED_AGAIN
+                    self._unknown_until[schema_id] = time.monotonic() + SECONDS_UNTIL_ASKED_AGAIN
                     break
                 problem = f"HTTP status {error.http_status_code}"
                 if httpx.codes.is_client_error(error.http_status_code) and error.http_status_code not in TRY_LATER:

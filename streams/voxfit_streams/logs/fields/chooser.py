@@ -61,6 +61,7 @@ class FieldChooser:
         self.options = options
         self.filtered = filtered
         """The fields that --where names."""
+        self.chosen: list[str | None] = []
         self._constants: dict[int, str | None] = {}
         """After the choice, the values of the fields that keys give, by their places."""
         self._has_guests = self._judges_guests = False
@@ -135,7 +136,8 @@ class FieldChooser:
         if day := self._time_from_key():
             self._constants[TIME] = day.isoformat()
         self._describe(chosen, offer, is_parameter)
-        return [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
+        self.chosen = [None if key else name for name, key in zip([*chosen.values(), *filtered], keys, strict=True)]
+        return self.chosen
 
     def complete(self, records: Records) -> Records:
         """Fill in the fields that keys give, and take the cookie from the visitors who are not logged in."""

@@ -1,27 +1,17 @@
-"""Avro files, which are read as the JSON of their records.
-
-fastavro reads any schema. Polars is several times faster on the plain ones that most logs have, so it gets those.
-"""
+"""Avro files, which are read as the JSON of their records."""
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import date, time
-from itertools import islice
 from typing import Any
-from uuid import UUID
 
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.logs.extras import from_extra
+from voxfit_streams.logs.fields.chooser import FieldChooser
 
 AVRO_START = b"Obj\x01"
-RECORDS_AT_ONCE = 100
-"""Few, because each may be long."""
-BYTES_AT_ONCE = 1 << 19
-_UUID_BYTES = 16
-_PLAIN_TYPES = {"boolean", "int", "long", "double", "string"}
-_PLAIN_TIMES = {"timestamp-millis", "timestamp-micros", "local-timestamp-millis", "local-timestamp-micros", "date"}
+BYTES_AT_ONCE = 1 << 20
 
 
 class _Unmeasured(io.BufferedReader):
@@ -32,12 +22,11 @@ class _Unmeasured(io.BufferedReader):
 
 
 class AvroAsJson(io.RawIOBase):
-    """One record a line. Bytes that are no UTF-8 stay invalid, so that their rows are rejected if they are read."""
+    """One record a line. Once the fields are chosen, the others may be left out."""
 
-    def __init__(self, stream: io.RawIOBase) -> None:
+    def __init__(self, stream: io.RawIOBase, chooser: FieldChooser) -> None:
         self._fastavro, self._stream = from_extra("avro", "fastavro", "an Avro file"), _Unmeasured(stream)
-        self._texts, self._pending = self._read(), io.BytesIO()
-        self._encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_as_text).encode
+        self._chooser, self._texts, self._pending = chooser, self._read(), io.BytesIO()
 
     def readable(self) -> bool:
         return True
@@ -57,31 +46,16 @@ class AvroAsJson(io.RawIOBase):
         return self._pending.readinto(buffer)
 
     def _read(self) -> Iterator[bytes]:
+        from voxfit_streams.logs.formats.avro_schemas import AvroSchema
+
         blocks = self._fastavro.block_reader(self._stream)
-        schema = json.loads(blocks.metadata["avro.schema"])
+        schema = AvroSchema(self._fastavro.parse_schema(json.loads(blocks.metadata["avro.schema"])))
         for run in _runs(blocks):
-            file = self._as_one_file(schema, run)
-            if _is_plain(schema) and (lines := _lines_by_polars(file)):
+            wanted = {re.split(r"[.\[]", path)[0] for path in self._chooser.chosen if path}
+            if lines := schema.lines_of_blocks(run, wanted):
                 yield lines
-                continue
-            records = self._fastavro.reader(io.BytesIO(file), handle_unicode_errors="surrogateescape")
-            while some := list(islice(records, RECORDS_AT_ONCE)):
-                yield self._lines(some)
-
-    def _as_one_file(self, schema: Any, blocks: Iterable[Any]) -> bytes:
-        """Uncompressed, since Polars knows few codecs."""
-        file = io.BytesIO()
-        writer = self._fastavro.write.Writer(file, schema)
-        for block in blocks:
-            writer.write_block(block)
-        return file.getvalue()
-
-    def _lines(self, records: Iterable[Any]) -> bytes:
-        lines = [self._encode(record) + "\n" for record in records]
-        for place, line in enumerate(lines):
-            if "Infinity" in line:  # which JSON lacks
-                lines[place] = self._encode(json.loads(line, parse_constant=lambda name: None)) + "\n"
-        return "".join(lines).encode(errors="surrogateescape")
+            else:  # one by one, because each may be long
+                yield from (schema.line(block.bytes_) + b"\n" for block in run for _ in range(block.num_records))
 
 
 def _runs(blocks: Iterable[Any]) -> Iterator[list[Any]]:
@@ -92,36 +66,3 @@ def _runs(blocks: Iterable[Any]) -> Iterator[list[Any]]:
             yield run
             run, size = [], 0
     yield run
-
-
-def _is_plain(schema: Any) -> bool:
-    """Whether it has only records of single values and times, which may be null."""
-    if isinstance(schema, str):
-        return schema in _PLAIN_TYPES
-    if isinstance(schema, list):
-        return len(schema) == 2 and "null" in schema and any(map(_is_plain, schema))
-    if schema["type"] == "record":
-        return bool(schema["fields"]) and all(_is_plain(field["type"]) for field in schema["fields"])
-    return _is_plain(schema["type"]) and schema.get("logicalType") in (None, *_PLAIN_TIMES)
-
-
-def _lines_by_polars(file: bytes) -> bytes | None:
-    """None if some value is not valid. Polars then refuses all the records, where fastavro loses only that one."""
-    import polars as pl
-
-    with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        lines = io.BytesIO()
-        pl.read_avro(io.BytesIO(file)).write_ndjson(lines)
-        return lines.getvalue()
-    return None
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if not isinstance(value, bytes):
-        return str(value)
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return str(UUID(bytes=value)) if len(value) == _UUID_BYTES else value.decode(errors="surrogateescape")
