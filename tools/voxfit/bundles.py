@@ -57,7 +57,7 @@ def build(
 
     security = {name: value for name, value in keywords.items() if name in SecurityKeywords.__annotations__}
     settings = JobSettings.of({name: value for name, value in keywords.items() if name not in security})
-    (rules, options, cleaning, place), window = settings, parse_window(train) if train else None
+    (rules, options, cleaning, crew_options), window = settings, parse_window(train) if train else None
     if (logs is None) != bool(brokers) or bool(brokers) != bool(app_id):
         raise UsageError("Give either logs, or `brokers` and `app_id`.")
     if brokers and (train or settings != JobSettings.of({"block": cleaning.block})):
@@ -79,7 +79,7 @@ def build(
         parts = Ingredients.read(sources, rules, lists, order)
         published = Published.of_workers(fetched, Admission.of(rules, earlier).to_stay, order)
     else:
-        with crew_on(place) as crew:
+        with crew_on(crew_options) as crew:
             reader = CleanReader(logs, options, cleaning, crew)
             rules = rules if reader.has_cookies else rules.without_cookies()
             parts, lowest = Ingredients.read(sources, rules, lists, order), Admission.of(rules, earlier).to_stay

@@ -21,7 +21,7 @@ from voxfit_models.errors import UsageError, VoxfitError
 from voxfit_streams.cleaning import regrouping
 from voxfit_streams.crews import crew
 from voxfit_streams.crews.hiring import crew_on
-from voxfit_streams.crews.options import Place
+from voxfit_streams.crews.options import CrewOptions
 from voxfit_streams.crews.sealing import Seal
 from voxfit_streams.logs import reader, sources
 from voxfit_streams.logs.synthetic import Language, make_days
@@ -176,7 +176,7 @@ def test_what_a_cluster_cannot_do_is_refused(cluster, small_logs):
 
 def test_a_log_that_grows_under_a_cluster_is_refused(cluster, small_logs, tmp_path):
     path = shutil.copy(small_logs / "1.csv", tmp_path)
-    with crew_on(Place(scheduler=cluster.scheduler_address)) as workers:
+    with crew_on(CrewOptions(scheduler=cluster.scheduler_address)) as workers:
         growing = reader.LogReader(path, reader.LogOptions(), workers)
         Path(path).write_text(Path(path).read_text() + "a,2011-10-05,pizza\n")
         with pytest.raises(VoxfitError, match=r"1\.csv: the file is growing"):
