@@ -7,6 +7,7 @@ import numpy as np
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import NO_COOKIE, ODD_NUMBER
+from voxfit_models.vocabulary.index import KeyIndex
 
 PAUSE_MICROS = 10_000_000
 """A query that is typed on within this time was not finished."""
@@ -30,7 +31,7 @@ class _Edits(NamedTuple):
     kept: np.ndarray
     deleted: np.ndarray
     added: np.ndarray
-    """These three count characters."""
+    """These three count characters, and are 0 before a longer pause than `PAUSE_MICROS`."""
 
     @property
     def typed_on(self) -> np.ndarray:
@@ -61,25 +62,32 @@ def are_mostly_keystrokes(cookies: np.ndarray, micros: np.ndarray, queries: Text
 
 def typists_of(cookies: np.ndarray, queries: Texts) -> np.ndarray:
     """A hash for each event. Without a cookie, queries that begin alike are taken to be one typist's."""
+    if cookies.all():
+        return cookies
     return np.where(cookies == NO_COOKIE, (queries.data[queries.starts] | 0x20) * ODD_NUMBER, cookies)
 
 
 def _edits(cookies: np.ndarray, micros: np.ndarray, queries: Texts) -> _Edits:
-    typists = typists_of(cookies, queries)
-    order = np.lexsort((_tie_breaker(typists, micros, queries), micros, typists))
-    pauses = np.append(np.diff(micros[order]), _UNRELATED)
-    pauses[:-1][np.diff(typists[order]) != 0] = _UNRELATED
-    return _Edits(order, pauses, *_compare_neighbours(order, *queries))
+    order, is_same_typist = _in_order_of_typing(typists_of(cookies, queries), micros, queries)
+    pauses = np.append(np.where(is_same_typist, np.diff(micros[order]), _UNRELATED), _UNRELATED)
+    return _Edits(order, pauses, *_compare_neighbours(order, pauses, *queries))
 
 
-def _tie_breaker(typists: np.ndarray, micros: np.ndarray, queries: Texts) -> np.ndarray:
-    """Where the clock is coarser than the keystrokes: the log's order if it has one, or else the longer query last."""
-    by_typist = typists.argsort(kind="stable")
-    steps = np.diff(micros[by_typist])[np.diff(typists[by_typist]) == 0]
+def _in_order_of_typing(typists: np.ndarray, micros: np.ndarray, queries: Texts) -> tuple[np.ndarray, np.ndarray]:
+    """The events, and whether each has the same typist as the next.
+
+    Where the clock is coarser than the keystrokes, the log's order counts if it has one. Else the longer query is last.
+    """
+    numbers, rows = KeyIndex().add(typists)[0].astype(np.int64), np.arange(len(typists))
+    numbers_in_order, by_typist = np.divmod(np.sort(numbers * len(rows) + rows), len(rows))
+    is_same_typist = np.diff(numbers_in_order) == 0
+    steps = np.diff(micros[by_typist])[is_same_typist]
     forwards, backwards = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    if 10 * min(forwards, backwards) >= max(forwards, backwards):
-        return queries.ends - queries.starts
-    return np.arange(len(micros)) * (1 if forwards > backwards else -1)
+    if forwards and not backwards:
+        return by_typist, is_same_typist
+    has_order = 10 * min(forwards, backwards) < max(forwards, backwards)
+    ties = rows * (1 if forwards > backwards else -1) if has_order else queries.ends - queries.starts
+    return np.lexsort((ties, micros, numbers)), is_same_typist
 
 
 @inlined
@@ -101,10 +109,14 @@ def _characters(data: np.ndarray, start: int, end: int) -> int:
 
 
 @kernel
-def _compare_neighbours(order: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def _compare_neighbours(
+    order: np.ndarray, pauses: np.ndarray, data: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
     """The characters kept, deleted and added."""
     edits = np.zeros((3, len(order)), np.int32)
     for place in range(len(order) - 1):
+        if pauses[place] > PAUSE_MICROS:
+            continue
         this, following = order[place], order[place + 1]
         at, other = starts[this], starts[following]
         while at < ends[this] and other < ends[following] and _lower(data[at]) == _lower(data[other]):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from voxfit_models.native.compiled import kernel
+from voxfit_models.native.compiled import inlined, kernel
 
 
 class Rewriter:
@@ -20,38 +20,46 @@ class Rewriter:
 
     def __call__(self, numbers: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The words and their rows, afterwards."""
-        room = len(numbers)
-        while True:
-            out = np.empty((2, room), np.int32)
-            found = _rewrite(numbers, rows, self._first_rule, self._bounds, self._words, out)
-            if found <= room:
-                return out[0, :found], out[1, :found]
-            room = found
+        return _rewrite(numbers, rows, self._first_rule, self._bounds, self._words)
+
+
+@inlined
+def _matching_rule(
+    numbers: np.ndarray, rows: np.ndarray, at: int, first_rule: np.ndarray, bounds: np.ndarray, words: np.ndarray
+) -> int:
+    """Or -1."""
+    for rule in range(first_rule[numbers[at]], first_rule[numbers[at] + 1]):
+        start, length = bounds[2 * rule], bounds[2 * rule + 1] - bounds[2 * rule]
+        matches = at + length <= len(numbers) and rows[at + length - 1] == rows[at]
+        for place in range(1, length):
+            matches = matches and numbers[at + place] == words[start + place]
+        if matches:
+            return rule
+    return -1
 
 
 @kernel
 def _rewrite(
-    numbers: np.ndarray,
-    rows: np.ndarray,
-    first_rule: np.ndarray,
-    bounds: np.ndarray,
-    words: np.ndarray,
-    out: np.ndarray,
-) -> int:
-    """Returns how many words there are, even if `out` was too short for them."""
+    numbers: np.ndarray, rows: np.ndarray, first_rule: np.ndarray, bounds: np.ndarray, words: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    rules = np.full(len(numbers), -1, np.int32)  # by where their matches start
+    at = size = 0
+    while at < len(numbers):
+        if numbers[at] + 1 < len(first_rule):
+            rules[at] = _matching_rule(numbers, rows, at, first_rule, bounds, words)
+        run = 2 * rules[at]
+        at += 1 if run < 0 else bounds[run + 1] - bounds[run]
+        size += 1 if run < 0 else bounds[run + 2] - bounds[run + 1]
+    said, said_rows = np.empty(size, np.int32), np.empty(size, np.int32)
     at = found = 0
     while at < len(numbers):
-        word, said, used = numbers[at], numbers[at : at + 1], 1
-        if word + 1 < len(first_rule):
-            for rule in range(first_rule[word], first_rule[word + 1]):
-                typed = words[bounds[2 * rule] : bounds[2 * rule + 1]]
-                end = at + len(typed)
-                if end <= len(numbers) and rows[end - 1] == rows[at] and np.array_equal(numbers[at:end], typed):
-                    said, used = words[bounds[2 * rule + 1] : bounds[2 * rule + 2]], len(typed)
-                    break
-        for number in said:
-            if found < out.shape[1]:
-                out[0, found], out[1, found] = number, rows[at]
+        run = 2 * rules[at]
+        if run < 0:
+            said[found], said_rows[found] = numbers[at], rows[at]
+            at, found = at + 1, found + 1
+            continue
+        for place in range(bounds[run + 1], bounds[run + 2]):
+            said[found], said_rows[found] = words[place], rows[at]
             found += 1
-        at += used
-    return found
+        at += bounds[run + 1] - bounds[run]
+    return said, said_rows

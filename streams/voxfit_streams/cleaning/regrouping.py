@@ -15,7 +15,8 @@ from voxfit_streams.logs.accounting import RowAccount
 from voxfit_streams.logs.batch import SECTIONS_A_PIECE, Batch
 
 FEWEST_GROUP_BYTES, MOST_GROUP_BYTES, USUAL_GROUPS = 32 << 20, 256 << 20, 16
-EVENTS_DEALT_AT_ONCE, BATCH_EVENTS = 1 << 19, 1 << 16
+EVENTS_DEALT_TO_A_GROUP, BATCH_EVENTS = 1 << 12, 1 << 16
+"""Events wait until each group gets about the first number at once."""
 _EVENT_BITS = np.uint64(21)
 """No section has more events than these can number."""
 _SAME_EVERYWHERE = Secret(b"groups")
@@ -54,7 +55,7 @@ def by_typist(groups: int, batches: Iterator[Batch]) -> list[list[Loose]]:
     events = 0
     for batch in batches:
         waiting.append(Loose.of(batch))
-        if (events := events + len(batch.events)) >= EVENTS_DEALT_AT_ONCE:
+        if (events := events + len(batch.events)) >= EVENTS_DEALT_TO_A_GROUP * groups:
             _deal_out(waiting, dealt)
             waiting, events = [], 0
     if waiting:
