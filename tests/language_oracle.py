@@ -34,3 +34,12 @@ class Arpa:
     def worst_sum(self):
         """How far from one the probabilities after any history are."""
         return max(abs(1 - sum(self.probability(*h, word) for word in self.words)) for h in [(), *self.backoffs])
+
+
+def as_dict(phrases):
+    """A `PhraseCounts` in the form that `counts` gives."""
+    return {
+        tuple(phrases.words[word] for word in row): count
+        for level, counts in enumerate(phrases.counts)
+        for row, count in zip(phrases.trie.rows(level).tolist(), counts.tolist(), strict=True)
+    }

@@ -9,25 +9,24 @@ from voxfit_streams.kafka.publish import Published
 from voxfit_streams.kafka.status import Status
 
 
-class PublishResult(Published, Tabular):
-    """What was sent. As a table it has one row."""
+class _Fields(Tabular):
+    """A result whose fields are all that it has to say."""
 
     @property
     def document(self) -> dict[str, Any]:
         """What `--json` prints."""
         return msgspec.to_builtins(self)
+
+
+class PublishResult(Published, _Fields):
+    """What was sent. As a table it has one row."""
 
     def records(self) -> list[dict[str, Any]]:
         return [self.document]
 
 
-class StatusResult(Status, Tabular):
+class StatusResult(Status, _Fields):
     """Where the workers stand. As a table it has a row for each partition."""
-
-    @property
-    def document(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return msgspec.to_builtins(self)
 
     def records(self) -> list[dict[str, Any]]:
         return self.document["partitions"]

@@ -65,19 +65,8 @@ class PhraseCounts:
             counts.append(times.astype(float))
         return cls(words, Trie(keys), counts)
 
-    @property
-    def tokens(self) -> float:
-        return float(self.counts[0][len(MARKS) :].sum() + self.withheld)
-
     def word_counts(self) -> dict[str, float]:
         return dict(zip(self.words[len(MARKS) :], self.counts[0][len(MARKS) :].tolist(), strict=True))
-
-    def as_dict(self) -> dict[tuple[str, ...], float]:
-        return {
-            tuple(self.words[word] for word in row): count
-            for level, counts in enumerate(self.counts)
-            for row, count in zip(self.trie.rows(level).tolist(), counts.tolist(), strict=True)
-        }
 
     def only(self, wanted: Iterable[str]) -> "PhraseCounts":
         """As if the other words had been withheld, with every phrase that holds one."""

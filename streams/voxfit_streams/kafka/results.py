@@ -11,15 +11,12 @@ from voxfit_models.vocabulary.findings import Findings, Result
 from voxfit_models.vocabulary.rules import Rules
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.completeness import LOST
-from voxfit_streams.kafka.protocol.outputs import (
-    DayResult,
-    Manifest,
-    Scored,
-    read_result,
-)
-from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.protocol.outputs import DayResult, Manifest, Scored, read_result
+from voxfit_streams.kafka.protocol.topics import Topics, never_run
 from voxfit_streams.kafka.runtime.admin import Unreachable, administer
 from voxfit_streams.kafka.runtime.published_texts import PublishedTexts
+
+logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 0.25
 
@@ -41,6 +38,8 @@ def fetch_findings(
     newest = days[-1]
     findings = Findings(newest.rules, rows, has_cookies=newest.has_cookies, sources=[Topics(app_id).results])
     findings.upcoming, findings.upcoming_reasons = _window(newest.vocabulary), _reasons(newest.vocabulary)
+    if since and since > newest.day:
+        findings.notes = [f"No day since {since} has a result yet. The newest is for {newest.day}."]
     if words:
         lowest = {findings.upcoming: newest.rules.lowest_shown}
         for row in rows:
@@ -101,7 +100,7 @@ def fetch_results(
     """Every day's result, oldest first. With `wait_for`, wait until that day's or a later one is among them."""
     topic, deadline = Topics(app_id).results, time.monotonic() + timeout
     results: dict[date, DayResult] = {}
-    position = 0
+    position, has_warned = 0, False
     while True:
         try:
             with administer(connection) as admin:
@@ -110,8 +109,8 @@ def fetch_results(
                     for offset, _, value in admin.read(topic, position) if exists else ():
                         result = read_result(value, topic)
                         results[result.day], position = result, offset + 1
-                    if not wait_for and not exists:
-                        raise VoxfitError(f"No worker has run with --app-id {app_id} on this cluster.")
+                    if not exists and (not wait_for or time.monotonic() > deadline):
+                        raise never_run(app_id)
                     if not wait_for or max(results, default=date.min) >= wait_for:
                         return [results[day] for day in sorted(results)]
                     if time.monotonic() > deadline:
@@ -120,11 +119,14 @@ def fetch_results(
                             f"No result for {wait_for} within {timeout:g} seconds; {newest}. "
                             "`voxfit status` shows which days are still open."
                         )
+                    if not exists and not has_warned:
+                        logger.warning("%s Waiting for one.", never_run(app_id))
+                        has_warned = True
                     time.sleep(SECONDS_BETWEEN_LOOKS)
         except Unreachable as error:
             if not wait_for or time.monotonic() > deadline:
                 raise
-            logging.getLogger(__name__).warning("%s Trying again.", error)
+            logger.warning("%s Trying again.", error)
             time.sleep(SECONDS_BETWEEN_LOOKS)
 
 

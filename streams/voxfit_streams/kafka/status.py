@@ -1,11 +1,10 @@
 """Where a group of workers stands."""
 
-from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.journal import LedgerReader
 from voxfit_streams.kafka.protocol.ledger import Ledger
 from voxfit_streams.kafka.protocol.standing import Status
-from voxfit_streams.kafka.protocol.topics import Topics
+from voxfit_streams.kafka.protocol.topics import Topics, never_run
 from voxfit_streams.kafka.runtime.admin import Admin, administer
 
 
@@ -22,5 +21,5 @@ def fetch_status(connection: Connection, app_id: str) -> Status:
     topics = Topics(app_id)
     with administer(connection) as admin:
         if not (ledger := read_ledger(admin, topics)):
-            raise VoxfitError(f"No worker has run with --app-id {app_id} on this cluster.")
+            raise never_run(app_id)
         return Status.of(ledger, admin.ends(ledger.revisions.latest.topic), admin.members(app_id))

@@ -76,8 +76,9 @@ class EventSample:
         return self.ranks < _RANKS >> 2 * level
 
     def __add__(self, other: "EventSample") -> "EventSample":
-        names, events = ("keys", "times", "places", "is_sought"), self.events + other.events
-        keys, times, places, is_sought = (np.concatenate([vars(self)[name], vars(other)[name]]) for name in names)
+        columns = ((sample.keys, sample.times, sample.places, sample.is_sought) for sample in (self, other))
+        keys, times, places, is_sought = map(np.concatenate, zip(*columns, strict=True))
+        events = self.events + other.events
         kept = np.flatnonzero(_kept((keys // U(_RANKS)).astype(np.uint32), times, places, is_sought, events))
         return EventSample(keys[kept], times[kept], places[kept], is_sought[kept], events)
 

@@ -51,15 +51,17 @@ def test_phrases_pass_the_same_floor_as_words(events, order, lowest, min_cookies
     daily = read_phrases(reader, Rules(min_cookies=min_cookies), lists, window, lowest, order, silent).phrases
     for last in DAYS[1:]:
         earlier, found = [event for event in events if event[0] <= last], daily.up_to(day_number(last))
-        assert found.as_dict() == above_the_floor(earlier, order, lowest, min_cookies)
-        assert found.tokens == sum(len(words) * times for _, _, words, times in earlier)
+        assert oracle.as_dict(found) == above_the_floor(earlier, order, lowest, min_cookies)
+        assert sum(found.word_counts().values()) + found.withheld == sum(
+            len(words) * times for _, _, words, times in earlier
+        )
 
 
 @given(st.lists(queries, min_size=1, max_size=20), st.integers(1, 4))
 def test_respelling_counts_is_respelling_the_text(text, order):
     text, changes = [["a", "b"], *text], {"x": ("a", "b", "a"), "c": ("b",)}
     rewritten = [[part for word in query for part in changes.get(word, [word])] for query in text]
-    assert respelt(PhraseCounts.of_sentences(text, order), changes).as_dict() == oracle.counts(rewritten, order)
+    assert oracle.as_dict(respelt(PhraseCounts.of_sentences(text, order), changes)) == oracle.counts(rewritten, order)
 
 
 def test_only_a_rare_spelling_that_sounds_right_is_merged():

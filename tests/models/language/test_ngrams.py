@@ -23,7 +23,7 @@ def written(model, folder):
 
 @given(texts, st.integers(1, 4))
 def test_counts_equal_the_oracle(text, order):
-    assert PhraseCounts.of_sentences(text, order).as_dict() == oracle.counts(text, order)
+    assert oracle.as_dict(PhraseCounts.of_sentences(text, order)) == oracle.counts(text, order)
 
 
 @settings(max_examples=60)

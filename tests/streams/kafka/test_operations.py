@@ -1,6 +1,7 @@
 """Options, refusals and security, through the command line."""
 
 import json
+import logging
 import re
 import shlex
 import socket
@@ -21,6 +22,7 @@ from kafka.admin import (
 from benchmarks.kafka_rig import write_log
 from tests.streams.kafka.simulation import FIRST_DAY, event
 from voxfit import kafka as jobs
+from voxfit.cli.service_log import service_log
 from voxfit_models.errors import VoxfitError
 from voxfit_streams.kafka.runtime.admin import LOGIN_REFUSED, administer
 from voxfit_streams.kafka.runtime.secret import load_secret
@@ -64,6 +66,8 @@ def test_the_guide(rig, voxfit, monkeypatch):
     [tomorrow] = re.findall(r"`(vocabularies/vocabulary_.*?)`", text)
     assert Path(tomorrow).read_text().split() == names["words"]
     assert len(names["words"]) > 100
+    too_late = voxfit("results", "--config", "voxfit.toml", "--since", "2012-02-01")
+    assert too_late.out.strip() == "No day since 2012-02-01 has a result yet. The newest is for 2012-01-16."
     exec(EXAMPLE_OF_0_1_0.replace("127.0.0.1:9092", rig.kafka.address), released_names := {})
     assert released_names["words"] == names["words"]
     assert [rig.end(name) for name in list(rig.workers)] == [0, 0]
@@ -141,6 +145,17 @@ def test_fields_are_recognised_and_conflicts_with_stored_state_are_refused(rig, 
         "No result for 2011-10-04 within 0.2 seconds; there is none yet. "
         "`voxfit status` shows which days are still open."
     )
+    mistyped = voxfit("results", *rig.group[:2], "--app-id", "shpo", "--wait-for", FIRST_DAY, "--timeout", 0.5)
+    assert refusal(mistyped) == "No worker has run with --app-id shpo on this cluster."
+    assert mistyped.err.count("Waiting for one.") == 1
+
+
+def test_the_notice_of_compiling_is_a_log_line_like_the_others(capsys, monkeypatch):
+    for name in ("voxfit_models", "voxfit_streams"):
+        monkeypatch.setattr(logging.getLogger(name), "handlers", [])
+    with service_log("info", "json"):
+        logging.getLogger("voxfit_models.native.compiled").info("Compiling.")
+    assert json.loads(capsys.readouterr().err)["message"] == "Compiling."
 
 
 @pytest.mark.parametrize(

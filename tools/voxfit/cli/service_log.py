@@ -26,10 +26,11 @@ class _Lines(logging.Formatter):
 @contextmanager
 def service_log(level: str, log_format: str) -> Iterator[None]:
     """The error that ends the command is a line like the others."""
-    logger, handler = logging.getLogger("voxfit_streams"), logging.StreamHandler()
+    handler = logging.StreamHandler()
     handler.setFormatter(_Lines(log_format == "json"))
-    logger.handlers = [handler]
-    logger.setLevel(level.upper())
+    for logger in map(logging.getLogger, ("voxfit_models", "voxfit_streams")):
+        logger.handlers = [handler]
+        logger.setLevel(level.upper())
     try:
         yield
     except VoxfitError as error:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from voxfit_models.errors import UsageError
+from voxfit_models.errors import UsageError, VoxfitError
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
@@ -13,6 +13,10 @@ VOCABULARY_DAYS = 35
 def check_name(option: str, name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,219}", name):
         raise UsageError(f"{option} must be 1 to 220 letters, digits, dots, dashes or underscores, and no dot first.")
+
+
+def never_run(app_id: str) -> VoxfitError:
+    return VoxfitError(f"No worker has run with --app-id {app_id} on this cluster.")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from voxfit_streams.kafka.protocol.settings import FIELDS, Settings
 from voxfit_streams.kafka.protocol.stored_lists import StoredLists
 from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
-from voxfit_streams.logs.fields.chooser import GUESTS
 from voxfit_streams.logs.messages import with_fields_of
 
 logger = logging.getLogger(__name__)
@@ -57,10 +56,13 @@ class Joining:
                 wanted = preflight.with_guests_judged(wanted, messages)
         await self._change_to(wanted)
         if (settings := self._journal.ledger.revisions.latest).knows_fields:
-            names = (settings.log.cookie_field or "none", settings.log.time_field, settings.log.query_field)
-            logger.info("The study reads the cookie from %r, the time from %r and the query from %r.", *names)
-            if settings.has_guests:
-                logger.info("%s", GUESTS)
+            log = settings.log
+            cookie = f"the cookie from {log.cookie_field!r}" if log.cookie_field else "no cookie"
+            cookie += " (where 0 is no cookie)" * settings.has_guests
+            message = "The study reads %s, the time from %r and the query from %r."
+            logger.info(message, cookie, log.time_field, log.query_field)
+        else:
+            logger.info("Waiting for the first messages of topic %s, to recognise their fields.", settings.topic)
 
     async def watch_source(self, ends: dict[int, int]) -> None:
         await self._watch_first_messages(ends)
@@ -99,9 +101,11 @@ class Joining:
             known = self._journal.ledger.revisions.number
             await self._journal.append(Change(changes))
             for change in self._journal.ledger.revisions.changes[known:]:
-                options = ", ".join(map(_shown, change.settings))
                 when = "the study's start" if change.first_day <= NEVER + 1 else day_date(change.first_day)
-                logger.info("The new %s will hold from %s on.", options, when)
+                if options := [f"--{name.replace('_', '-')}" for name in change.settings if name != "has_guests"]:
+                    logger.info("The new %s will hold from %s on.", ", ".join(options), when)
+                elif change.settings.get("has_guests"):
+                    logger.info("The cookie 0 is far commoner than any other, so it is no cookie from %s on.", when)
 
 
 def _as_spelled(wanted: Settings, stored: Settings, messages: list[bytes]) -> Settings:
@@ -113,7 +117,3 @@ def _as_spelled(wanted: Settings, stored: Settings, messages: list[bytes]) -> Se
         name: old for name, (new, old) in pairs.items() if old and plain_name(new) == plain_name(old)
     }
     return replace(wanted, log=replace(wanted.log, **same))
-
-
-def _shown(setting: str) -> str:
-    return "rule for the cookie 0" if setting == "has_guests" else f"--{setting.replace('_', '-')}"
