@@ -2,8 +2,8 @@
 
 import numpy as np
 
-_KEPT_BYTES = 16 << 20
-"""More than any one array of a batch."""
+_KEPT_BYTES = 31 << 20
+"""Just under the largest that glibc heeds."""
 
 
 def keep_freed_memory() -> None:

@@ -12,13 +12,11 @@ from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import KeyIndex
 from voxfit_models.vocabulary.shards import deal
 from voxfit_streams.logs.accounting import RowAccount
-from voxfit_streams.logs.batch import SECTIONS_A_PIECE, Batch
+from voxfit_streams.logs.batch import EVENTS_A_SECTION, SECTIONS_A_PIECE, Batch
 
 FEWEST_GROUP_BYTES, MOST_GROUP_BYTES, USUAL_GROUPS = 32 << 20, 256 << 20, 16
 EVENTS_DEALT_TO_A_GROUP, BATCH_EVENTS = 1 << 12, 1 << 16
 """Events wait until each group gets about the first number at once."""
-_EVENT_BITS = np.uint64(21)
-"""No section has more events than these can number."""
 _SAME_EVERYWHERE = Secret(b"groups")
 """With this, the groups depend on the logs alone, and not on who reads them."""
 
@@ -33,7 +31,7 @@ class Loose(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch) -> "Loose":
-        places = (np.uint64(batch.place) << _EVENT_BITS) + np.arange(len(batch.events), dtype=np.uint64)
+        places = batch.place * EVENTS_A_SECTION + np.arange(len(batch.events))
         return cls(batch.events.packed(), batch.micros, places)
 
     @classmethod

@@ -28,8 +28,8 @@ from voxfit_streams.logs.records import (
 )
 from voxfit_streams.logs.times import DAY, parse_standard
 
-SECTIONS_A_PIECE = 1 << 22
-"""The places that a piece of a log has for its batches."""
+SECTIONS_A_PIECE, EVENTS_A_SECTION = 1 << 20, 1 << 23
+"""The places that a piece of a log has for its batches, and that a batch has for its events."""
 
 # From the year 1000, so that no window before a day leaves the calendar. Earlier times are placeholders.
 _FIRST_MICROS, _LAST_MICROS = -354_285 * DAY, 2_932_000 * DAY

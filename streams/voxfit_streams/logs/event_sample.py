@@ -13,7 +13,7 @@ import numpy as np
 from voxfit_models.native.compiled import kernel
 from voxfit_models.native.instructions import eight_bytes, low_bits
 from voxfit_models.vocabulary.hashing import ODD_NUMBER, Secret, U
-from voxfit_streams.logs.batch import Batch
+from voxfit_streams.logs.batch import EVENTS_A_SECTION, Batch
 
 LEVELS = 16
 KEPT_AT_AN_END = 64
@@ -26,7 +26,7 @@ FIRST_EVENTS_SOUGHT = 32
 
 _RANKS = 1 << 32
 _QUARTER_HOUR_MICROS = 900_000_000
-_TIE_BITS, _ROW_BITS = 15, 24
+_TIE_BITS = 15
 _SPARE_SIEVE_BITS = 6
 """So that few of the ranks that are not sought pass the sieve."""
 _GREATEST = np.iinfo(np.int64).max
@@ -52,7 +52,7 @@ class Sampler:
         hashes = self._secret.quick_hashes(cookies.take(rows)) * ODD_NUMBER
         hashes += self._secret.quick_hashes(queries.take(rows))
         keys = ranks[kept].astype(U) * U(_RANKS) + hashes % U(_RANKS)
-        return EventSample(keys, times[kept], (batch.place << _ROW_BITS) + rows, is_sought[kept], events)
+        return EventSample(keys, times[kept], batch.place * EVENTS_A_SECTION + rows, is_sought[kept], events)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,8 @@ Consumer = Callable[[Iterator[Batch]], Sequence[Any]]
 FEWEST_ROUTE_BYTES, MOST_ROUTE_BYTES = 8 << 20, 512 << 20
 """Of text. Less is not worth a thread, and more would take too much of a worker's memory."""
 MOST_LOGS_JUDGED = 20
+BYTES_A_SECTION_SCALE, LARGEST_SECTION_SCALE = 1 << 30, 4
+"""Each section takes some Python, for which threads queue. Larger ones take memory that only long logs repay."""
 
 
 class LogReader:
@@ -39,6 +41,8 @@ class LogReader:
     def __init__(self, logs: Logs, options: LogOptions, crew: Crew | None = None) -> None:
         self.crew, self._options, self._interpreter = crew or Crew(), options, Interpreter(options)
         self._sources = self._not_ruled_out(find_sources(logs))
+        scale = min(max(1, self.text_bytes // BYTES_A_SECTION_SCALE), LARGEST_SECTION_SCALE)
+        self._sources = [replace(source, section_scale=scale) for source in self._sources]
         if self.crew.is_remote:
             self._sources = [source.for_workers() for source in self._sources]
         self._logs = {log.first_piece: log for log in stretches_of(self._sources)}

@@ -50,6 +50,8 @@ class Source:
     """The Delta Lake table that lists it."""
     must_not_change: bool = False
     """A cluster that loses a worker reads some pieces again, and must find the same rows."""
+    section_scale: int = 1
+    """How many times the usual size its sections have."""
 
     @property
     def is_file(self) -> bool:
@@ -85,7 +87,7 @@ class Source:
         if days is not None and chooser.has_chosen and chooser.is_outside(days):
             raise NotNeeded
         if not isinstance(self.content, Location):
-            yield OpenLog(_table(self.content, chooser, self.pieces, days), chooser)
+            yield OpenLog(self._as_table(self.content, chooser, self.pieces, days), chooser)
             return
         if self.must_not_change and self.content.stat().st_size != self.size:
             raise VoxfitError(
@@ -98,12 +100,20 @@ class Source:
                 from voxfit_streams.logs.formats.table_inputs import scan_parquet
 
                 table = scan_parquet(self.content if can_seek else stream.read())
-                yield OpenLog(_table(table, chooser, self.pieces if can_seek else 1, days), chooser)
+                yield OpenLog(self._as_table(table, chooser, self.pieces if can_seek else 1, days), chooser)
                 return
-            text = TextFile(stream, chooser)
+            text = TextFile(stream, chooser, self.section_scale)
             if days is not None and chooser.is_outside(days):
                 raise NotNeeded
             yield OpenLog(TextPieces(text, raw, self.size or 0, can_seek, self.pieces), chooser)
+
+    def _as_table(self, content: Any, chooser: FieldChooser, pieces: int, days: Days) -> "TableLog":
+        from voxfit_streams.logs.formats.tables import TableLog
+
+        table = TableLog(content, chooser, pieces, self.section_scale)
+        if days is not None and (chooser.is_outside(days) or table.is_outside(days)):
+            raise NotNeeded
+        return table
 
 
 class OpenLog:
@@ -151,12 +161,3 @@ def explained(name: str) -> Iterator[None]:
         if isinstance(error, EOFError | OSError) or re.search("zlib|gzip|zstd|lzma", repr(type(error))):
             raise VoxfitError(f"{name}: the file is truncated or damaged. Copy or export it again.") from None
         raise
-
-
-def _table(content: Any, chooser: FieldChooser, pieces: int, days: Days) -> "TableLog":
-    from voxfit_streams.logs.formats.tables import TableLog
-
-    table = TableLog(content, chooser, pieces)
-    if days is not None and (chooser.is_outside(days) or table.is_outside(days)):
-        raise NotNeeded
-    return table

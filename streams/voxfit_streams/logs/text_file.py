@@ -44,7 +44,8 @@ class Scanner(Protocol):
 class TextFile:
     """An open text log, whose scanner has been chosen from its first bytes."""
 
-    def __init__(self, stream: Any, chooser: FieldChooser) -> None:
+    def __init__(self, stream: Any, chooser: FieldChooser, section_scale: int) -> None:
+        self._block_bytes = section_scale * blocks.BLOCK_BYTES
         self.is_plain = True
         """Whether the rows are the stream's own bytes, so that it can be entered anywhere."""
         self._stream, self._head, self._skipped = stream, stream.read(HEAD_BYTES), 0
@@ -66,7 +67,7 @@ class TextFile:
         """In a plain file, where the rows start."""
 
     def sections(self, share_read: Callable[[], float]) -> Iterator[Section]:
-        size = blocks.BLOCK_BYTES if len(self._head) > HEAD_BYTES // 2 else min(blocks.BLOCK_BYTES, len(self._head) + 1)
+        size = self._block_bytes if len(self._head) > HEAD_BYTES // 2 else min(self._block_bytes, len(self._head) + 1)
         return self.sections_of(blocks.Rejoined(self._head, self._stream), share_read, size)
 
     def sections_of(
@@ -74,7 +75,7 @@ class TextFile:
     ) -> Iterator[Section]:
         if self._scanner is None:
             return
-        for block in blocks.blocks(stream, self._scanner.whole_rows, size or blocks.BLOCK_BYTES):
+        for block in blocks.blocks(stream, self._scanner.whole_rows, size or self._block_bytes):
             scan = partial(self._scanner.scan, *block)
             yield Section(scan, share_read(), self._skipped, isinstance(self._scanner, JsonFields))
 

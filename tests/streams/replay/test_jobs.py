@@ -14,6 +14,7 @@ from voxfit_models.vocabulary.coverage import Coverage
 from voxfit_models.vocabulary.days import Window, day_number
 from voxfit_models.vocabulary.findings import GOALS
 from voxfit_models.vocabulary.rules import Rules
+from voxfit_streams.logs import blocks, reader
 from voxfit_streams.logs.formats import tables
 from voxfit_streams.logs.options import LogOptions
 from voxfit_streams.logs.synthetic import make_days
@@ -83,6 +84,21 @@ def test_tables_that_grow_while_other_threads_count_stay_exact(monkeypatch):
     [row] = replay(frame, rules=Rules((1,), 2, normalizer="strict")).results
     known = oracle.vocabulary(log, day(0), day(1), 1, 2)
     assert oracle.figures(row.vocabulary_size, row.score) == oracle.score(log, day(2), known)
+
+
+@pytest.mark.parametrize("name", ["log.tsv", "log.parquet"])
+def test_a_long_log_is_read_in_larger_sections_with_the_same_figures(tmp_path, monkeypatch, name):
+    frame, path = pl.concat(make_days(4000, 3)), tmp_path / name
+    frame.write_csv(path, separator="\t") if name == "log.tsv" else frame.write_parquet(path)
+    monkeypatch.setattr(tables, "SECTION_ROWS", 500)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 27_000)
+
+    def sections_and_rows():
+        return len(list(reader.LogReader(path, LogOptions()).batches())), replay(path).results
+
+    usual, rows = sections_and_rows()
+    monkeypatch.setattr(reader, "BYTES_A_SECTION_SCALE", 1)
+    assert sections_and_rows() == (pytest.approx(usual / reader.LARGEST_SECTION_SCALE, abs=1), rows)
 
 
 def test_the_last_day_is_found_in_the_middle_of_a_compressed_log(tmp_path):

@@ -28,7 +28,8 @@ Column = tuple[pl.Expr, pl.DataType]
 class TableLog:
     """A log that has typed columns, of which only the wanted ones are read."""
 
-    def __init__(self, table: pl.LazyFrame, chooser: FieldChooser, pieces: int) -> None:
+    def __init__(self, table: pl.LazyFrame, chooser: FieldChooser, pieces: int, section_scale: int) -> None:
+        self._scale = section_scale
         self._table, self._rows, self.pieces = table, table.select(pl.len()).collect().item(), pieces
         columns = dict(_leaves(table.collect_schema(), "", None))
         self._columns = {name: column for name, column in columns.items() if not column[1].is_nested()}
@@ -40,7 +41,8 @@ class TableLog:
     def piece(self, number: int) -> Iterator[Section]:
         first, end = (self._rows * cut // self.pieces for cut in (number, number + 1))
         for start in range(first, end, ROWS_READ_AT_ONCE):
-            for part, status in _parts(self._wanted.slice(start, min(ROWS_READ_AT_ONCE, end - start)).collect()):
+            rows = self._wanted.slice(start, min(ROWS_READ_AT_ONCE, end - start))
+            for part, status in _parts(rows.collect(), self._scale):
                 start += len(part)
                 yield Section(partial(_records, part, status), start / self._rows)
 
@@ -93,11 +95,11 @@ def _records(part: pl.DataFrame, status: np.ndarray) -> Records:
     return records
 
 
-def _parts(rows: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
+def _parts(rows: pl.DataFrame, scale: int = 1) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
     """Slices of bounded size, each with its rows' status. The values of oversized rows are left out."""
     lengths = [length for column in rows.iter_columns() if (length := _lengths(column)) is not None]
     if sum(length.max() or 0 for length in lengths) * SECTION_ROWS <= SECTION_BYTES:  # type: ignore[misc]
-        yield from ((part, np.full(len(part), GOOD, np.uint8)) for part in rows.iter_slices(SECTION_ROWS))
+        yield from ((part, np.full(len(part), GOOD, np.uint8)) for part in rows.iter_slices(scale * SECTION_ROWS))
         return
     sizes = np.array([length.fill_null(0).to_numpy() for length in lengths], np.int64).sum(axis=0)
     if (oversized := sizes > MAX_ROW_BYTES).any():
@@ -105,8 +107,8 @@ def _parts(rows: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, np.ndarray]]:
         sizes[oversized] = 0
     status, start = np.where(oversized, OVERSIZED, GOOD).astype(np.uint8), 0
     while start < len(rows):
-        count = SECTION_ROWS
-        while sizes[start : start + count].sum() > SECTION_BYTES:
+        count = scale * SECTION_ROWS
+        while sizes[start : start + count].sum() > scale * SECTION_BYTES:
             count //= 2
         yield rows.slice(start, count), status[start : start + count]
         start += count
