@@ -66,6 +66,7 @@ def test_the_guide(rig, voxfit, monkeypatch):
     [tomorrow] = re.findall(r"`(vocabularies/vocabulary_.*?)`", text)
     assert Path(tomorrow).read_text().split() == names["words"]
     assert len(names["words"]) > 100
+    assert voxfit("build", "--config", "voxfit.toml", "--out", "recogniser", "--json").json["changes"]["added"] == []
     too_late = voxfit("results", "--config", "voxfit.toml", "--since", "2012-02-01")
     assert too_late.out.strip() == "No day since 2012-02-01 has a result yet. The newest is for 2012-01-16."
     exec(EXAMPLE_OF_0_1_0.replace("127.0.0.1:9092", rig.kafka.address), released_names := {})

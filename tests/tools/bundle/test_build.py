@@ -163,3 +163,11 @@ def test_the_workers_counts_give_the_model_that_the_log_gives(build, voxfit, sma
     assert "Events were lost." in voxfit(*command).err
     assert voxfit(*command, "--allow-incomplete").json["reasons"] == ["Events were lost."]
     assert build(USUAL).json["complete"]
+
+
+def test_the_command_passes_on_where_to_run(voxfit, tmp_path, monkeypatch):
+    def build(logs, **keywords):
+        raise SystemExit(keywords["jobs"])
+
+    monkeypatch.setattr("voxfit.build", build)
+    assert voxfit("build", "log.csv", "--out", tmp_path, "--jobs", 7).status == 7

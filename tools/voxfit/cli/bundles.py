@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, ArgumentCollection, Parameter
-from cyclopts.config import Env
 
 import voxfit
+from voxfit.cli.configuration import fill_in
 from voxfit.cli.findings import how_to_try
 from voxfit.cli.options import (
     DEFAULT_LOG_OPTIONS,
@@ -37,15 +37,15 @@ BaseDictionary = Annotated[
 ]
 
 
-def _kafka_from_environment(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
-    """Only how to reach the workers: their other variables, such as VOXFIT_BASE, mean something else here."""
+def _kafka_options(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """Only how to reach the workers: their other options, such as --base, mean something else here."""
     if not any(argument.tokens for argument in arguments if argument.field_info.name == "logs"):
-        names = {f"--{name.replace('_', '-')}" for name in ("app_id", *Connection.__annotations__)}
+        names = {f"--{name.replace('_', '-')}" for name in ("app_id", "config", *Connection.__annotations__)}
         wanted = ArgumentCollection(argument for argument in arguments if argument.name in names)
-        Env("VOXFIT_", command=False, show=False)(app, commands, wanted)
+        fill_in(app, commands, wanted)
 
 
-build = App(config=_kafka_from_environment)
+build = App(config=_kafka_options)
 
 
 @build.default
@@ -102,6 +102,9 @@ def _build(
         bool, Parameter(help="Replace a complete bundle even if the workers' counts are incomplete.")
     ] = False,
     as_json: JsonFlag = False,
+    config: Annotated[
+        Path | None, Parameter(group="Kafka options", help="The workers' TOML file, for --app-id and these options.")
+    ] = None,
     connection: Annotated[Connection | None, Parameter(name="*", group="Kafka options")] = None,
     rules: RuleGroup = DEFAULT_RULES,
     options: LogGroup = DEFAULT_LOG_OPTIONS,
@@ -127,7 +130,7 @@ def _build(
             app_id=app_id,
             allow_incomplete=allow_incomplete,
             progress=progress,
-            **keywords(rules, options, cleaning, *([connection] if connection else [])),
+            **keywords(rules, options, cleaning, crew, *([connection] if connection else [])),
         )
     if as_json:
         print_json(built.document)

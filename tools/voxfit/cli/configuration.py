@@ -1,5 +1,6 @@
 """Options from the environment and from a TOML file, for the commands that run unattended."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,13 +26,18 @@ _commands: list[App] = []
 
 def configurable(command: Callable[..., None]) -> App:
     """The command, which has a `config` parameter, with its missing options filled in."""
-    app = App(config=[Env("VOXFIT_", command=False, show=False), _from_file], default_command=command)
-    _commands.append(app)
+    _commands.append(app := App(config=fill_in, default_command=command))
     return app
+
+
+def fill_in(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    Env("VOXFIT_", command=False, show=False)(app, commands, arguments)
+    _from_file(app, commands, arguments)
 
 
 def _from_file(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
     for token in arguments["--config"].tokens:
+        importlib.import_module("voxfit.cli.kafka")  # build alone would not have loaded the others
         options = _read(Path(token.value))
         # One file may serve every command, so a key is a mistake only if no command knows it.
         known = {
