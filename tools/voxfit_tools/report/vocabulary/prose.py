@@ -17,7 +17,7 @@ def answer(findings: Findings) -> list[str]:
         sentences.append(f"Trained on {first.window} and tested on {first.test_day}:")
     sentences += [_size(found, findings) for found in findings.answers] + _lowest_elsewhere(findings) + _base(findings)
     if findings.answers and not findings.exact:
-        sentences.append("These are the best of the published thresholds; replay a log to search every threshold.")
+        sentences.append("Only the published thresholds were compared. Replay a log to search every threshold.")
     return sentences + _freshness(findings) + _time_frame(findings)
 
 

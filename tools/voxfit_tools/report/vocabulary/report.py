@@ -1,6 +1,7 @@
 """report.html: the answer, then the evidence."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from markupsafe import Markup
 
@@ -55,6 +56,7 @@ def _results_page(findings: Findings, reading: dict[str, object]) -> str:
         and decisive
         and tables.thresholds([decisive[t] for t in sorted(decisive)[::-1]], findings),
         same_window=same_window,
+        most_lines=MAX_LINES,
         test_days=len({row.test_day for row in by_day}),
         day_charts=_charts(by_day, lambda row: str(row.test_day), findings),
         frames=(frames := prose.time_frame_rows(findings)),
@@ -69,14 +71,17 @@ def _results_page(findings: Findings, reading: dict[str, object]) -> str:
 def _charts(rows: Sequence[Result], name: Callable[[Result], str], findings: Findings) -> list[Markup]:
     """The OoV rate and, with cookies, the share of them within target, against the vocabulary's size."""
     lines = [line for line in tables.by_trial(rows)[:MAX_LINES] if line[0].score.words]
-    if not any(row.vocabulary_size for line in lines for row in line):
+    # Beside a large base, all the sizes would fall on one spot.
+    has_base = any(row.new_words not in (None, row.vocabulary_size) for line in lines for row in line)
+    size_of = attrgetter("new_words" if has_base else "vocabulary_size")
+    if not any(size_of(row) for line in lines for row in line):
         return []
 
     def series(value: str, bounds: str) -> list[Series]:
         return [
             Series(
                 name(line[0]),
-                [row.vocabulary_size for row in line],
+                list(map(size_of, line)),
                 [getattr(row.score, value) for row in line],
                 [getattr(row.score, bounds) for row in line],
             )
@@ -84,7 +89,8 @@ def _charts(rows: Sequence[Result], name: Callable[[Result], str], findings: Fin
             if getattr(line[0].score, value) is not None
         ]
 
-    size, target = Axis("Words in the vocabulary", log=True), findings.rules.target
+    size = Axis("Words added to the base" if has_base else "Words in the vocabulary", log=True)
+    target = findings.rules.target
     rate = Axis("OoV rate", percent=True, zero=True)
     charts = [line_chart(series("oov_rate", "oov_interval"), size, rate, [(target, "target")])]
     if shares := series("share_within_target", "share_interval"):
