@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import resource
 import signal
@@ -87,3 +88,13 @@ def test_a_full_disk_leaves_earlier_output_whole(inputs, command, other_way, tmp
     done = capped(f"{command.format(tmp_path)} {other_way}", inputs, file_bytes=4000)
     assert done.returncode == 1 and "Free some space" in done.stderr and "Traceback" not in done.stderr
     assert contents() == before
+
+
+def test_a_reader_that_stops_early_gets_no_complaint(tmp_path):
+    (tmp_path / "words").write_text("one two\n")
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "voxfit", "wer", tmp_path / "words", tmp_path / "words"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""})
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")

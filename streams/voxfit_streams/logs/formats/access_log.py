@@ -77,7 +77,7 @@ class AccessLog:
         return records
 
 
-def _never_sampled(wanted: list[str | None]) -> Records:
+def _never_sampled(_: list[str | None]) -> Records:
     raise AssertionError("the options name the cookie")
 
 

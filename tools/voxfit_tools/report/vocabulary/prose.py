@@ -129,8 +129,17 @@ def skipped(findings: Findings) -> list[str]:
         if account.without_cookie and findings.has_cookies:
             sentences.append(f"Queries without a cookie, which count for words only: {account.without_cookie:,}.")
     if doubted := [row for row in findings.results if row.reasons and not row.missing_days]:
-        sentences.append(f"Some results are incomplete. On {doubted[0].test_day}: {' '.join(doubted[0].reasons)}")
+        days, first = describe({row.test_day for row in doubted}), doubted[0]
+        sentences.append(f"Some results are incomplete: {days}. On {first.test_day}: {' '.join(first.reasons)}")
     return sentences
+
+
+def upcoming(findings: Findings) -> list[str]:
+    """The workers' newest vocabularies, which no day has tested yet."""
+    if (window := findings.upcoming) not in findings.vocabularies:
+        return []
+    doubts = ["They are incomplete.", *findings.upcoming_reasons] if findings.upcoming_reasons else []
+    return [" ".join([f"The vocabularies to use next were trained on {window}.", *doubts])]
 
 
 def withheld(findings: Findings) -> str:

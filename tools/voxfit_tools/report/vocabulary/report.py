@@ -50,7 +50,7 @@ def _results_page(findings: Findings, reading: dict[str, object]) -> str:
     return render(
         "vocabulary.html",
         target=short_percent(findings.rules.target),
-        answer=prose.answer(findings),
+        answer=prose.answer(findings) + prose.upcoming(findings),
         leading=leading and (tables.title(leading[0]), tables.thresholds(leading, findings)),
         decisive=findings.exact
         and decisive
