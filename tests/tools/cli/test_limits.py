@@ -94,7 +94,7 @@ def test_a_reader_that_stops_early_gets_no_complaint(tmp_path):
     (tmp_path / "words").write_text("one two\n")
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "voxfit", "wer", tmp_path / "words", tmp_path / "words"]
+    command = [sys.executable, "-m", "voxfit", "wer", tmp_path / "words", tmp_path / "words", "--json"]
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""})
     os.close(writing)
-    assert (done.returncode, done.stderr) == (141, b"")
+    assert (done.returncode, done.stderr) == (1, b"")

@@ -13,7 +13,7 @@ from cyclopts import App, Parameter
 from voxfit.cli.terminal import StandardErrorLog, with_flags
 from voxfit_models.errors import UsageError, VoxfitError
 
-INTERRUPTED, PIPE_CLOSED = 130, 141
+INTERRUPTED = 130
 
 # Command: (where it lives under voxfit.cli, its line in the list). Only the one that runs is imported.
 COMMANDS = {
@@ -63,7 +63,7 @@ def main(arguments: Sequence[str]) -> int:
         return 2 if isinstance(error, UsageError) else 1
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail to flush it at the end
-        return PIPE_CLOSED
+        return 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         print(f"voxfit: {where}{error.strerror or error}.", file=sys.stderr)
