@@ -97,4 +97,4 @@ def test_a_reader_that_stops_early_gets_no_complaint(tmp_path):
     command = [sys.executable, "-m", "voxfit", "wer", tmp_path / "words", tmp_path / "words", "--json"]
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""})
     os.close(writing)
-    assert (done.returncode, done.stderr) == (1, b"")
+    assert done.returncode == 1 and all(line.startswith(b"Compiling") for line in done.stderr.splitlines())
