@@ -10,9 +10,12 @@ from pocketsphinx import Decoder
 
 import voxfit as api
 from tests.tools.recognition.toy_corpus import WORDS
+from voxfit_models.language.estimation import model_of_sentences
 from voxfit_models.mixture.states.cepstra import FrontEnd
+from voxfit_streams.words.arpa import write_arpa
 from voxfit_tools.recognition.corpora.audio import read_samples
 from voxfit_tools.recognition.corpus import Corpus
+from voxfit_tools.recognition.sphinx_model import read_model
 from voxfit_tools.recognition.train import trials
 
 FOREIGN = str.maketrans({"A": "å", "Y": "ÿ"})
@@ -23,15 +26,22 @@ def one_size(monkeypatch):
     monkeypatch.setattr(trials, "SMALLER_SIZES", ())
 
 
-def stock_errors(bundle, utterances, streaming=False):
+@pytest.fixture
+def no_trials(monkeypatch, one_size):
+    """One held-out utterance is decoded, which is too few to tune on."""
+    monkeypatch.setattr(trials, "MOST_SECONDS", 1)
+
+
+def stock_errors(bundle, utterances, streaming=False, **settings):
     """The word error rate of PocketSphinx, given only the bundle's three parts."""
-    decoder = Decoder(hmm=f"{bundle}/model", dict=f"{bundle}/lexicon.dict", lm=f"{bundle}/lm.arpa", loglevel="FATAL")
+    parts = {"hmm": f"{bundle}/model", "dict": f"{bundle}/lexicon.dict", "lm": f"{bundle}/lm.arpa"}
+    decoder = Decoder(**parts, **settings, loglevel="FATAL")
     heard = {}
     for utterance in utterances:
         decoder.start_utt()
         decoder.process_raw(read_samples(utterance, decoder.config["samprate"]).tobytes(), full_utt=not streaming)
         decoder.end_utt()
-        heard[utterance.id] = decoder.hyp().hypstr
+        heard[utterance.id] = decoder.hyp().hypstr if decoder.hyp() else ""
     return api.wer({each.id: " ".join(each.words) for each in utterances}, heard).wer
 
 
@@ -106,3 +116,27 @@ def test_an4_in_half_of_sphinxtrains_bytes(shared_data, tmp_path, one_size):
     corpus = shared_data / "speech/an4"
     assert api.speech.train(corpus, max_bytes="546kB", out=tmp_path)["bytes"] <= 546_000
     assert stock_errors(tmp_path, Corpus(corpus).utterances("test")) <= 0.09
+
+
+def phone_accuracy(corpus, bundle):
+    """The share of the test part's spoken frames whose likeliest senone is of the phone that was said."""
+    model, aligned = read_model(bundle / "model"), api.speech.align(corpus, model=bundle, part="test").archive
+    phones, senones = model.definition.senone_phones, np.unique(aligned.senones)
+    said = phones[aligned.senones]
+    heard = phones[senones[api.gmm.Scorer(model.mixtures())(aligned.frames, senones).argmax(axis=1)]]
+    return (heard == said)[said != model.definition.phones.index("SIL")].mean()
+
+
+def test_an_eighth_of_speechocean(shared_data, tmp_path, no_trials):
+    whole, corpus, bundle = shared_data / "speech/speechocean", tmp_path / "corpus", tmp_path / "bundle"
+    for name in (f"{part}/{file}" for part in ("train", "test") for file in ("text", "utt2spk", "wav.scp")):
+        (corpus / name).parent.mkdir(parents=True, exist_ok=True)
+        (corpus / name).write_text("".join((whole / name).read_text().splitlines(keepends=True)[::8]))
+    (corpus / "audio").symlink_to(whole / "audio")
+    train, test = map(Corpus(corpus).utterances, ("train", "test"))
+    write_arpa(corpus / "prompts.arpa", model_of_sentences([each.words for each in train + test], order=2))
+    api.speech.train(corpus, dict=whole / "speechocean.dict", max_bytes="300kB", out=bundle)
+    # Three seeds give 44.7 to 46.8% of word errors, so only a large loss shows there. Frames tell more: the seeds give
+    # 30.5 to 31.1%, and training without made-up voices or without the transform 29.5% or less.
+    assert phone_accuracy(corpus, bundle) > 0.3
+    assert stock_errors(bundle, test, **trials.HEAVIER_WEIGHTS) < 0.49
