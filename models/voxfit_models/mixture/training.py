@@ -39,6 +39,10 @@ class Paths:
         model = MixtureModel.from_mixtures({senone: self._mixture(senone, size, base) for senone, size in chosen})
         return model.filled_from(base) if base else model
 
+    def overall_for(self, senones: int) -> MixtureModel:
+        """A base for `select` where there is no model yet."""
+        return MixtureModel.from_mixtures(dict.fromkeys(range(senones), self.overall))
+
     def _mixture(self, senone: int, size: int, base: MixtureModel | None) -> Mixture:
         path = self.by_senone[senone]
         if not is_rare(path.frames, len(path.centre)):

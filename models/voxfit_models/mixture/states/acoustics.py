@@ -9,9 +9,10 @@ import numpy as np
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Selection
 from voxfit_models.mixture.likelihood import log_likelihoods
+from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
-from voxfit_models.mixture.states.aligning import SMOOTHING, learn_forest
+from voxfit_models.mixture.states.aligning import learn_forest
 from voxfit_models.mixture.states.speech import (
     Labels,
     Space,
@@ -104,8 +105,10 @@ class Fitter:
         while excess(outline := self._outline(splits)) > 0 and splits:
             splits = splits * 3 // 4
         archive = replace(self.archive, senones=outline.tied.senones(self.speech.contexts)[self.archive.senones])
-        paths = fit_paths(archive, FitOptions(LARGEST_MIXTURE, seed=self.seed, smoothing=SMOOTHING), jobs=self.jobs)
-        anything = MixtureModel.from_mixtures(dict.fromkeys(range(len(outline.frames)), paths.overall))
+        paths = fit_paths(
+            archive, FitOptions(LARGEST_MIXTURE, seed=self.seed, smoothing=Recipe.smoothing), jobs=self.jobs
+        )
+        anything = paths.overall_for(len(outline.frames))
         budget = len(outline.frames) - excess(outline)
         # What packing wastes shows only once the sizes are known.
         while True:

@@ -8,6 +8,7 @@ import numpy as np
 from voxfit_models.errors import VoxfitError
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import Selection
+from voxfit_models.mixture.margin.recipe import Recipe
 from voxfit_models.mixture.margin.transform import learn_transform
 from voxfit_models.mixture.model import MixtureModel
 from voxfit_models.mixture.path import FitOptions
@@ -27,8 +28,6 @@ TRIPHONE_FRAMES = 500_000
 """Plenty for so few senones."""
 TRANSFORM_FRAMES, TRANSFORM_VOICES = 300_000, 3
 """Plenty for one matrix."""
-SMOOTHING = 10.0
-"""Frames' worth of a senone's variance in each of its components'."""
 FEWEST_LEAF_FRAMES = 100
 """Of real speech. A rarer context would only teach a tree its few speakers."""
 LOUD_SHARE = 0.3
@@ -45,9 +44,8 @@ class Aligner:
     @classmethod
     def fit(cls, speech: Speech, senones: Labels, tied: Tied, size: int, seed: int, jobs: int) -> "Aligner":
         archive = speech.sample(senones, tied.roots, tied.space, 1, TRIPHONE_FRAMES)
-        paths = fit_paths(archive, FitOptions(size, seed=seed, smoothing=SMOOTHING), jobs=jobs)
-        anything = MixtureModel.from_mixtures(dict.fromkeys(range(len(tied.roots)), paths.overall))
-        return cls(tied, paths.select(Selection("bic"), anything))
+        paths = fit_paths(archive, FitOptions(size, seed=seed, smoothing=Recipe.smoothing), jobs=jobs)
+        return cls(tied, paths.select(Selection("bic"), paths.overall_for(len(tied.roots))))
 
     def align(self, speech: Speech, utterances: Iterable[int], jobs: int) -> Labels:
         return speech.align(utterances, self.tied.space, self.model, self.tied.senones(speech.contexts), jobs)

@@ -33,7 +33,6 @@ class Split(NamedTuple):
     leaf: int
     side: int
     phones: np.ndarray
-    gain: float
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ def grow_forest(
         gains[np.minimum(yes[..., -1], total[-1] - yes[..., -1]) < fewest_frames] = 0
         side, question = divmod(int(gains.argmax()), len(questions))
         if (gain := float(gains[side, question])) > 0:
-            heapq.heappush(candidates, (-gain, next(turns), Split(leaf, side, questions[question], gain), rows))
+            heapq.heappush(candidates, (-gain, next(turns), Split(leaf, side, questions[question]), rows))
 
     for root in range(roots):
         consider(root, np.flatnonzero((contexts.roots == root) & (statistics[:, -1] > 0)))

@@ -107,10 +107,8 @@ class Trainer:
     def misclassified(self) -> np.ndarray:
         """False negatives and false positives for each senone, in the utterances that are decoded wrongly."""
         unselected = self._selected("none", None)
-        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
-        usable = [each for each in self.utterances if each.id in aligned]
-        heard = self.steps.heard(usable, unselected, f"Decoding {self.speakers} for mbic")
-        wrong = [replace(each, words=heard[each.id]) for each in usable if heard[each.id] != said[each.id]]
+        heard = self.steps.heard(self._aligned, unselected, f"Decoding {self.speakers} for mbic")
+        wrong = [replace(each, words=heard[each.id]) for each in self._aligned if heard[each.id] != each.words]
         # Aligned by the same model and method as the references, or the two would differ for no reason.
         astray, _ = self.steps.aligned(wrong, "Aligning wrong hypotheses")
         if astray is None:
@@ -121,14 +119,18 @@ class Trainer:
     @cached_property
     def sides(self) -> tuple[list[Utterance], list[Utterance]]:
         """Of the utterances that aligned, those to train on and those to hold out."""
-        said, aligned = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
-        usable = [replace(each, words=said[each.id]) for each in self.utterances if each.id in aligned]
-        return hold_out_speakers([each for each in usable if each.words], self.plan.fit.seed)
+        return hold_out_speakers([each for each in self._aligned if each.words], self.plan.fit.seed)
 
     def without_held_out(self) -> "Trainer":
         kept, _ = self.sides
         raw = frames_of(self.raw, [utterance.id for utterance in kept])
         return Trainer(self.steps, self.plan, kept, raw, "all but the held-out speakers", self)
+
+    @cached_property
+    def _aligned(self) -> list[Utterance]:
+        """The utterances that have frames, without the words that the base takes for noise."""
+        said, names = references(self.utterances, self.steps.base), set(utterance_ids(self.raw))
+        return [replace(each, words=said[each.id]) for each in self.utterances if each.id in names]
 
     def _selected(self, criterion: Criterion, budget: int | None) -> Path:
         def mixtures() -> MixtureModel:

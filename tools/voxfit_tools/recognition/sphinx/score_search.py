@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from pocketsphinx import Config, _pocketsphinx
 
+from voxfit_tools.recognition.sphinx.arrays import BYTE_ORDER_MARK
+
 CHECKED_VERSION = "5.1.1"
 POINTER, TEXT, STATUS = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int
 SIGNATURES = {
@@ -30,7 +32,7 @@ SIGNATURES = {
     "fclose": (STATUS, POINTER),
 }
 """Each function's result, then its arguments."""
-HEADER = b"s3\nversion 0.1\nendhdr\n" + np.uint32(0x11223344).tobytes()
+HEADER = b"s3\nversion 0.1\nendhdr\n" + np.uint32(BYTE_ORDER_MARK).tobytes()
 
 _library = ctypes.CDLL(_pocketsphinx.__file__)
 AVAILABLE = importlib.metadata.version("pocketsphinx") == CHECKED_VERSION and all(
