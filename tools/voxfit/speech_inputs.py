@@ -70,8 +70,8 @@ class SpeechInputs:
         if not sentences:
             raise VoxfitError(f"The transcripts of the train part of {self.corpus.folder} hold no words.")
         with tempfile.TemporaryDirectory(prefix="voxfit-") as scratch:
-            write_arpa(Path(scratch) / "transcripts.arpa", model_of_sentences(sentences))
-            yield replace(self.corpus, language_model_file=Path(scratch) / "transcripts.arpa")
+            write_arpa(path := Path(scratch) / "transcripts.arpa", model_of_sentences(sentences))
+            yield replace(self.corpus, language_model_file=path, models_own_transcripts=True)
 
 
 def model_folder(path: str | Path) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import voxfit as api
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import CRITERIA
 from voxfit_models.mixture.model import MixtureModel
@@ -17,7 +18,7 @@ from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpora.audio import seconds
 from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.corpus import Corpus
-from voxfit_tools.recognition.experiment import run, steps
+from voxfit_tools.recognition.experiment import held_out, run, steps
 from voxfit_tools.recognition.experiment.held_out import HeldOut, was_trained_on
 from voxfit_tools.recognition.experiment.misclassified import misclassified_frames
 from voxfit_tools.recognition.experiment.page import verdict
@@ -167,6 +168,36 @@ def test_held_out_speakers_have_no_say_in_the_mbic_model_that_they_judge(own, tm
         partial = Trainer(work, plan, train, work.aligned(train, "")[0], "all").without_held_out()
         never_met_them = Trainer(work, plan, partial.utterances, partial.raw, "some")
         assert partial.misclassified.any() and partial.misclassified.tolist() == never_met_them.misclassified.tolist()
+
+
+def test_a_language_model_of_the_transcripts_does_not_know_the_held_out_ones(own, tmp_path):
+    (own.corpus / "etc/toy.lm").unlink()
+    held = {each.speaker for each in hold_out_speakers(Corpus(own.corpus).utterances("train"))[1]}
+    transcription, dictionary = own.corpus / "etc/toy_train.transcription", own.corpus / "etc/toy.dic"
+    lines = transcription.read_text().splitlines(keepends=True)
+    renamed = [line.replace("MOSS", "MAWS") if re.search(r"\((\w+)-", line)[1] in held else line for line in lines]
+    transcription.write_text("".join(renamed))
+    dictionary.write_text(f"{dictionary.read_text()}MAWS M AA S\n")
+    api.speech.experiment(own.corpus, model=own.model, criteria=[], no_refine=True, out=tmp_path / "out")
+    work = [json.loads(path.read_text())["hypotheses"] for path in tmp_path.glob("out/work/*-hypotheses.json")]
+    judged = [heard for heard in work if {name.split("-")[0] for name in heard} == held]
+    words = {word for heard in judged for sentence in heard.values() for word in sentence}
+    assert "moss" in words and "maws" not in words
+    assert "maws" in (tmp_path / "out/hypotheses/base.train.trn").read_text()
+
+
+def test_a_base_that_beats_a_model_of_the_held_out_speakers_is_taken_to_know_them(toy, tmp_path, monkeypatch):
+    corpus, base = Corpus(toy.corpus), read_model(toy.model)
+    monkeypatch.setattr(held_out, "was_trained_on", lambda *_: False)
+
+    def handicap(flawless):
+        def heard(_, utterances, model, stage):
+            return {each.id: each.words[not stage.endswith(flawless) :] for each in utterances}
+
+        monkeypatch.setattr(steps.Steps, "heard", heard)
+        return run_experiment(corpus, base, tmp_path, Plan([], refine=False)).held_out.base_handicap
+
+    assert (handicap(("base", "a stand-in")), handicap("a stand-in")) == (0.25, None)
 
 
 def test_only_frames_that_are_likelier_under_the_wrong_senone_count():

@@ -40,6 +40,8 @@ class Corpus:
     language_model_file: Path | None = None
     added_words: Dictionary = field(default_factory=dict, compare=False)
     """Pronunciations for words that the dictionary lacks."""
+    models_own_transcripts: bool = False
+    """Whether `language_model_file` was made of the training transcripts."""
 
     def utterances(self, part: Part) -> list[Utterance]:
         """If the corpus is in one piece, the test part is some of its speakers, always the same."""

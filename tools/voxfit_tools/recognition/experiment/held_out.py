@@ -41,7 +41,8 @@ class HeldOut:
 
 def judge_on_held_out(full: Trainer) -> HeldOut:
     """Train every row again without some speakers, and decode those."""
-    steps, (kept, held), partial = full.steps, full.sides, full.without_held_out()
+    (kept, held), partial = full.sides, full.without_held_out()
+    steps = partial.steps
     said = references(held, steps.base)
 
     def errors_of(model: Path, name: str) -> np.ndarray:
@@ -49,11 +50,15 @@ def judge_on_held_out(full: Trainer) -> HeldOut:
 
     base = word_errors(said, steps.heard(held, steps.base.folder, "Decoding held-out speakers with base"))
     errors, handicap = {"base": base.utterance_errors}, None
-    if was_trained_on(steps.base, partial.archive, frames_of(full.archive, list(said))):
-        # Charge the base what a model of its size gains by having heard these speakers.
-        gain = errors_of(partial.like_base(), "a stand-in") - errors_of(full.like_base(), "a second stand-in")
-        gain *= gain.sum() > 0
-        errors["base"], handicap = errors["base"] + gain, int(gain.sum()) / base.words
+    if steps.base.continuous:
+        familiar = errors_of(full.like_base(), "a stand-in")
+        # Margin training moves the means away, but shows itself by beating a model that has heard these speakers.
+        beats_it = base.errors <= familiar.sum()
+        if beats_it or was_trained_on(steps.base, partial.archive, frames_of(full.archive, list(said))):
+            # Charge the base what a model of its size gains by having heard them.
+            gain = errors_of(partial.like_base(), "a second stand-in") - familiar
+            gain *= gain.sum() > 0
+            errors["base"], handicap = errors["base"] + gain, int(gain.sum()) / base.words
     errors |= {name: errors_of(partial.model(name), name) for name in full.plan.names}
     speakers, table = [each.speaker for each in held], np.array(list(errors.values()))
     against = {name: estimates(base.utterance_words, table, speakers, place) for place, name in enumerate(errors)}
@@ -71,8 +76,6 @@ def was_trained_on(model: SphinxModel, some: FrameArchive, others: FrameArchive)
 
     The gap between two groups of speakers measures that error. A model of other speech is at least that far off.
     """
-    if not model.continuous:
-        return False
     centres, close = model.collapsed(), []
     groups = rows_by_senone(some.senones), rows_by_senone(others.senones)
     for senone in groups[0].keys() & groups[1].keys():

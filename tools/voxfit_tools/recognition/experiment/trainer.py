@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from voxfit_models.errors import UsageError
+from voxfit_models.language.estimation import model_of_sentences
 from voxfit_models.mixture.archive import FrameArchive
 from voxfit_models.mixture.criteria import CRITERIA, Criterion, Selection
 from voxfit_models.mixture.margin.recipe import Recipe
@@ -18,6 +19,7 @@ from voxfit_models.mixture.path import FitOptions
 from voxfit_models.mixture.rare import is_rare
 from voxfit_models.mixture.states.acoustics import Acoustics
 from voxfit_models.mixture.training import Paths, fit_paths
+from voxfit_streams.words.arpa import write_arpa
 from voxfit_tools.recognition.backoff import backoff_gaussians
 from voxfit_tools.recognition.corpora.speakers import hold_out_speakers
 from voxfit_tools.recognition.corpora.utterance import Utterance
@@ -122,9 +124,13 @@ class Trainer:
         return hold_out_speakers([each for each in self._aligned if each.words], self.plan.fit.seed)
 
     def without_held_out(self) -> "Trainer":
-        kept, _ = self.sides
+        steps, (kept, _) = self.steps, self.sides
+        if steps.corpus.models_own_transcripts:  # It would know the held-out sentences by heart.
+            sentences = [utterance.words for utterance in kept]
+            path = steps.stored("kept.arpa", sentences, lambda file: write_arpa(file, model_of_sentences(sentences)))
+            steps = replace(steps, corpus=replace(steps.corpus, language_model_file=path))
         raw = frames_of(self.raw, [utterance.id for utterance in kept])
-        return Trainer(self.steps, self.plan, kept, raw, "all but the held-out speakers", self)
+        return Trainer(steps, self.plan, kept, raw, "all but the held-out speakers", self)
 
     @cached_property
     def _aligned(self) -> list[Utterance]:
