@@ -64,6 +64,9 @@ def test_decoding_agrees_with_wer_however_the_files_are_saved(speech, voxfit, ow
     assert found["words"] == 96 and found["wer"] < 0.3
     scored = voxfit("wer", own.corpus / "etc/toy_test.transcription", tmp_path / "out", "--json").json
     assert scored["wer"] == found["wer"]
+    shown = voxfit("wer", own.corpus / "etc/toy_test.transcription", tmp_path / "out", "--alignments").out
+    mistakes = shown.partition("24 utterances")[0]
+    assert "REF:" in mistakes and speech("decode", own, "--alignments").out.startswith(mistakes)
     (tmp_path / "lexicon").write_text((own.corpus / "etc/toy.dic").read_text().lower())
     for path in (own.model / "feat.params", own.model / "noisedict", own.corpus / "etc/toy.lm"):
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")

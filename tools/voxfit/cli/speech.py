@@ -7,7 +7,7 @@ from cyclopts import App, Parameter
 
 from voxfit import speech
 from voxfit.cli.terminal import JsonFlag, print_json, print_table, progress_display
-from voxfit.cli.wer import print_totals
+from voxfit.cli.wer import AlignmentsFlag, print_alignments, print_totals
 
 app = App(
     name="speech",
@@ -77,6 +77,7 @@ def decode(
     language_model: LmOption = None,
     settings: SettingsOption = None,
     streaming: Annotated[bool, Parameter(help="Feed each utterance piece by piece, as a microphone does.")] = False,
+    alignments: AlignmentsFlag = False,
     jobs: JobsOption = -1,
     as_json: JsonFlag = False,
 ) -> None:
@@ -100,6 +101,8 @@ def decode(
     if as_json:
         print_json(found.document)
         return
+    if alignments:
+        print_alignments(found)
     print(f"Decoded {found['utterances']:,} utterances in {found['cpu_seconds']:,.1f} CPU-s: {out}\n")
     print_totals(found)
 

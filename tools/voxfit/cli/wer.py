@@ -11,13 +11,15 @@ from voxfit.results import ScoredWords
 from voxfit.scoring import TranscriptFormat
 from voxfit_tools.pages.figures import number, percent
 
+AlignmentsFlag = Annotated[bool, Parameter(help="Show each utterance that has an error, word against word.")]
+
 
 def wer(
     reference: Annotated[Path, Parameter(help="What was said: plain lines, NIST trn, Sphinx, Kaldi text or a table.")],
     hypothesis: Annotated[Path, Parameter(help="What was recognised, in any of those formats.")],
     /,
     *,
-    alignments: Annotated[bool, Parameter(help="Show each utterance that has an error, word against word.")] = False,
+    alignments: AlignmentsFlag = False,
     confusions: Annotated[int, Parameter(help="How many of the commonest confusions to list.")] = 10,
     format: Annotated[
         TranscriptFormat | None, Parameter(help="The format of both files, if it is not evident.")
@@ -33,8 +35,6 @@ def wer(
 
     Example: voxfit wer an4/etc/an4_test.transcription test.hyp --alignments
     """
-    from voxfit_tools.recognition.scoring.alignment_view import alignment_view
-
     scored = voxfit.wer(
         reference,
         hypothesis,
@@ -48,8 +48,7 @@ def wer(
         print_json(scored.document)
         return
     if alignments:
-        for name, pairs in scored.errors.mistakes():
-            print(name, alignment_view(pairs), sep="\n", end="\n\n")
+        print_alignments(scored)
     print(
         f"{scored['utterances']:,} utterances. Read the reference as {scored['reference_format']}, "
         f"and the hypothesis as {scored['hypothesis_format']}.\n"
@@ -62,6 +61,13 @@ def wer(
             for row in commonest
         )
         print_table(["said", "heard", "times"], rows)
+
+
+def print_alignments(scored: ScoredWords) -> None:
+    from voxfit_tools.recognition.scoring.alignment_view import alignment_view
+
+    for name, pairs in scored.errors.mistakes():
+        print(name, alignment_view(pairs), sep="\n", end="\n\n")
 
 
 def print_totals(scored: ScoredWords) -> None:
