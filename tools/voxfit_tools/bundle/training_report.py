@@ -13,6 +13,8 @@ from voxfit_tools.recognition.scoring.by_speaker import rates_by_speaker
 from voxfit_tools.recognition.train.trials import Trial, Trials
 
 GUESSES_SHOWN = 100
+UNFILLED_SHARE = 0.75
+"""Of the limit. A model falls this far short of it only for want of frames."""
 
 
 def held_out_figures(trials: Trials, new_voices: bool) -> dict[str, Any]:
@@ -61,6 +63,8 @@ def verdict(document: Mapping[str, Any]) -> list[str]:
         f"and {percent(held['streaming_wer'])} when streaming from a cold start.",
         f"On this machine, decoding takes {percent(held['real_time_factor'], 1)} of one core{memory}.",
     ]
+    if held["sizes"][0]["bytes"] < UNFILLED_SHARE * (allowed := document["settings"]["max_bytes"]):
+        sentences.append(f"There is too little speech to fill the {size(allowed)} that you allow.")
     if document["training"]["includes_held_out"]:
         sentences.append(
             "These figures are of a trial model. The final one was trained longer and on the held-out speech too, "

@@ -63,7 +63,7 @@ def _likelihood_chart(comparison: Comparison, jobs: int) -> str:
     sizes, budgets = _steps(1, largest.components.max()), _steps(len(largest.senones), largest.gaussians)
     curves = {
         "one size for all": [Selection("fixed", size) for size in sizes],
-        "none with --budget": [Selection("none", budget=budget) for budget in budgets],
+        "shared budget": [Selection("none", budget=budget) for budget in budgets],
     }
     results: list[Any] = comparison.results
     series = [
@@ -73,7 +73,7 @@ def _likelihood_chart(comparison: Comparison, jobs: int) -> str:
     for name, selections in curves.items():
         gaussians, likelihoods = zip(*comparison.curve(selections, jobs), strict=True)
         series.append(Series(name, gaussians, likelihoods, dots=False))
-    return line_chart(series, Axis("Gaussians", log=True), Axis("held-out log-likelihood per frame"))
+    return line_chart(series, Axis("Gaussians", log=True), Axis("held-out log-likelihood"))
 
 
 def _size_chart(comparison: Comparison) -> str:

@@ -73,17 +73,21 @@ def verdict(experiment: Experiment) -> list[str]:
         ]
     sentences.append(f"Streaming from a cold start, its test WER is {percent(best.streaming_wer)}.")
     if experiment.as_good:
-        sentences.append(f"The held-out speech cannot tell it from these: {', '.join(experiment.as_good)}.")
+        sentences.append(f"The held-out speech cannot tell it from {_named(experiment.as_good, experiment)}.")
     if held_out.new_voices and held_out.speakers < ENOUGH_SPEAKERS:
         sentences.append("So few speakers cannot tell which model suits new voices best. Add speakers to be sure.")
     if experiment.budget and base.gaussians > experiment.budget:
         sentences.append("The base model is over the budget, so it could not be chosen.")
     if alike := [row.name for row in experiment.rows[1:] if not row.test.rate.differs]:
         sentences.append(
-            f"The test set, of {base.test.errors.words:,} words, cannot tell these from the base model: "
-            f"{', '.join(alike)}."
+            f"The test set, of {base.test.errors.words:,} words, cannot tell the base model from "
+            f"{_named(alike, experiment)}."
         )
     return sentences + experiment.warnings
+
+
+def _named(names: list[str], experiment: Experiment) -> str:
+    return "any other" if len(names) == len(experiment.rows) - 1 else f"these: {', '.join(names)}"
 
 
 def experiment_report(experiment: Experiment) -> str:
