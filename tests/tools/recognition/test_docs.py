@@ -9,6 +9,7 @@ from voxfit_tools.recognition.train import trials
 @pytest.fixture
 def run(run_examples, toy, monkeypatch):
     monkeypatch.setattr(trials, "SMALLER_SIZES", ())
+    monkeypatch.setattr(Plan, "names", ["bic"])  # Another test makes every row.
     Path("corpus").symlink_to(toy.corpus)
     Path("my-model").symlink_to(toy.model)
     return run_examples
@@ -25,8 +26,7 @@ def test_the_references(run):
     assert names["trained"]["held_out_wer"] < 0.3 and len(names["refined"]["objectives"]) == 4
 
 
-def test_the_papers(run, monkeypatch):
-    monkeypatch.setattr(Plan, "names", ["bic"])  # Another test makes every row.
+def test_the_papers(run):
     run("papers.md")
     assert "<h2>Likelihood and recognition</h2>" in Path("results/report.html").read_text()
     assert Path("paper/report.html").is_file()

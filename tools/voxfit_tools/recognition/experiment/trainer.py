@@ -195,7 +195,7 @@ class Trainer:
     @cached_property
     def _paths(self) -> Paths:
         progress = self.steps.named(f"Fitting mixtures on {self.speakers}")
-        return fit_paths(self.archive, self.plan.fit, self.plan.criteria, self.steps.jobs, progress)
+        return fit_paths(self.archive, self.plan.fit, self.plan.names, self.steps.jobs, progress)
 
     @cached_property
     def _backoff(self) -> MixtureModel:
