@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -16,6 +17,8 @@ FEWEST_RETAINED_BYTES = 1 << 30
 """Some managed clusters always limit a partition's size, but far above what a ledger needs."""
 FEWEST_VALUE_BYTES = 50_000
 SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 3, 60
+LOOKS_FOR_A_TOPIC, SECONDS_FOR_NEWS = 4, 0.5
+"""The news of a topic that another worker has just made takes a moment to reach every broker."""
 
 
 class Upkeep:
@@ -34,7 +37,7 @@ class Upkeep:
             raise VoxfitError(f"Topic {self._source} was created anew since the study began. Use a new --app-id.")
         for topic, config in topics.configs().items():
             is_output = topic in (topics.results, topics.vocabularies)
-            if has_begun and not is_output and not admin.partitions(topic):
+            if has_begun and not is_output and self._stays_missing(admin, topic):
                 raise VoxfitError(f"Topic {topic} was deleted, and the study's counts with it. Use a new --app-id.")
             # The changelog has a partition for each shard, and one that all workers share.
             partitions = self._shards + 1 if topic == topics.changelog else 1
@@ -80,9 +83,17 @@ class Upkeep:
             else:
                 was_wrong = False
 
+    def _stays_missing(self, admin: Admin, topic: str) -> bool:
+        for _ in range(LOOKS_FOR_A_TOPIC):
+            if admin.partitions(topic):
+                return False
+            time.sleep(SECONDS_FOR_NEWS)
+        return True
+
     def _faults(self, admin: Admin, topic: str, partitions: int) -> list[str]:
         found, actual, wanted = admin.partitions(topic), admin.config(topic), self._topics.configs()[topic]
-        wrong = [f"{partitions} partitions, not {found}"] if found != partitions else []
+        # The broker that answers may not have heard of a new topic yet.
+        wrong = [f"{partitions} partitions, not {found}"] if found not in (0, partitions) else []
         names = ["cleanup.policy", "retention.ms"] if topic == self._topics.ledger else ["cleanup.policy"]
         if wanted["cleanup.policy"] == "delete" and 0 <= int(actual.get("retention.bytes", -1)) < FEWEST_RETAINED_BYTES:
             names.append("retention.bytes")
