@@ -74,7 +74,7 @@ def train_bundle(
     with tempfile.TemporaryDirectory(prefix="voxfit-") as name, threadpool_limits(1):
         scratch = Path(name)
         shipped = trial_model = ngram_model(given, kept + held if retrain else kept, held, scratch / "shipped")
-        if retrain and not given:
+        if not given:  # one that knew the held-out words would flatter the trials
             trial_model = ngram_model(None, kept, (), scratch / "trial")
         language = language_of(None, dictionary, read_unigrams(shipped, dictionary), [each.words for each in taught])
         course = Course.prepare(taught, aligned_only, language, start, rate, seed, jobs, progress)

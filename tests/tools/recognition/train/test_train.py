@@ -75,6 +75,25 @@ def test_recordings_alone_at_8_khz_with_a_word_that_no_dictionary_has(toy, tmp_p
     assert stock_errors(tmp_path / "out", Corpus(corpus).utterances("test")) == found["held_out_wer"] < 0.3
 
 
+def test_the_trials_do_not_know_the_words_of_the_held_out_speakers(toy, tmp_path, monkeypatch):
+    utterances, rows = Corpus(toy.corpus).utterances("train"), ["file_name,transcription,speaker"]
+    for each in utterances:
+        soundfile.write(tmp_path / f"{each.id}.flac", read_samples(each, 8000), 8000)
+        rows.append(f"{each.id}.flac,{' '.join(each.words)},{each.speaker}")
+    (tmp_path / "metadata.csv").write_text("\n".join(rows))
+    held = Corpus(tmp_path).utterances("test")[0].speaker
+    (tmp_path / "metadata.csv").write_text("\n".join(rows).replace(f",{held}", f" hello,{held}"))
+
+    def language_model_of_the_trials(course, held, limit, is_final, dictionary, language_model, *_):
+        raise SystemExit(language_model.read_text().split())
+
+    monkeypatch.setattr("voxfit_tools.bundle.training.Course.prepare", lambda *_: None)
+    monkeypatch.setattr("voxfit_tools.bundle.training.run_trials", language_model_of_the_trials)
+    with pytest.raises(SystemExit) as stop:
+        api.speech.train(tmp_path, out=tmp_path / "out")
+    assert "moss" in stop.value.code and "hello" not in stop.value.code
+
+
 def test_another_languages_phones_start_flat_and_a_seed_decides_the_model(own, tmp_path, one_size):
     (own.corpus / "etc/toy.dic").write_text(
         "".join(f"{w} {phones.translate(FOREIGN)}\n" for w, phones in WORDS.items())
