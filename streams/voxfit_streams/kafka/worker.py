@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.native.allocator import reuse_freed_memory
 from voxfit_streams.kafka.connection import Connection
 from voxfit_streams.kafka.protocol.entries import Begin, new_token
 from voxfit_streams.kafka.protocol.journal import Journal
@@ -19,7 +20,6 @@ from voxfit_streams.kafka.protocol.study import LiveStudy
 from voxfit_streams.kafka.runtime import preflight
 from voxfit_streams.kafka.runtime.admin import administer
 from voxfit_streams.kafka.runtime.agents import application
-from voxfit_streams.kafka.runtime.allocator import reuse_freed_memory
 from voxfit_streams.kafka.runtime.broker import connect
 from voxfit_streams.kafka.runtime.joining import Joining
 from voxfit_streams.kafka.runtime.monitor import DEFAULT_ADDRESS, Monitor, serve

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 from voxfit_models.errors import VoxfitError
-from voxfit_models.native.memory import keep_freed_memory
+from voxfit_models.native.allocator import reuse_freed_memory
 from voxfit_models.progress import Progress, silent
 from voxfit_streams.crews.crew import Crew, Kept
 from voxfit_streams.crews.parallel import ordered_map
@@ -179,7 +179,7 @@ class LogReader:
 
 
 def _read(consumer: Consumer, works: Iterable[Work]) -> list[Any]:
-    keep_freed_memory()
+    reuse_freed_memory()
     receipts: list[Receipt] = []
 
     def batches() -> Iterator[Batch]:

@@ -12,8 +12,10 @@ from cyclopts import App, Parameter
 
 from voxfit.cli.terminal import StandardErrorLog, with_flags
 from voxfit_models.errors import UsageError, VoxfitError
+from voxfit_models.native.allocator import share_one_heap
 
 INTERRUPTED = 130
+READ_LOGS_ON_THREADS = {"replay", "study", "check", "build"}
 
 # Command: (where it lives under voxfit.cli, its line in the list). Only the one that runs is imported.
 COMMANDS = {
@@ -77,6 +79,8 @@ def main(arguments: Sequence[str]) -> int:
 def run() -> int:
     """The process's entry point. Searching numba's many lasting objects for cycles would add a third of a second."""
     gc.set_threshold(200_000, 10, 10)
+    if READ_LOGS_ON_THREADS.intersection(sys.argv[1:2]):
+        share_one_heap()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         return main(sys.argv[1:])
