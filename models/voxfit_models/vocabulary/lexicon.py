@@ -10,7 +10,7 @@ from voxfit_models.vocabulary.events import Texts
 from voxfit_models.vocabulary.hashing import Secret
 from voxfit_models.vocabulary.index import grown
 from voxfit_models.vocabulary.lists import NO_LISTS, WordLists
-from voxfit_models.vocabulary.meanings import LANES, Runs
+from voxfit_models.vocabulary.meanings import COPIED_AT_ONCE, Runs
 from voxfit_models.vocabulary.normalise import Normaliser
 from voxfit_models.vocabulary.rewriting import Rewriter
 from voxfit_models.vocabulary.rules import Rules
@@ -121,7 +121,7 @@ class Lexicon:
 
     def _look_up(self, tokens: Tokens) -> tuple[np.ndarray, Texts]:
         """Their meanings, and those of them that wait for the normaliser."""
-        (meanings, waiting), done = np.empty((2, len(tokens.rows) + LANES), np.int32)[:, :-LANES], 0
+        (meanings, waiting), done = np.empty((2, len(tokens.rows) + COPIED_AT_ONCE), np.int32)[:, :-COPIED_AT_ONCE], 0
         self._make_room(len(meanings), len(tokens.letters))
         self._table.sizes[WAITING] = 0
         while done < len(meanings):

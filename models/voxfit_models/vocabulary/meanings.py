@@ -11,14 +11,13 @@ from voxfit_models.vocabulary.index import grown
 
 NO_WORD = -1
 """What stands among a token's words for a part that gave none."""
-BLANK, _DROPPED = ~0, ~2
+WHITE_SPACE, _DROPPED = ~0, ~2
 """The first two runs. The run at place p has the meaning ~p."""
 FIRST_WAITING = -(1 << 30) - 1
 """Tokens that wait for the normaliser count down from here."""
 
 _HEAD = 2
-LANES = VECTOR_BYTES // 4
-"""Numbers that are copied at once."""
+COPIED_AT_ONCE = VECTOR_BYTES // 4
 _ROWS_A_TURN = 4
 
 
@@ -26,11 +25,11 @@ class Runs:
     """The runs of one lexicon."""
 
     def __init__(self) -> None:
-        self._runs, self._size = grown(np.array([0, 0, 0, 1], np.int32), 4 + LANES), 4
+        self._runs, self._size = grown(np.array([0, 0, 0, 1], np.int32), 4 + COPIED_AT_ONCE), 4
 
     def meanings(self, tokens: int, numbers: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """Of so many tokens, from the numbers of their words and the token of each. A token's words stand together."""
-        self._runs = grown(self._runs, self._size + (1 + _HEAD) * len(numbers) + LANES)
+        self._runs = grown(self._runs, self._size + (1 + _HEAD) * len(numbers) + COPIED_AT_ONCE)
         meanings, self._size = _define(tokens, numbers, owners, self._runs, self._size)
         return meanings
 
@@ -39,7 +38,7 @@ class Runs:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The tokens' words, each word's row, and each event's dropped parts. `awaited` is for the tokens that wait.
 
-        `meanings` and `rows` must be followed by room for `LANES` more.
+        `meanings` and `rows` must be followed by room for `COPIED_AT_ONCE` more.
         """
         return _translate(meanings, rows, events, awaited, self._runs)
 
@@ -48,7 +47,7 @@ class Runs:
 def _define(
     tokens: int, numbers: np.ndarray, owners: np.ndarray, runs: np.ndarray, size: int
 ) -> tuple[np.ndarray, int]:
-    meanings, end = np.full(tokens, BLANK, np.int32), 0
+    meanings, end = np.full(tokens, WHITE_SPACE, np.int32), 0
     while end < len(owners):
         start, token, words = end, owners[end], 0
         while end < len(owners) and owners[end] == token:
@@ -76,7 +75,7 @@ def _translate(
     size = len(meanings)
     for other in others[:listed]:
         size += runs[U(~meanings[other])] - 1
-    numbers, rows = np.empty(size + LANES, np.int32), np.empty(size + LANES, np.int32)
+    numbers, rows = np.empty(size + COPIED_AT_ONCE, np.int32), np.empty(size + COPIED_AT_ONCE, np.int32)
     dropped, found, done = np.zeros(events, np.int32), 0, 0
     for other in others[:listed]:
         _copy(numbers, found, meanings, done, other - done)
@@ -96,5 +95,5 @@ def _translate(
 
 @inlined
 def _copy(target: np.ndarray, to: int, source: np.ndarray, at: int, count: int) -> None:
-    for done in range(0, count + 1, LANES):
+    for done in range(0, count + 1, COPIED_AT_ONCE):
         copy_lanes(target, to + done, source, at + done)

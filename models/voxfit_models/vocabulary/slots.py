@@ -69,8 +69,8 @@ def in_first_line(slots: np.ndarray, key: np.uint64, otherwise: np.uint64) -> np
 
 
 @inlined
-def fetch_lines(slots: np.ndarray, key: np.uint64) -> None:
-    """Those after the key's first, where a search will go on if that is full."""
+def fetch_next_line(slots: np.ndarray, key: np.uint64) -> None:
+    """Where a search will go on if the key's first line is full."""
     prefetch(slots, first_line(slots, key + U(_LINE)))
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from voxfit_models.native.compiled import inlined, kernel
 from voxfit_models.native.instructions import VECTOR_BYTES, U, bytes_below, copy_lanes, low_bits, prefetch
 from voxfit_models.vocabulary.hashing import Seeds, quick_hash
-from voxfit_models.vocabulary.meanings import BLANK, FIRST_WAITING, NO_WORD
-from voxfit_models.vocabulary.slots import LOOKAHEAD, fetch_lines, first_line, in_first_line, slot_for
+from voxfit_models.vocabulary.meanings import FIRST_WAITING, NO_WORD, WHITE_SPACE
+from voxfit_models.vocabulary.slots import LOOKAHEAD, fetch_next_line, first_line, in_first_line, slot_for
 
 _UNREAD = FIRST_WAITING + 1
 """The meaning of a spelling that has not come as a token."""
@@ -81,7 +81,7 @@ def _are_small_letters(data: np.ndarray, start: int, length: int) -> bool:
 def _read_first_time(table: Table, slot: np.uint64, data: np.ndarray, start: int, length: int) -> None:
     """Under every normaliser, the letters a to z mean themselves. Any other token must wait for it."""
     if not length:
-        meaning = BLANK
+        meaning = WHITE_SPACE
     elif _are_small_letters(data, start, length):
         meaning = _word_at(table, slot, data, start, length)
     else:
@@ -116,7 +116,7 @@ def look_up(
             put_off[left] = i
             left += U(meaning == _UNREAD)
         for i in put_off[:left]:
-            fetch_lines(slots, keys[i])
+            fetch_next_line(slots, keys[i])
         for i in put_off[:left]:
             slot, token = _entry(table, keys[i]), first + i
             if _meaning(table, slot) == _UNREAD:

@@ -257,3 +257,19 @@ def test_a_time_does_not_depend_on_its_neighbours(texts):
 def test_a_polars_column_survives_the_way_to_spans_and_back(values, skipped):
     column = pl.concat([pl.Series(values, dtype=pl.String)] * 2, rechunk=False)[skipped:]
     assert series_of(texts_of(column)).to_list() == [value and value.strip(SPACES) for value in column]
+
+
+def test_long_and_repeated_values_of_a_column_in_chunks_keep_their_text():
+    values = pl.Series([None, "", " a ", "b" * 12, "c" * 13, " " + "d" * 40, "e" * 5000 + " "])
+    rows = np.random.default_rng(0).integers(0, len(values), 300).repeat(3)
+    column = pl.concat([values.gather(some)[1:] for some in np.split(rows, 3)], rechunk=False)
+    assert series_of(texts_of(column)).to_list() == [value and value.strip() for value in column]
+
+
+def test_a_long_run_of_plain_rows_ends_at_any_row_that_is_not():
+    for odd in range(250, 262):
+        lines = [f" c{row}\t{row}\tq {row} \r" if row != odd else " \t\t" for row in range(600)]
+        text = "\n".join([*lines, ""]).encode()
+        records = Delimited("\t", [*"ctq"], [*"ctq", None]).scan(padded(text), len(text))
+        queries = records.fields[2].take(records.status == GOOD).strings()
+        assert queries == [f"q {row}" for row in range(600) if row != odd]
