@@ -1,4 +1,4 @@
-"""Run a single-node Apache Kafka in KRaft mode on loopback, from its Maven Central jars. Needs Java 17 and Maven.
+"""Run a single-node Apache Kafka in KRaft mode on loopback, from its Maven Central jars. Needs Java 25 and Maven.
 
 Example: python deploy/local_kafka.py --port 9092
 """
@@ -23,7 +23,7 @@ from typing import Self
 import platformdirs
 
 POM = Path(__file__).with_name("pom.xml")
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 SECONDS_TO_START = 180
 
 
@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="keep the topics in this folder (default: discard them at exit)")
     options = parser.parse_args()
     if missing := missing_programs():
-        sys.exit(f"Install Java 17 or later and Maven first: {' and '.join(missing)} not found.")
+        sys.exit(f"Install Java 25 or later and Maven first: {' and '.join(missing)} not found.")
     try:
         port = free_port(options.port)
     except (OSError, OverflowError):
