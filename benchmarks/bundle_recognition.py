@@ -43,4 +43,7 @@ if __name__ == "__main__":
         shutil.rmtree(bundle, ignore_errors=True)
         voxfit.build(log, out=bundle, no_cookies="cookie" not in log)
         for recogniser, texts in (heard_by_peers(files) | {"the bundle": hear(files, bundle)}).items():
-            print(f"{name}, {recogniser}: {sum(map(is_wrong, queries, texts)) / len(queries):.1%} wrong", flush=True)
+            print(
+                f"{name}, {recogniser}: {sum(map(is_wrong, queries, texts, strict=True)) / len(queries):.1%} wrong",
+                flush=True,
+            )

@@ -89,7 +89,7 @@ class Rig:
     def publish(self, log: Path, *options: object) -> Usage:
         return run(*VOXFIT, "publish", log, "--brokers", self.kafka.address, "--topic", self.topic, *options)
 
-    def another_study(self) -> "Rig":
+    def another_study(self) -> Rig:
         """Of the same topic."""
         other = Rig(self.kafka, self.folder)
         other.topic = self.topic

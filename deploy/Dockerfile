@@ -1,5 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t voxfit .
-FROM python:3.11-slim AS build
+# PocketSphinx has no wheel for this Python, and the full image has the compiler that it needs.
+FROM python:3.14 AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY models models
@@ -7,7 +8,7 @@ COPY streams streams
 COPY tools tools
 RUN python -m venv /opt/voxfit && /opt/voxfit/bin/pip install --no-cache-dir --constraint constraints.txt ".[oauth,registry]"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/voxfit /opt/voxfit
 # The link makes /var/lib/voxfit-secret/secret the default secret. A variable would overrule secret-file in --config.
 RUN useradd --uid 10001 --no-create-home voxfit \

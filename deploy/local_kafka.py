@@ -137,7 +137,7 @@ def main() -> None:
         sys.exit(f"Install Java 25 or later and Maven first: {' and '.join(missing)} not found.")
     try:
         port = free_port(options.port)
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         sys.exit(f"Port {options.port} is in use or not allowed. Choose another with --port.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

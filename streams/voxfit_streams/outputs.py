@@ -154,7 +154,7 @@ def _unchanged(record: Path) -> Hashes:
         if stored["format_version"] > FORMAT_VERSION:
             raise VoxfitError(f"{record.parent} was written by a newer voxfit. Upgrade, or choose another --out.")
         recorded = {name: set(hashes) for name, hashes in dict(stored["sha256"]).items()}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise VoxfitError(
             f"{record} is damaged. Delete it with the files of that run, or choose another --out."
         ) from None

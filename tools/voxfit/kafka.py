@@ -203,7 +203,7 @@ def _require_no_worse(folder: Path, findings: "Findings") -> None:
     try:
         earlier = json.loads((folder / "results.json").read_bytes())
         is_good = any(row["complete"] and row["vocabulary_file"] for row in earlier.get("upcoming", earlier["results"]))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         return
     if reasons and is_good:
         raise VoxfitError(

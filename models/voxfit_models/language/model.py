@@ -58,7 +58,7 @@ class LanguageModel:
         levels = (numbers[self.trie.rows(level)] for level in range(self.trie.order))
         return [rows[(rows != ABSENT).all(axis=1)] for rows in levels]
 
-    def pruned(self, most: int) -> "LanguageModel":
+    def pruned(self, most: int) -> LanguageModel:
         """With the phrases whose loss would cost the most likelihood. Their shorter parts come on top of `most`."""
         trie, costs = self.trie, []
         if sum(map(len, trie.keys[1:])) <= most:

@@ -68,13 +68,13 @@ class PhraseCounts:
     def word_counts(self) -> dict[str, float]:
         return dict(zip(self.words[len(MARKS) :], self.counts[0][len(MARKS) :].tolist(), strict=True))
 
-    def only(self, wanted: Iterable[str]) -> "PhraseCounts":
+    def only(self, wanted: Iterable[str]) -> PhraseCounts:
         """As if the other words had been withheld, with every phrase that holds one."""
         kept = {*MARKS, *wanted}
         longer = (np.ones(len(keys), bool) for keys in self.trie.keys[1:])
         return self.where([np.array([word in kept for word in self.words]), *longer])
 
-    def where(self, wanted: Sequence[np.ndarray]) -> "PhraseCounts":
+    def where(self, wanted: Sequence[np.ndarray]) -> PhraseCounts:
         """As if the other n-grams of each level had been withheld, with every longer one that holds them."""
         if all(flags.all() for flags in wanted):
             return self

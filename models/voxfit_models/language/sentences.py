@@ -34,7 +34,7 @@ class Sentences(NamedTuple):
         texts = [np.array([numbers[word] for word in part.words])[part.text] for part in parts]
         return cls(words, np.concatenate(texts), np.concatenate([part.times for part in parts]))
 
-    def respelt(self, respellings: Mapping[str, Sequence[str]]) -> "Sentences":
+    def respelt(self, respellings: Mapping[str, Sequence[str]]) -> Sentences:
         numbers = {word: number for number, word in enumerate(self.words)}
         runs = [
             [numbers.setdefault(part, len(numbers)) for part in respellings.get(word, [word])] for word in self.words

@@ -39,9 +39,7 @@ class DecoderTables(NamedTuple):
     """Senones x slots."""
 
     @classmethod
-    def of(
-        cls, means: np.ndarray, variances: np.ndarray, codebooks: np.ndarray, weights: np.ndarray
-    ) -> "DecoderTables":
+    def of(cls, means: np.ndarray, variances: np.ndarray, codebooks: np.ndarray, weights: np.ndarray) -> DecoderTables:
         """The variances and weights must already have their floors."""
         per_nat, variances = 1 / math.log(LOG_BASE), variances.astype(np.float64)
         peaks = np.trunc(-0.5 * np.log(2 * math.pi * variances) * per_nat).sum(axis=2)

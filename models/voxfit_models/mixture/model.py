@@ -17,14 +17,14 @@ class Mixture(NamedTuple):
     means: np.ndarray
     variances: np.ndarray
 
-    def collapsed(self) -> "Mixture":
+    def collapsed(self) -> Mixture:
         """The one Gaussian with this mixture's mean and variance."""
         shares = self.weights[:, None] / self.weights.sum()
         mean = (shares * self.means).sum(axis=0, keepdims=True)
         variance = (shares * (self.variances + (self.means - mean) ** 2)).sum(axis=0, keepdims=True)
         return Mixture(np.ones(1), mean, variance)
 
-    def standardised(self, centre: np.ndarray, scale: np.ndarray) -> "Mixture":
+    def standardised(self, centre: np.ndarray, scale: np.ndarray) -> Mixture:
         return Mixture(self.weights, (self.means - centre) / scale, self.variances / scale**2)
 
 
@@ -44,7 +44,7 @@ class MixtureModel:
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), kind))
 
     @classmethod
-    def from_mixtures(cls, mixtures: Mapping[int, Mixture]) -> "MixtureModel":
+    def from_mixtures(cls, mixtures: Mapping[int, Mixture]) -> MixtureModel:
         senones = sorted(mixtures)
         weights, means, variances = zip(*(mixtures[senone] for senone in senones), strict=True)
         sizes = np.array([len(part) for part in weights])
@@ -83,9 +83,9 @@ class MixtureModel:
 
     def mixtures(self) -> dict[int, Mixture]:
         parts = (np.split(values, self.offsets[1:-1]) for values in (self.weights, self.means, self.variances))
-        return dict(zip(self.senones.tolist(), map(Mixture, *parts), strict=True))
+        return dict(zip(self.senones.tolist(), map(Mixture, *parts, strict=True), strict=True))
 
-    def filled_from(self, base: "MixtureModel") -> "MixtureModel":
+    def filled_from(self, base: MixtureModel) -> MixtureModel:
         """Add each senone that only `base` has, as one Gaussian."""
         base.check_is_base_for(self.senones, self.dimensions)
         own = self.mixtures()

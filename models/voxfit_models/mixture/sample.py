@@ -51,7 +51,7 @@ class Sample:
     scale: np.ndarray
 
     @classmethod
-    def around(cls, frames: np.ndarray, rows: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> "Sample":
+    def around(cls, frames: np.ndarray, rows: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> Sample:
         """The sample in whose units this mean is 0 and this variance is 1."""
         return cls(frames, rows.astype(np.uint32, copy=False), *standard_units(mean, variance, frames.dtype))
 
@@ -63,10 +63,10 @@ class Sample:
         own_frames, all_rows = self.frames[self.rows], np.arange(len(self), dtype=np.uint32)
         return Sample, (own_frames, all_rows, self.centre, self.scale)
 
-    def take(self, places: np.ndarray | slice) -> "Sample":
+    def take(self, places: np.ndarray | slice) -> Sample:
         return replace(self, rows=self.rows[places])
 
-    def at_most(self, count: int, random: np.random.Generator) -> "Sample":
+    def at_most(self, count: int, random: np.random.Generator) -> Sample:
         """So many of the frames, drawn at random and in random order."""
         return self.take(random.choice(len(self), min(len(self), count), replace=False))
 

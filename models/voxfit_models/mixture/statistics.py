@@ -20,7 +20,7 @@ class Statistics:
     squares: np.ndarray
     log_likelihood: float
 
-    def __add__(self, other: "Statistics") -> "Statistics":
+    def __add__(self, other: Statistics) -> Statistics:
         return Statistics(
             self.counts + other.counts,
             self.sums + other.sums,

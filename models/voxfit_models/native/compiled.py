@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import codegen, event
 
 from voxfit_models.native.cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 """The cores that this process may use."""
@@ -18,7 +16,7 @@ FEATURES: str = codegen.get_host_cpu_features() if _FORCED_FEATURES is None else
 """Of the processor that kernels are compiled for."""
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
+def _compiler[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         dispatcher._cache = KernelCache(function)

@@ -34,7 +34,7 @@ class CookieDays(NamedTuple):
     distinct: np.ndarray
 
     @classmethod
-    def of(cls, keys: np.ndarray, weights: np.ndarray | None, queries: np.ndarray | None) -> "CookieDays":
+    def of(cls, keys: np.ndarray, weights: np.ndarray | None, queries: np.ndarray | None) -> CookieDays:
         """Of events that have a cookie. The quick hashes of the `queries` are needed only for `habits`."""
         index = KeyIndex()
         numbers = index.add(keys)[0]
@@ -46,7 +46,7 @@ class CookieDays(NamedTuple):
         """The keys that have more queries."""
         return self.keys[self.queries > limit]
 
-    def habits(self) -> "Habits":
+    def habits(self) -> Habits:
         is_monitor = (self.queries >= MONITOR_QUERIES) & (self.distinct <= MONITOR_VARIETY * self.queries)
         return Habits(*np.unique_counts(self.queries), self.queries[is_monitor])
 
@@ -82,7 +82,7 @@ class CookieBuckets:
         self._queries[day] += len(cookies) if weights is None else int(weights.sum())
         _add_to_buckets(cookies, weights, self._days[day])
 
-    def merge(self, other: "CookieBuckets") -> None:
+    def merge(self, other: CookieBuckets) -> None:
         for day, buckets in other._days.items():
             self._days[day] += buckets
             self._queries[day] += other._queries[day]

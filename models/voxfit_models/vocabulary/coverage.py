@@ -60,7 +60,7 @@ class Coverage:
         for start, end in day_bounds(days):
             _count_quarters(micros[start:end], int(days[start]), self._quarters[int(days[start])])
 
-    def merge(self, other: "Coverage") -> None:
+    def merge(self, other: Coverage) -> None:
         for day, quarters in other._quarters.items():
             self._quarters[day] += quarters
 

@@ -21,7 +21,7 @@ class Curve:
     cookies: int
 
     @classmethod
-    def of(cls, thresholds: np.ndarray, traced: np.ndarray) -> "Curve":
+    def of(cls, thresholds: np.ndarray, traced: np.ndarray) -> Curve:
         hits, within = traced.cumsum(axis=1)
         return cls(thresholds, hits[-1] - hits[:-1], within[:-1], int(hits[-1]), int(within[-1]))
 

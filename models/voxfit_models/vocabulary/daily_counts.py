@@ -22,7 +22,7 @@ class DayCounts(NamedTuple):
     marks: np.ndarray
     """One after another, the marks of the words that have too few cookies."""
 
-    def in_slots(self, slots: np.ndarray, min_cookies: int) -> "DayCounts":
+    def in_slots(self, slots: np.ndarray, min_cookies: int) -> DayCounts:
         """Given each word's slot. The words of slot 0 become one row, the first, which has no cookies."""
         return DayCounts(*_in_slots(*self, slots, min_cookies))
 

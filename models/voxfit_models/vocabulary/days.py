@@ -25,7 +25,7 @@ class Window(NamedTuple):
     end: date
 
     @classmethod
-    def ending(cls, end: date, length: int) -> "Window":
+    def ending(cls, end: date, length: int) -> Window:
         return cls(end - (length - 1) * DAY, end)
 
     def __str__(self) -> str:

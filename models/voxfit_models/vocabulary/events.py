@@ -28,29 +28,29 @@ class Texts(NamedTuple):
     ends: np.ndarray
 
     @classmethod
-    def of(cls, strings: Sequence[str]) -> "Texts":
+    def of(cls, strings: Sequence[str]) -> Texts:
         return cls.of_bytes([string.encode() for string in strings])
 
     @classmethod
-    def of_bytes(cls, strings: Sequence[bytes]) -> "Texts":
+    def of_bytes(cls, strings: Sequence[bytes]) -> Texts:
         lengths = np.fromiter(map(len, strings), np.int64, len(strings))
         ends = lengths.cumsum()
         return cls(padded(b"".join(strings)), ends - lengths, ends)
 
     @classmethod
-    def absent(cls, count: int) -> "Texts":
+    def absent(cls, count: int) -> Texts:
         """Each has the span (0, 0)."""
         return cls(np.zeros(VECTOR_BYTES, np.uint8), nothing := np.zeros(count, np.int64), nothing)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Texts"]) -> "Texts":
+    def concatenate(cls, parts: Sequence[Texts]) -> Texts:
         """A copy, in one buffer."""
         shifts = np.cumsum([0] + [len(part.data) for part in parts[:-1]])
         starts = np.concatenate([part.starts + shift for part, shift in zip(parts, shifts, strict=True)])
         ends = np.concatenate([part.ends + shift for part, shift in zip(parts, shifts, strict=True)])
         return cls(np.concatenate([part.data for part in parts]), starts, ends)
 
-    def packed(self) -> "Texts":
+    def packed(self) -> Texts:
         """A copy whose buffer holds nothing else."""
         bounds = np.cumulative_sum(self.ends - self.starts, dtype=np.int64, include_initial=True)
         data = np.empty(bounds[-1] + VECTOR_BYTES, np.uint8)
@@ -58,7 +58,7 @@ class Texts(NamedTuple):
         data[-VECTOR_BYTES:] = 0
         return Texts(data, bounds[:-1], bounds[1:])
 
-    def take(self, rows: np.ndarray | slice) -> "Texts":
+    def take(self, rows: np.ndarray | slice) -> Texts:
         return Texts(self.data, self.starts[rows], self.ends[rows])
 
     def joined(self, terminator: bytes) -> np.ndarray:
@@ -103,15 +103,15 @@ class Events:
     def __len__(self) -> int:
         return len(self.days)
 
-    def take(self, rows: np.ndarray | slice) -> "Events":
+    def take(self, rows: np.ndarray | slice) -> Events:
         weights = None if self.weights is None else self.weights[rows]
         return Events(self.days[rows], self.cookies.take(rows), self.queries.take(rows), weights)
 
-    def packed(self) -> "Events":
+    def packed(self) -> Events:
         return Events(self.days, self.cookies.packed(), self.queries.packed(), self.weights)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Events"]) -> "Events":
+    def concatenate(cls, parts: Sequence[Events]) -> Events:
         cookies, queries = (
             Texts.concatenate([getattr(part, name) for part in parts]) for name in ("cookies", "queries")
         )

@@ -28,7 +28,7 @@ class History:
     @classmethod
     def of_frequent(
         cls, days: Mapping[int, DayCounts], size: int, min_cookies: int, lowest: int
-    ) -> tuple["History", np.ndarray]:
+    ) -> tuple[History, np.ndarray]:
         """Of those among `size` words that reach `lowest` over all days. It comes with the word in each slot."""
         totals = np.zeros(size, np.int64)
         for day in days.values():
@@ -36,12 +36,12 @@ class History:
         words = np.flatnonzero(totals >= max(lowest, min_cookies))
         return cls._of_words(days, words, size, min_cookies), np.append(0, words)
 
-    def only(self, slots: np.ndarray) -> "History":
+    def only(self, slots: np.ndarray) -> History:
         """These become the slots from 1 on."""
         return self._of_words(self.days, slots, self.slots, self.min_cookies)
 
     @classmethod
-    def _of_words(cls, days: Mapping[int, DayCounts], words: np.ndarray, size: int, min_cookies: int) -> "History":
+    def _of_words(cls, days: Mapping[int, DayCounts], words: np.ndarray, size: int, min_cookies: int) -> History:
         slots = np.zeros(size, np.int32)
         slots[words] = np.arange(1, len(words) + 1)
         return cls(

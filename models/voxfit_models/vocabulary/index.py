@@ -27,7 +27,7 @@ class KeyIndex:
         self._keys = np.empty(room_in(self._slots), U)
 
     @classmethod
-    def of(cls, keys: np.ndarray) -> "KeyIndex":
+    def of(cls, keys: np.ndarray) -> KeyIndex:
         index = cls(len(keys))
         index.add(keys)
         return index

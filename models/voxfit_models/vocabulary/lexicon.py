@@ -49,7 +49,7 @@ class Words(NamedTuple):
     def dropped_tokens(self) -> int:
         return int(self.dropped.sum() if self.weights is None else self.dropped @ self.weights)
 
-    def of_run(self, start: int, end: int) -> "Words":
+    def of_run(self, start: int, end: int) -> Words:
         """Those of the events from `start` up to `end`. A part is a copy, so it keeps no other event in memory."""
         if end - start == len(self.cookies):
             return self

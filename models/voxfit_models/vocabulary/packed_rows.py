@@ -33,6 +33,6 @@ def unpack(kind: bytes, stored: bytes, *types: type) -> tuple[int, list[np.ndarr
             at += _COLUMN.size + itemsize * size
         if found == kind and at == len(stored):
             return width, columns
-    except (struct.error, ValueError, TypeError, OverflowError):
+    except struct.error, ValueError, TypeError, OverflowError:
         pass
     raise VoxfitError(DAMAGED)

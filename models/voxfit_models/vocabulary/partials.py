@@ -155,7 +155,7 @@ class WordCounts:
         return parts
 
     @staticmethod
-    def vocabulary(days: Sequence["WordCounts"], min_cookies: int, threshold: int) -> Vocabulary:
+    def vocabulary(days: Sequence[WordCounts], min_cookies: int, threshold: int) -> Vocabulary:
         """Of the window that has these days' counts, one part for each day."""
         # Most words are rare. One that reaches the threshold has at least its share of it on some day.
         share = -(-threshold // len(days))

@@ -22,7 +22,7 @@ class Queries(NamedTuple):
     weights: np.ndarray | None
 
     @classmethod
-    def of(cls, words: Words) -> "Queries":
+    def of(cls, words: Words) -> Queries:
         return _in_order(words, np.arange(len(words.cookies)))[0]
 
     @classmethod

@@ -45,7 +45,7 @@ class Rules:
         if self.language != "en":
             object.__setattr__(self, "language", language_code(self.language))
 
-    def without_cookies(self) -> "Rules":
+    def without_cookies(self) -> Rules:
         return replace(self, min_cookies=1)
 
     @property
@@ -58,7 +58,7 @@ class Rules:
         """The lowest count in any vocabulary that is written."""
         return max(self.floor, self.thresholds[-1])
 
-    def allowed_misses(self, words: "np.ndarray") -> "np.ndarray":
+    def allowed_misses(self, words: np.ndarray) -> np.ndarray:
         """The most misses within target, in whole numbers: in floats, 0.29 * 100 falls short of 29."""
         target = Fraction(str(self.target))
         fits = target.denominator * int(words.max(initial=1)) < 2**63

@@ -47,7 +47,7 @@ class HeldOutDay:
             _tally(*part, ranks, tallies)
         return tallies
 
-    def scores(self, ranks: np.ndarray, thresholds: int, rules: Rules) -> "list[Score]":
+    def scores(self, ranks: np.ndarray, thresholds: int, rules: Rules) -> list[Score]:
         return summarise(self.tally(ranks, thresholds), self.cookies != NO_COOKIE, rules)
 
 
@@ -76,7 +76,7 @@ class Score:
     moments: tuple[int, ...]
     """Sums over cookies of misses², misses·words and words². Words without a cookie act as one more cookie."""
 
-    def __add__(self, other: "Score") -> "Score":
+    def __add__(self, other: Score) -> Score:
         return Score(
             self.words + other.words,
             self.oov_words + other.oov_words,

@@ -30,16 +30,16 @@ class Loose(NamedTuple):
     """These give the order of the logs."""
 
     @classmethod
-    def of(cls, batch: Batch) -> "Loose":
+    def of(cls, batch: Batch) -> Loose:
         places = batch.place * EVENTS_A_SECTION + np.arange(len(batch.events))
         return cls(batch.events.packed(), batch.micros, places)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Loose"]) -> "Loose":
+    def concatenate(cls, parts: Sequence[Loose]) -> Loose:
         events, micros, places = zip(*parts, strict=True)
         return cls(Events.concatenate(events), np.concatenate(micros), np.concatenate(places))
 
-    def take(self, rows: np.ndarray) -> "Loose":
+    def take(self, rows: np.ndarray) -> Loose:
         return Loose(self.events.take(rows).packed(), self.micros[rows], self.places[rows])
 
 

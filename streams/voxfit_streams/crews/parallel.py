@@ -6,18 +6,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
 
 from voxfit_models.native.compiled import CORES
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 8
 """More would only wait for the one thread that takes their results."""
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
+def ordered_map[Item, Result](function: Callable[[Item], Result], items: Iterator[Item]) -> Generator[Result]:
     """Items are drawn on a thread of their own, and only a few are in flight, however slow the consumer is."""
     threads = max(1, min(CORES - 1, MAX_THREADS))  # a core is left for those who draw and consume
 
@@ -42,7 +38,7 @@ def ordered_map(function: Callable[[Item], Result], items: Iterator[Item]) -> Ge
 
 
 @contextmanager
-def shared_out(
+def shared_out[Item](
     feeds: Sequence[Iterable[Item]], takers: int, on_item: Callable[[Item], None]
 ) -> Iterator[list[Iterator[Item]]]:
     """An iterator for each taker. It starts on a feed of its own, and goes on to the others. All end with the block."""

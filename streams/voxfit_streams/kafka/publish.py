@@ -117,7 +117,9 @@ def _rounds(
     for frame in frames:
         for rows in frame.iter_slices(size):
             messages = _messages(rows, max_bytes)
-            each = chain.from_iterable(map(repeat, messages["message"].to_list(), messages["count"].to_list()))
+            each = chain.from_iterable(
+                map(repeat, messages["message"].to_list(), messages["count"].to_list(), strict=True)
+            )
             while some := list(islice(each, size)):
                 progress("Publishing", done := done + len(some), events)
                 yield some

@@ -73,7 +73,7 @@ class Worker:
     def _folder(self) -> Path:
         return self.state / self.study.topics.app_id
 
-    def _prepare(self) -> "Prepared":
+    def _prepare(self) -> Prepared:
         """Check and create the topics."""
         with administer(self.connection) as admin:
             if ledger := read_ledger(admin, self.study.topics):
@@ -90,7 +90,7 @@ class Worker:
                 settings, Begin(new_token(), {}, positions, source_id), upkeep, upkeep.max_value_bytes(admin)
             )
 
-    async def _run(self, prepared: "Prepared", monitor: Monitor) -> None:
+    async def _run(self, prepared: Prepared, monitor: Monitor) -> None:
         async with connect(self.connection, prepared.max_value_bytes) as broker:
             study, journal = self.study, Journal(broker, self.study.topics.ledger)
             joining = Joining(study, broker, journal)

@@ -31,7 +31,7 @@ class RowAccount(RowCounts):
     """The log and line of each reason's first few rows."""
 
     @classmethod
-    def of(cls, batch: Batch, log: str, records: Records) -> "RowAccount":
+    def of(cls, batch: Batch, log: str, records: Records) -> RowAccount:
         """Its lines count from 0."""
         cookies = batch.events.cookies
         account = cls(rows=len(batch.status), without_cookie=int(np.count_nonzero(cookies.starts == cookies.ends)))
@@ -48,7 +48,7 @@ class RowAccount(RowCounts):
                 account.places[reason] = [(log, line) for line in lines.tolist()]
         return account
 
-    def add(self, other: "RowAccount", first_line: int = 0) -> None:
+    def add(self, other: RowAccount, first_line: int = 0) -> None:
         for name, count in vars(other).items():
             if isinstance(count, int):
                 setattr(self, name, getattr(self, name) + count)

@@ -49,10 +49,10 @@ class Batch:
     place: int = 0
     """Orders the batches of a reading, whoever read them."""
 
-    def take(self, wanted: np.ndarray | slice) -> "Batch":
+    def take(self, wanted: np.ndarray | slice) -> Batch:
         return replace(self, events=self.events.take(wanted), micros=self.micros[wanted], rows=self.rows[wanted])
 
-    def packed(self) -> "Batch":
+    def packed(self) -> Batch:
         """Lets go of the rest of the rows' text."""
         return replace(self, events=self.events.packed())
 

@@ -57,7 +57,7 @@ class _Chunk(NamedTuple):
     """Keeps those alive."""
 
     @classmethod
-    def of(cls, array: "nanoarrow._array.CArray") -> "_Chunk":
+    def of(cls, array: nanoarrow._array.CArray) -> _Chunk:
         # Arrow's buffers are the nulls, the views, those that hold text, and last the sizes of these.
         view, rows = array.view(), slice(array.offset, array.offset + len(array))
         nulls, views = view.buffer(0), np.frombuffer(view.buffer(1), np.uint64).reshape(-1, 2)[rows]

@@ -111,7 +111,7 @@ def _is_delta_table(folder: Location) -> bool:
     def listing(name: str) -> list[str]:
         try:
             return [entry.name for entry in (folder / name).iterdir()]
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except FileNotFoundError, NotADirectoryError, PermissionError:
             return []
 
     if listing("_delta_log"):

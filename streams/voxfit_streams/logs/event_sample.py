@@ -35,14 +35,14 @@ _GREATEST = np.iinfo(np.int64).max
 class Sampler:
     """Samples that are added or compared must come from one sampler."""
 
-    def __init__(self, sought: Iterable["EventSample"] = ()) -> None:
+    def __init__(self, sought: Iterable[EventSample] = ()) -> None:
         """It also keeps the first events of each of these samples, wherever they turn up."""
         firsts = (sample.ranks[sample.places.argsort()[:FIRST_EVENTS_SOUGHT]] for sample in sought)
         self._secret, self._sought = Secret(), np.sort(np.concatenate([np.empty(0, np.uint32), *firsts]))
         self._sieve = np.zeros(1 << len(self._sought).bit_length() + _SPARE_SIEVE_BITS, np.bool_)
         self._sieve[self._sought % len(self._sieve)] = True
 
-    def sample(self, batch: Batch) -> "EventSample":
+    def sample(self, batch: Batch) -> EventSample:
         cookies, queries = batch.events.cookies, batch.events.queries
         rows, ranks, times, is_sought = _ranked(batch.micros, *cookies, queries.starts, queries.ends, self._sieve)
         if is_sought.any():
@@ -75,7 +75,7 @@ class EventSample:
     def of_level(self, level: int) -> np.ndarray:
         return self.ranks < _RANKS >> 2 * level
 
-    def __add__(self, other: "EventSample") -> "EventSample":
+    def __add__(self, other: EventSample) -> EventSample:
         columns = ((sample.keys, sample.times, sample.places, sample.is_sought) for sample in (self, other))
         keys, times, places, is_sought = map(np.concatenate, zip(*columns, strict=True))
         events = self.events + other.events

@@ -23,7 +23,7 @@ class Partition:
     values: Mapping[str, str | None] = field(default_factory=dict)
 
     @classmethod
-    def of_folders(cls, names: Iterable[str]) -> "Partition":
+    def of_folders(cls, names: Iterable[str]) -> Partition:
         pairs = (found for name in names if (found := _KEY_AND_VALUE.fullmatch(name)))
         return cls({pair[1]: None if pair[2] == _NO_VALUE else unquote(pair[2]) for pair in pairs})
 

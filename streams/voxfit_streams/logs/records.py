@@ -50,11 +50,11 @@ class Records:
     @classmethod
     def of_spans(
         cls, data: np.ndarray, spans: Iterable[np.ndarray], status: np.ndarray, lines: np.ndarray, count: int
-    ) -> "Records":
+    ) -> Records:
         """From a (starts, ends) array for each field, of which the first `len(status)` rows are filled."""
         return cls([Texts(data, *field[:, : len(status)]) for field in spans], status, lines[: len(status)], count)
 
-    def take(self, rows: np.ndarray) -> "Records":
+    def take(self, rows: np.ndarray) -> Records:
         times = Times(*(part[rows] for part in self.times)) if self.times else None
         fields = [field.take(rows) for field in self.fields]
         return Records(fields, self.status[rows], self.lines[rows], self.line_count, times)

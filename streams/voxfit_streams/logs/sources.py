@@ -69,7 +69,7 @@ class Source:
             return 0
         return (self.size or 0) * (1 if _PLAIN_TEXT.search(self.name) else USUAL_COMPRESSION)
 
-    def for_workers(self) -> "Source":
+    def for_workers(self) -> Source:
         """As another machine finds it."""
         if not (self.is_file or self.table):
             raise UsageError(
@@ -79,7 +79,7 @@ class Source:
         return replace(self, content=content, must_not_change=True)
 
     @contextmanager
-    def opened(self, chooser: FieldChooser, days: Days = None) -> Iterator["OpenLog"]:
+    def opened(self, chooser: FieldChooser, days: Days = None) -> Iterator[OpenLog]:
         """It may raise `NotNeeded`."""
         chooser = chooser.within(self.partition)
         if days is not None and not chooser.may_be_outside(days):
@@ -107,7 +107,7 @@ class Source:
                 raise NotNeeded
             yield OpenLog(TextPieces(text, raw, self.size or 0, can_seek, self.pieces), chooser)
 
-    def _as_table(self, content: Any, chooser: FieldChooser, pieces: int, days: Days) -> "TableLog":
+    def _as_table(self, content: Any, chooser: FieldChooser, pieces: int, days: Days) -> TableLog:
         from voxfit_streams.logs.formats.tables import TableLog
 
         table = TableLog(content, chooser, pieces, self.section_scale)
@@ -119,7 +119,7 @@ class Source:
 class OpenLog:
     """A log whose format and fields are known."""
 
-    def __init__(self, log: "TextPieces | TableLog", chooser: FieldChooser) -> None:
+    def __init__(self, log: TextPieces | TableLog, chooser: FieldChooser) -> None:
         self._log, self._chooser, self.pieces = log, chooser, log.pieces
 
     def piece(self, number: int) -> Iterator[Section]:

@@ -31,7 +31,7 @@ def read_words(path: Path) -> list[str]:
             return [word.decode() for word in words]
     except UnicodeDecodeError as error:
         raise VoxfitError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    except (EOFError, ValueError):
+    except EOFError, ValueError:
         pass
     raise VoxfitError(f"{path} is not a whole ARPA or binary Sphinx language model. Copy or export it again.")
 

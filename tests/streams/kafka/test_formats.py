@@ -1,13 +1,13 @@
 """Each sample was written by the format in its name, and must open in every later release."""
 
 import contextlib
+from compression import zstd
 from datetime import date
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
-from cramjam import zstd
 
 from voxfit_models.errors import VoxfitError
 from voxfit_models.vocabulary.days import day_number
@@ -85,7 +85,7 @@ def test_the_rows_and_texts_that_came_with_format_2(tmp_path):
         assert WordCounts.from_bytes(rows[table]).counts.tolist() == [20] * 5
     spelled = Spellings.from_rows([rows[Table.PHRASE_SPELLINGS]]).spell(Vocabulary.from_bytes(rows[Table.PHRASES]))
     assert spelled.as_text() == stored["phrases"] == b"</s>\t40\n<s>\t40\n<s> red\t40\nred shoes\t40\nshoes </s>\t40\n"
-    assert CookieTallies.from_bytes(bytes(zstd.decompress(rows[Table.TALLIES]))).tallies.sum() == 40
+    assert CookieTallies.from_bytes(zstd.decompress(rows[Table.TALLIES])).tallies.sum() == 40
     assert msgspec.msgpack.decode(rows[Table.LISTS]) == ["boots"]
     manifest = read_result(RESULTS[1], "results").vocabulary
     assert (manifest.phrases.text.sha256, manifest.base.sha256) == (

@@ -72,7 +72,7 @@ FORMS = {
     "json joined with cat": "\ufeff" + json_lines(plain, ROWS[:50]) + "\ufeff" + json_lines(plain, ROWS[50:]),
     "a count of results": json_lines(lambda *row: plain(*row) | {"hits": 7, "result_count": 7, "page": {"count": 7}}),
     "no final newline": delimited().rstrip(),
-    "title and empty rows": "Search terms, October 2011\n\n,,\n" + delimited(end="\n,,\n\n"),
+    "title and empty rows": "Search terms, October 2011\n\n,,\n" + delimited(end="\r").replace("\r", "\n,,\n\n"),
     "joined with cat": delimited(rows=ROWS[:50]) + delimited(rows=ROWS[50:]),
     "analytics headers": delimited(names=["Client ID", "Date", "Search Term"]),
     "short headers": delimited(names=["session_id", "TS", "q"]),

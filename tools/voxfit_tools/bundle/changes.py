@@ -21,7 +21,7 @@ class Earlier:
     is_complete: bool
 
     @classmethod
-    def read(cls, folder: Path) -> "Earlier | None":
+    def read(cls, folder: Path) -> Earlier | None:
         bundle = read_bundle(folder)
         if not bundle or not bundle.dictionary.is_file():
             return None

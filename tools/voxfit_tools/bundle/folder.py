@@ -64,7 +64,7 @@ def read_bundle(folder: str | Path) -> Bundle | None:
         document = json.loads((folder / DOCUMENT).read_bytes())
         if not (is_newer := document["format_version"] > FORMAT_VERSION):
             msgspec.convert(document, _Document)
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise VoxfitError(
             f"{folder / DOCUMENT} is damaged. Copy the bundle again, or build it in a new folder."
         ) from None

@@ -46,7 +46,7 @@ class Sources(NamedTuple):
         base_lm: str | Path | None,
         pronunciations: str | Path | None,
         texts: Sequence[str | Path],
-    ) -> "Sources":
+    ) -> Sources:
         """A bundle may stand for any of the first three, and as the model it supplies the other two."""
         bundle = read_bundle(model) if model else None
         defaults, language_bundle = bundle or stock_recogniser(), read_bundle(base_lm) if base_lm else None
@@ -79,7 +79,7 @@ class Ingredients:
     """The user's, with the dictionaries' words such as wi-fi, which stay whole."""
 
     @classmethod
-    def read(cls, sources: Sources, rules: Rules, lists: WordLists, order: int) -> "Ingredients":
+    def read(cls, sources: Sources, rules: Rules, lists: WordLists, order: int) -> Ingredients:
         model = read_model(sources.model)
         base = read_dictionary(sources.base, model.definition.phones)
         own = read_dictionary(sources.pronunciations, model.definition.phones) if sources.pronunciations else {}

@@ -33,7 +33,7 @@ class Admission(NamedTuple):
     """The lexicon that is being replaced."""
 
     @classmethod
-    def of(cls, rules: Rules, earlier: Earlier | None) -> "Admission":
+    def of(cls, rules: Rules, earlier: Earlier | None) -> Admission:
         members = earlier.members if earlier else set()
         if not members or rules.lowest_shown == 1:
             return cls(rules.lowest_shown, rules.lowest_shown, members)

@@ -26,11 +26,11 @@ class Published:
     """With the log itself at hand, recent days can weigh more, and the weights can be tried on held-out days."""
 
     @classmethod
-    def of_log(cls, log: LogPhrases) -> "Published":
+    def of_log(cls, log: LogPhrases) -> Published:
         return cls(log.window, log.phrases.up_to(day_number(log.window.end)), log.notes, log=log)
 
     @classmethod
-    def of_workers(cls, fetched: "PublishedPhrases", lowest: int, order: int) -> "Published":
+    def of_workers(cls, fetched: PublishedPhrases, lowest: int, order: int) -> Published:
         if (MARKS[START],) not in fetched.counts:
             raise VoxfitError(f"The workers counted too few queries in {fetched.window} to publish any. Wait for more.")
         counts = {

@@ -23,7 +23,7 @@ def _find_unrecorded(folder: Path) -> list[Path]:
     try:
         rows = json.loads((folder / "results.json").read_bytes())["results"]
         names = [row["criterion"] for row in rows if "test_log_likelihood" in row]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     files = [*PAGE_FILES, *(f"models/{name}.npz" for name in CRITERIA if name in names)]
     return [folder / name for name in files if names and (folder / name).is_file()]

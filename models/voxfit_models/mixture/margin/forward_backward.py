@@ -27,7 +27,7 @@ class Trellis(NamedTuple):
     final: Table
 
     @classmethod
-    def of(cls, graph: Graph) -> "Trellis":
+    def of(cls, graph: Graph) -> Trellis:
         # Runs of nodes with equally many arcs let the processor predict the inner loops.
         arcs_out, arcs_in = np.diff(graph.arcs.indptr), np.diff(graph.reversed().arcs.indptr)
         order = np.lexsort([arcs_out, arcs_in, graph.senones == JUNCTION])

@@ -37,7 +37,7 @@ class Graph:
     """Nodes x utterances; one column serves any utterance."""
     final: NDArray[np.float64]
 
-    def reversed(self) -> "Graph":
+    def reversed(self) -> Graph:
         return Graph(self.senones, self.arcs.T.tocsr(), self.final, self.start)
 
 

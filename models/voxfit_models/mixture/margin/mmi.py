@@ -36,7 +36,7 @@ class MarginTrainer:
     @classmethod
     def prepare(
         cls, pieces: Pieces, phones: np.ndarray, language: Language, hmms: Hmms, recipe: Recipe
-    ) -> "MarginTrainer":
+    ) -> MarginTrainer:
         competitors = minimise(expand(language.word_loop(recipe.whole_words), hmms, recipe.acoustic_scale))
         tasks = plan_tasks(pieces.lengths, pieces.transcripts, language, hmms, recipe.acoustic_scale)
         return cls(pieces, phones, Trellis.of(competitors), tasks, recipe)

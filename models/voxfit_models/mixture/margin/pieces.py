@@ -20,7 +20,7 @@ class Pieces:
     """From the numbers of a piece and of a pass. Each pass may hear the piece in another voice."""
 
     @classmethod
-    def of(cls, archive: FrameArchive, transcripts: Sequence[Sequence[str]]) -> "Pieces":
+    def of(cls, archive: FrameArchive, transcripts: Sequence[Sequence[str]]) -> Pieces:
         """The archive's utterances, which sound the same in every pass."""
         assert archive.utterance_lengths is not None
         ends = np.cumsum(archive.utterance_lengths)[:-1]

@@ -42,7 +42,7 @@ class Aligner:
     model: MixtureModel
 
     @classmethod
-    def fit(cls, speech: Speech, senones: Labels, tied: Tied, size: int, seed: int, jobs: int) -> "Aligner":
+    def fit(cls, speech: Speech, senones: Labels, tied: Tied, size: int, seed: int, jobs: int) -> Aligner:
         archive = speech.sample(senones, tied.roots, tied.space, 1, TRIPHONE_FRAMES)
         paths = fit_paths(archive, FitOptions(size, seed=seed, smoothing=Recipe.smoothing), jobs=jobs)
         return cls(tied, paths.select(Selection("bic"), paths.overall_for(len(tied.roots))))

@@ -66,7 +66,7 @@ class Speech:
         voices: Voices,
         transcripts: Sequence[Sequence[str]],
         language: Language,
-    ) -> "Speech":
+    ) -> Speech:
         number = {phone: place for place, phone in enumerate(phones)}
         triphones: dict[tuple[int, int, int], int] = defaultdict(lambda: len(triphones))
 

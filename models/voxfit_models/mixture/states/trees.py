@@ -42,7 +42,7 @@ class Forest:
     roots: int
     splits: Sequence[Split]
 
-    def pruned(self, splits: int) -> "Forest":
+    def pruned(self, splits: int) -> Forest:
         return Forest(self.roots, self.splits[:splits])
 
     def leaves(self, phones: int) -> np.ndarray:

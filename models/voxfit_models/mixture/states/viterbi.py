@@ -34,7 +34,7 @@ class SentenceGraph(NamedTuple):
     """How many arcs each node lies from the start, in rising order; zeros if the graph is small."""
 
     @classmethod
-    def of(cls, graph: Graph) -> "SentenceGraph":
+    def of(cls, graph: Graph) -> SentenceGraph:
         depths = np.zeros(len(graph.senones), np.int32)
         if len(depths) > MOST_NODES_SEARCHED_WHOLE:
             first = np.flatnonzero(graph.start[:, 0])

@@ -60,7 +60,7 @@ def _spelled(value: int, code: str, form: str) -> Words:
 
     try:
         written = simplified(num2words(value, lang=code, to=form).lower())
-    except (OverflowError, NotImplementedError):
+    except OverflowError, NotImplementedError:
         return ()
     words = re.split(r"[\s,.-]+", written)
     return tuple(word for word in words if word and not (word == "and" and code.startswith("en")))

@@ -44,7 +44,7 @@ def speaker(language: str) -> Callable[[str], list[str]]:
 
 
 @cache
-def _reader(language: str) -> "_Reader":
+def _reader(language: str) -> _Reader:
     code = language_code(language)
     return _EnglishReader(code) if code.startswith("en") else _Reader(code)
 

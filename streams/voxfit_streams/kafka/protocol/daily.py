@@ -9,12 +9,12 @@ A step reads only rows that the ledger names, and writes under its own token, so
 """
 
 from collections.abc import AsyncIterator, Iterator
+from compression import zstd
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
-from cramjam import zstd
 
 from voxfit_models.vocabulary.block import Block
 from voxfit_models.vocabulary.events import Events
@@ -109,7 +109,7 @@ class Steps:
         done.dropped = (done.dropped[0] + dropped, done.dropped[1] + dropped_in_check)
         # Tallies are mostly zeros, and on a wide topic there is one for nearly every event.
         await self._tables.write(
-            (shard, _name(table, done, done.blocks), bytes(zstd.compress(part.to_bytes(), level=1)))
+            (shard, _name(table, done, done.blocks), zstd.compress(part.to_bytes(), level=1))
             for table, whole in tallies.items()
             for shard, part in enumerate(whole.split(day.shards))
         )
@@ -118,7 +118,7 @@ class Steps:
         checks = [(Table.CHECK_TALLIES, 1)] if self._day.settings.check else []
         for table, thresholds in [(Table.TALLIES, len(self._rules.thresholds)), *checks]:
             rows = (
-                bytes(zstd.decompress(row))
+                zstd.decompress(row)
                 for reread in self._day.done(Step.REREAD)
                 for row in self._tables.read(done.part, table, done.day, reread.token, range(reread.blocks))
             )

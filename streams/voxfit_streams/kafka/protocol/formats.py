@@ -21,7 +21,7 @@ def decode(value: bytes | None, kinds: dict[int, Any], topic: str) -> Any:
         if version > newest:
             raise VoxfitError(f"Topic {topic} has format {version}; this voxfit reads up to {newest}. Upgrade voxfit.")
         return msgspec.json.decode(value or b"", type=kinds[version])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError, KeyError:
         raise foreign_record(topic) from None
 
 

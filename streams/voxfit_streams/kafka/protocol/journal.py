@@ -61,7 +61,7 @@ class LedgerReader:
         try:
             entry = format_1.upgraded(entry) if isinstance(entry, dict) else entry
             _require_settings(entry)
-        except (LookupError, TypeError, ValueError, AttributeError, UsageError):
+        except LookupError, TypeError, ValueError, AttributeError, UsageError:
             raise foreign_record(self.topic) from None
         return entry
 
@@ -72,7 +72,7 @@ class LedgerReader:
             return None
         try:
             return msgspec.json.decode(zlib.decompress(b"".join(found[place] for place in sorted(found))), type=Ledger)
-        except (zlib.error, msgspec.DecodeError):
+        except zlib.error, msgspec.DecodeError:
             raise foreign_record(self.topic) from None
 
 

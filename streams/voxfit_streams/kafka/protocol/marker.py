@@ -20,5 +20,5 @@ def marked_day(message: bytes) -> date | None:
         return None
     try:
         return msgspec.json.decode(message, type=_Marker).voxfit_close
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return None

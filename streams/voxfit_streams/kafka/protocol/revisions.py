@@ -49,7 +49,7 @@ class Revisions(Struct):
         """How messages are read for each run of days. The first run reaches back over the closed days too."""
         firsts = sorted({closed + 1, *(change.first_day for change in self.changes if change.first_day > closed)})
         firsts = [next(same) for _, same in groupby(firsts, lambda day: (self.on(day).log, self.on(day).has_guests))]
-        runs = map(range, [NEVER, *firsts[1:]], [*firsts[1:], FOREVER])
+        runs = map(range, [NEVER, *firsts[1:]], [*firsts[1:], FOREVER], strict=True)
         return list(zip(runs, map(self.on, firsts), strict=True))
 
     def window_start(self, last: int) -> int:

@@ -84,7 +84,7 @@ class Settings:
             object.__setattr__(self, "rules", self.rules.without_cookies())
 
     @staticmethod
-    def of(options: Mapping[str, Any]) -> "Settings":
+    def of(options: Mapping[str, Any]) -> Settings:
         """An option that is absent has its default."""
         return _settings_of(msgspec.json.encode(dict(options)))
 

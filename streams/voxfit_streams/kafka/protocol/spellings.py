@@ -33,7 +33,7 @@ class Spellings:
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode((self.keys.tobytes(), self.text))
 
-    def spell(self, vocabulary: Vocabulary) -> "Spelled":
+    def spell(self, vocabulary: Vocabulary) -> Spelled:
         """The part of a vocabulary that has spellings here."""
         order = self.keys.argsort()
         rows, places = in_both(vocabulary.keys, self.keys[order])

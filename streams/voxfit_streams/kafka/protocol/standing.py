@@ -43,7 +43,7 @@ class Status:
     partitions: list[PartitionStatus]
 
     @classmethod
-    def of(cls, ledger: Ledger, ends: dict[int, int], workers: int | None = None) -> "Status":
+    def of(cls, ledger: Ledger, ends: dict[int, int], workers: int | None = None) -> Status:
         partitions = []
         for number, end in ends.items():
             known = ledger.partition(number)

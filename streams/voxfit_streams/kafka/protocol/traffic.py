@@ -31,7 +31,7 @@ class DayTraffic(Struct, array_like=True):
         """Of the messages that hold a query."""
         return self.events / max(self.events + self.without_query, 1)
 
-    def has_collapsed_from(self, usual: "DayTraffic") -> bool:
+    def has_collapsed_from(self, usual: DayTraffic) -> bool:
         """The share also falls when other messages are added, or when people rest and machines do not."""
         if self.events >= FEWER_EVENTS * usual.events:
             return False

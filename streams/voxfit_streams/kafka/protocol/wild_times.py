@@ -108,7 +108,7 @@ def _periods(run_days: np.ndarray, run_lengths: np.ndarray, reached: list[int]) 
     events, longest = np.zeros((2, len(firsts) + 1), np.int64)
     np.add.at(events, stays, lengths)
     np.maximum.at(longest, stays, lengths)
-    return list(map(Period, np.split(days, firsts), events.tolist(), longest.tolist()))
+    return list(map(Period, np.split(days, firsts), events.tolist(), longest.tolist(), strict=True))
 
 
 def _runs(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

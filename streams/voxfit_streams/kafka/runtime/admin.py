@@ -126,7 +126,7 @@ class Admin:
         """Managed clusters refuse settings that they do not let their users choose."""
         try:
             self._client.create_topics({topic: {**layout, "configs": configs}}, validate_only=True)
-        except (errors.InvalidConfigurationError, errors.PolicyViolationError, errors.InvalidRequestError):
+        except errors.InvalidConfigurationError, errors.PolicyViolationError, errors.InvalidRequestError:
             return False
         return True
 
@@ -176,7 +176,7 @@ async def _require_handshake(connection: Connection) -> None:
                 raise VoxfitError(LOGIN_REFUSED)
     except ssl.SSLCertVerificationError as error:
         raise VoxfitError(f"The broker's certificate is not valid: {error.verify_message}. Check --tls-ca.") from None
-    except (aiokafka.errors.SaslAuthenticationFailed, aiokafka.errors.UnsupportedSaslMechanismError):
+    except aiokafka.errors.SaslAuthenticationFailed, aiokafka.errors.UnsupportedSaslMechanismError:
         raise VoxfitError(LOGIN_REFUSED) from None
-    except (OSError, aiokafka.errors.KafkaError):
+    except OSError, aiokafka.errors.KafkaError:
         pass

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import aiokafka.client
 import kafka.errors
@@ -16,7 +16,6 @@ from aiokafka.protocol.metadata import MetadataRequest
 from voxfit_models.errors import VoxfitError
 
 logger = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 SECONDS_BETWEEN_TRIES = 0.5
 TRIES_AFTER_A_REFUSAL = 6
@@ -77,7 +76,7 @@ class Cluster:
             raise errors.LeaderNotAvailableError
         return await asyncio.gather(*(self._client.send(leader, request(led)) for leader, led in by_leader.items()))
 
-    async def retry(self, topic: str, attempt: Callable[[], Awaitable[Result]]) -> Result:
+    async def retry[Result](self, topic: str, attempt: Callable[[], Awaitable[Result]]) -> Result:
         request, refusals = object(), 0
         self._overdue_at[request] = time.monotonic() + SECONDS_UNTIL_OVERDUE
         try:

@@ -26,7 +26,7 @@ def as_json_values(kind: Descriptor, messages: Sequence[Any]) -> list[Any]:
     if kind.file.package == "google.protobuf":  # Google's other types, such as Struct, each have a form of their own
         options = {"preserving_proto_field_name": True, "always_print_fields_with_no_presence": True}
         return list(map(partial(json_format.MessageToDict, descriptor_pool=kind.file.pool, **options), messages))
-    return list(map(_row_type(kind), *(_column(field, messages) for field in kind.fields)))
+    return list(map(_row_type(kind), *(_column(field, messages) for field in kind.fields), strict=True))
 
 
 @cache
@@ -54,5 +54,5 @@ def _column(field: FieldDescriptor, messages: Sequence[Any]) -> list[Any]:
 def _converted(field: FieldDescriptor, values: list[Any]) -> list[Any]:
     if field.enum_type:
         names = {number: value.name for number, value in field.enum_type.values_by_number.items()}
-        return list(map(names.get, values, values))
+        return list(map(names.get, values, values, strict=True))
     return as_json_values(field.message_type, values) if field.message_type else values

@@ -40,14 +40,18 @@ def converter(registry: SchemaRegistryClient, schema_id: int) -> ToJson:
     return (lambda bodies: bodies) if schema.schema_type == "JSON" else _from_avro(registry, schema)
 
 
+def _referenced(registry: SchemaRegistryClient, reference: Any, fmt: str | None = None) -> Schema:
+    return registry.get_version(reference.subject, reference.version, deleted=True, fmt=fmt).schema
+
+
 def _from_avro(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
     named: dict[str, Any] = {}
 
     def parse(schema: Schema) -> Any:
         for reference in schema.references or ():
             if reference.name not in named:
-                parse(registry.get_version(reference.subject, reference.version, deleted=True).schema)
-        return fastavro.parse_schema(json.loads(schema.schema_str, object_hook=_with_plain_epochs), named)
+                parse(_referenced(registry, reference))
+        return fastavro.parse_schema(json.loads(schema.schema_str or "", object_hook=_with_plain_epochs), named)
 
     avro = AvroSchema(parse(schema))
 
@@ -76,12 +80,11 @@ def _from_protobuf(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
             try:
                 add(needed, descriptor_pool.Default().FindFileByName(needed).serialized_pb, [])
             except KeyError:
-                reference = referenced[needed]
-                found = registry.get_version(reference.subject, reference.version, deleted=True, fmt=_SERIALIZED).schema
-                add(needed, base64.b64decode(found.schema_str, validate=True), found.references or [])
+                found = _referenced(registry, referenced[needed], fmt=_SERIALIZED)
+                add(needed, base64.b64decode(found.schema_str or "", validate=True), found.references or [])
         pool.Add(file)
 
-    add("message", base64.b64decode(schema.schema_str, validate=True), schema.references or [])
+    add("message", base64.b64decode(schema.schema_str or "", validate=True), schema.references or [])
     outermost = list(pool.FindFileByName("message").message_types_by_name.values())
 
     @cache

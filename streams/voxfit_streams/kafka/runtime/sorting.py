@@ -35,7 +35,7 @@ class TimeSorter:
         self._waiting_bytes = 0
         self._pieces: list[_Piece] = []
 
-    def __enter__(self) -> "TimeSorter":
+    def __enter__(self) -> TimeSorter:
         self._file = tempfile.TemporaryFile()
         return self
 

@@ -73,7 +73,7 @@ class GroupThread(driver.AIOKafkaConsumerThread):
 class ChunkConsumer(driver.Consumer):
     """Fetches chunks for the partitions that the group assigns to this worker."""
 
-    app: "ChunkApp"
+    app: ChunkApp
     logger = logging.getLogger("faust.consumer")
     _last_commit: dict[TopicPartition, int] | None = None
 

@@ -68,7 +68,7 @@ class FieldChooser:
         self._partition, self._memory = partition or Partition(), _Memory()
         self._keys = {role: key for role in _PLACES if (key := self._key_named(getattr(options, f"{role}_field")))}
 
-    def within(self, partition: Partition) -> "FieldChooser":
+    def within(self, partition: Partition) -> FieldChooser:
         """The chooser for one log of the run."""
         chooser = FieldChooser(self.options, self.filtered, partition)
         chooser._memory = replace(self._memory) if self._memory.is_settled else self._memory

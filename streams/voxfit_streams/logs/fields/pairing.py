@@ -24,7 +24,7 @@ class Pairing:
     is_in_use: bool
 
     @classmethod
-    def of(cls, values: np.ndarray, cookies: np.ndarray) -> "Pairing":
+    def of(cls, values: np.ndarray, cookies: np.ndarray) -> Pairing:
         """Both are hashes, and 0 where a row has none."""
         both = (values != 0) & (cookies != 0)
         values, cookies = values[both], cookies[both]

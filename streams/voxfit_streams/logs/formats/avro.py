@@ -36,7 +36,7 @@ class AvroAsJson(io.RawIOBase):
             return size
         try:
             self._pending = io.BytesIO(next(filter(None, self._texts), b""))
-        except (VoxfitError, OSError):
+        except VoxfitError, OSError:
             raise
         except Exception:  # of many kinds, and they can quote the file
             raise VoxfitError(

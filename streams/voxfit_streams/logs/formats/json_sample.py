@@ -63,7 +63,7 @@ def _values_in(samples: Iterable[bytes]) -> tuple[dict[str, list[object]], int]:
     for sample in samples:
         try:
             value = json.loads(sample.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         if isinstance(value, dict):
             objects += 1

@@ -36,7 +36,7 @@ class Index(NamedTuple):
     is_ascii: bool
 
     @classmethod
-    def of(cls, data: np.ndarray, size: int, separator: int) -> "Index":
+    def of(cls, data: np.ndarray, size: int, separator: int) -> Index:
         for room in (size // _USUAL_CELL_BYTES, size):  # a large array would be fresh memory each time
             stops, line_ends = np.empty((2, room + 2 * VECTOR_BYTES), np.int32)
             lines, has_quotes, is_ascii = _index(data, size, separator, stops, line_ends)

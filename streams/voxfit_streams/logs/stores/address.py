@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"([a-z][a-z\d+]+)://([^/]*)(.*)", re.IGNORECASE | re.DOTA
 _SECRET = re.compile(r"://[^/]*:.*@|\?[\w-]+=")
 
 
-def path_or_address(log: str | os.PathLike[str]) -> "Path | Address":
+def path_or_address(log: str | os.PathLike[str]) -> Path | Address:
     """An address that we refuse is not repeated, since it may hold a key."""
     if not isinstance(log, str) or not (found := _ADDRESS.fullmatch(log)):
         return Path(log)
@@ -39,7 +39,7 @@ class Address:
     def __str__(self) -> str:
         return "/".join((self.root, *self.parts))
 
-    def __truediv__(self, name: str) -> "Address":
+    def __truediv__(self, name: str) -> Address:
         return replace(self, parts=(*self.parts, *name.split("/")))
 
     @property
@@ -47,14 +47,14 @@ class Address:
         return self.parts[-1] if self.parts else ""
 
     @property
-    def parent(self) -> "Address":
+    def parent(self) -> Address:
         return replace(self, parts=self.parts[:-1])
 
     @property
-    def parents(self) -> list["Address"]:
+    def parents(self) -> list[Address]:
         return [self.parent, *self.parent.parents] if self.parts else []
 
-    def resolve(self) -> "Address":
+    def resolve(self) -> Address:
         return self
 
     def exists(self) -> bool:
@@ -76,7 +76,7 @@ class Address:
             raise FileNotFoundError
         return SimpleNamespace(st_size=entry["size"])
 
-    def iterdir(self) -> Iterator["Address"]:
+    def iterdir(self) -> Iterator[Address]:
         return (self / name for name in self._listing())
 
     def open(self, mode: str) -> io.BufferedReader:

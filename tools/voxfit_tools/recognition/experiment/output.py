@@ -33,7 +33,7 @@ def _find_unrecorded(folder: Path) -> list[Path]:
     try:
         document = json.loads((folder / "results.json").read_bytes())
         names = [row["name"] for row in document["results"] if "held_out_wer_interval" in row]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
     plan = Plan([name for name in names if name in CRITERIA], "refined" in names)
     files = [folder / name for name in _file_names(plan) if "trained" not in name]  # That row is newer.

@@ -141,7 +141,7 @@ def _rows(
 def _scores(utterances: Sequence[Utterance], heard: Sequence[Transcripts], base: SphinxModel) -> list[Score]:
     errors = [word_errors(references(utterances, base), hypotheses) for hypotheses in heard]
     table, speakers = np.array([each.utterance_errors for each in errors]), [each.speaker for each in utterances]
-    return list(map(Score, errors, estimates(errors[0].utterance_words, table, speakers)))
+    return list(map(Score, errors, estimates(errors[0].utterance_words, table, speakers), strict=True))
 
 
 def _normalised_likelihoods(trainer: Trainer, folders: Mapping[str, Path], test: FrameArchive) -> dict[str, float]:

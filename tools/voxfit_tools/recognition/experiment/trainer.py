@@ -72,7 +72,7 @@ class Trainer:
     """The frames of those `utterances` that aligned, before any feature transform."""
     speakers: str
     """How progress lines name this set."""
-    whole: "Trainer | None" = None
+    whole: Trainer | None = None
     """If some speakers are held out of this set, the trainer that has them too. The two share a `Course`."""
 
     @cached_property
@@ -123,7 +123,7 @@ class Trainer:
         """Of the utterances that aligned, those to train on and those to hold out."""
         return hold_out_speakers([each for each in self._aligned if each.words], self.plan.fit.seed)
 
-    def without_held_out(self) -> "Trainer":
+    def without_held_out(self) -> Trainer:
         steps, (kept, _) = self.steps, self.sides
         if steps.corpus.models_own_transcripts:  # It would know the held-out sentences by heart.
             sentences = [utterance.words for utterance in kept]

@@ -42,7 +42,7 @@ def read_pair(
     """Lines without ids are paired in order."""
     files = TranscriptFile(reference), TranscriptFile(hypothesis, HYPOTHESIS_NAMES)
     formats = tell_formats(*files, (format, hypothesis_format or format))
-    references, hypotheses = map(_parse, files, formats)
+    references, hypotheses = map(_parse, files, formats, strict=True)
     header = files[1].header
     if header and header.width > 2 and files[0].lines == files[1].lines and files[0].header == header:
         raise VoxfitError(f"{hypothesis} would be compared with itself. Name its columns reference and hypothesis.")

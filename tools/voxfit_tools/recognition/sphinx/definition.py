@@ -58,7 +58,7 @@ class ModelDefinition:
     def _phone_numbers(self) -> dict[str, int]:
         return {phone: number for number, phone in enumerate(self.phones)}
 
-    def without_repeats(self) -> "ModelDefinition":
+    def without_repeats(self) -> ModelDefinition:
         """The same choices, from a list that has each HMM once."""
         hmms = np.column_stack([self.hmm_phones, self.transition_ids, self.senones])
         _, firsts, kinds = np.unique(hmms, axis=0, return_index=True, return_inverse=True)

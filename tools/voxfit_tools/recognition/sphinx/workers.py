@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
@@ -23,9 +23,6 @@ from voxfit_tools.recognition.corpora.dictionary import Dictionary, write_dictio
 from voxfit_tools.recognition.corpora.utterance import Utterance
 from voxfit_tools.recognition.sphinx.model import SphinxModel
 from voxfit_tools.recognition.sphinx.settings import write_feature_settings
-
-Result = TypeVar("Result")
-Kind = TypeVar("Kind")
 
 UTTERANCES_PER_TASK = 8
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -47,7 +44,7 @@ class Workers:
         # SphinxTrain stores a square transform, of which only the first rows are used.
         return files | {"ldadim": 0 if model.transform is None else model.dimensions}
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: object) -> Result:
         """Run one function of PocketSphinx's. An error that it logs is a failure, even if it carries on."""
         try:
             result = self.pool.submit(function, *arguments).result()
@@ -57,7 +54,7 @@ class Workers:
             raise _DecoderError
         return result
 
-    def map(
+    def map[Kind, Result](
         self,
         kind: Callable[[Path, dict[str, Any]], Kind],
         work: Callable[[Kind, Utterance], Result],
@@ -124,7 +121,9 @@ def _follow(parent: int, scratch: Path) -> None:
     os._exit(1)
 
 
-def _run(work: Callable[[Any, Utterance], Result], utterances: Sequence[Utterance], recipe: tuple) -> list[Result]:
+def _run[Result](
+    work: Callable[[Any, Utterance], Result], utterances: Sequence[Utterance], recipe: tuple
+) -> list[Result]:
     global _latest
     try:
         if _latest[0] != recipe:

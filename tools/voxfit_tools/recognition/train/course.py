@@ -62,7 +62,7 @@ class Course:
         seed: int,
         jobs: int,
         progress: Progress,
-    ) -> "Course":
+    ) -> Course:
         """Without a `base`, the start is flat. `language` must have every word of the utterances."""
         utterances, front_end, phones = [*kept, *held_out], FrontEnd(rate), phones_of(language.pronunciations, base)
         voices = listen(utterances, front_end, seed, jobs, progress)

@@ -38,7 +38,7 @@ def _find_unrecorded(folder: Path) -> list[Path]:
         if "min_cookies" not in document["settings"] or any("new_words" in row for row in rows):
             return []
         sizes = {Path(row["vocabulary_file"]).name: row["vocabulary_size"] for row in rows if row["vocabulary_file"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return []
 
     def is_ours(file: Path) -> bool:
