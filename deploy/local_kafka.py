@@ -45,7 +45,8 @@ def jars(pom: Path = POM) -> Path:
             shutil.copy(pom, scratch)
             download = ["mvn", "--quiet", "--batch-mode", COPY_JARS, "-DoutputDirectory=jars"]
             subprocess.run(download, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-            Path(scratch, "jars").rename(folder)
+            if not folder.is_dir():  # another process may have been quicker
+                Path(scratch, "jars").rename(folder)
     return folder
 
 

@@ -16,5 +16,10 @@
       <artifactId>slf4j-nop</artifactId>
       <version>2.0.20</version>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.20</version>
+    </dependency>
   </dependencies>
 </project>

@@ -203,7 +203,7 @@ def test_our_own_output_is_no_log_but_a_log_of_the_same_name_is(voxfit, tmp_path
 
 def test_a_bad_byte_costs_its_row_only_in_a_field_that_is_read(tmp_path):
     forms = [
-        delimited(names=[*NAMES, "agent"], end=",BAD\n"),
+        delimited(names=[*NAMES, "agent"], end="\r").replace("\r", ",BAD\n"),
         json_lines(lambda *row: plain(*row) | {"agent": "BAD"}),
         access_log(quote).replace("A b", "BAD"),
     ]

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Sequence
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
 
 from voxfit.cli.terminal import StandardErrorLog, with_flags
 from voxfit_models.errors import UsageError, VoxfitError
@@ -52,13 +52,20 @@ def build_app(arguments: Sequence[str]) -> App:
     return app
 
 
+def _parse_and_run(arguments: Sequence[str]) -> None:
+    try:
+        build_app(arguments)(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:  # it wraps what a group of options raises
+        raise error.__cause__ if isinstance(error.__cause__, VoxfitError) else UsageError(str(error)) from None
+
+
 def main(arguments: Sequence[str]) -> int:
     for package in ("voxfit", "voxfit_models", "voxfit_streams", "voxfit_tools"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [StandardErrorLog()], False
         logger.setLevel(logging.INFO)
     try:
-        build_app(arguments)(arguments)
+        _parse_and_run(arguments)
         sys.stdout.flush()
     except VoxfitError as error:
         print(f"voxfit: {with_flags(str(error))}", file=sys.stderr)
