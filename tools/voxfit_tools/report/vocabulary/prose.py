@@ -106,7 +106,7 @@ def _freshness(findings: Findings) -> list[str]:
     if len(rows) < 2:
         return []
     rates = " and ".join(f"{percent(row.score.oov_rate)} on {row.test_day}" for row in (rows[0], rows[-1]))
-    return [f"The same list, at threshold {rows[0].threshold}, has an OoV rate of {rates}."]
+    return [f"The list at threshold {rows[0].threshold} has an OoV rate of {rates}."]
 
 
 def _time_frame(findings: Findings) -> list[str]:
