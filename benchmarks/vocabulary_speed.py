@@ -45,8 +45,10 @@ def race(command: list[object], log: Path, peers: list[str], repeats: int) -> No
 
 
 def compare(name: str, usual: list[object], changed: list[object], repeats: int) -> None:
-    before, after = (warm([*VOXFIT, *arguments], repeats) for arguments in (usual, changed))
-    print(f"{name}: {after}; {after.seconds / before.seconds:.1f}x the time of {before}")
+    """In turns, so that a change in the machine's speed meets both. The first turn is not counted."""
+    turns = [[run(*VOXFIT, *arguments) for arguments in (usual, changed)] for _ in range(1 + repeats)]
+    before, after = map(median, zip(*turns[1:], strict=True))
+    print(f"{name}: {after}; {after.seconds / before.seconds:.2f}x the time of {before}")
 
 
 def repeated(log: Path, times: int) -> list[object]:
