@@ -40,6 +40,12 @@ def converter(registry: SchemaRegistryClient, schema_id: int) -> ToJson:
     return (lambda bodies: bodies) if schema.schema_type == "JSON" else _from_avro(registry, schema)
 
 
+def _text(schema: Schema) -> str:
+    if schema.schema_str is None:
+        raise ValueError("the registry gave no text for it")
+    return schema.schema_str
+
+
 def _referenced(registry: SchemaRegistryClient, reference: Any, fmt: str | None = None) -> Schema:
     return registry.get_version(reference.subject, reference.version, deleted=True, fmt=fmt).schema
 
@@ -51,7 +57,7 @@ def _from_avro(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
         for reference in schema.references or ():
             if reference.name not in named:
                 parse(_referenced(registry, reference))
-        return fastavro.parse_schema(json.loads(schema.schema_str or "", object_hook=_with_plain_epochs), named)
+        return fastavro.parse_schema(json.loads(_text(schema), object_hook=_with_plain_epochs), named)
 
     avro = AvroSchema(parse(schema))
 
@@ -81,10 +87,10 @@ def _from_protobuf(registry: SchemaRegistryClient, schema: Schema) -> ToJson:
                 add(needed, descriptor_pool.Default().FindFileByName(needed).serialized_pb, [])
             except KeyError:
                 found = _referenced(registry, referenced[needed], fmt=_SERIALIZED)
-                add(needed, base64.b64decode(found.schema_str or "", validate=True), found.references or [])
+                add(needed, base64.b64decode(_text(found), validate=True), found.references or [])
         pool.Add(file)
 
-    add("message", base64.b64decode(schema.schema_str or "", validate=True), schema.references or [])
+    add("message", base64.b64decode(_text(schema), validate=True), schema.references or [])
     outermost = list(pool.FindFileByName("message").message_types_by_name.values())
 
     @cache
